@@ -1,0 +1,3 @@
+from kwikcheck.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Exploration: a learner, a rule of optimism and a planner."""

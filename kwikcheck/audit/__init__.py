@@ -1,0 +1,1 @@
+"""The papers' statements, each with its check."""

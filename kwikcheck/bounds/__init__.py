@@ -1,0 +1,1 @@
+"""Formulas as sympy expressions, their evaluation, and dimensions of function classes."""

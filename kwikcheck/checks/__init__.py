@@ -1,0 +1,1 @@
+"""Search, confirmation, and each kind of claim."""

@@ -1,0 +1,29 @@
+"""The `kwikcheck` command. Each module in commands/ is one subcommand, and its `command` the handler."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from kwikcheck.cli import commands
+from kwikcheck.errors import UsageError
+
+app = typer.Typer(
+    help="Test guarantees in reinforcement-learning theory.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    callback=lambda: None,
+)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command(_module.name.replace("_", "-"))(import_module(f"{commands.__name__}.{_module.name}").command)
+
+
+def main() -> None:
+    try:
+        app()
+    except UsageError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

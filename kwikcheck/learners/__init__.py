@@ -1,0 +1,1 @@
+"""Online predictors that state their own error."""

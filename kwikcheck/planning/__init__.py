@@ -1,0 +1,1 @@
+"""Planners. They know nothing of learning."""

@@ -1,0 +1,1 @@
+"""A result as HTML, Markdown, LaTeX or terminal text."""

@@ -1,0 +1,1 @@
+"""Verdicts, witnesses and traces as plain data, and their file format."""

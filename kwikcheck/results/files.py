@@ -1,0 +1,54 @@
+"""Saving and opening result files. Opening one runs none of the user's code."""
+
+import json
+import os
+from importlib import import_module
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from kwikcheck.atomic import write_atomically
+from kwikcheck.errors import UsageError
+from kwikcheck.results.base import FORMAT, Result
+
+# kind: (module under results/, class)
+KINDS = {
+    "check": ("check", "CheckResult"),
+    "check-agent": ("agent", "AgentResult"),
+    "check-log": ("log", "LogResult"),
+    "lemma": ("lemma", "LemmaResult"),
+    "bound": ("bound", "BoundResult"),
+    "eluder": ("eluder", "EluderResult"),
+    "audit": ("audit", "AuditResult"),
+    "reproduce": ("reproduce", "ReproduceResult"),
+}
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    write_atomically(path, result.model_dump_json() + "\n")
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a whole JSON file; it may be truncated ({error}).") from error
+    if not isinstance(data, dict) or not isinstance(data.get("format"), int) or "kind" not in data:
+        raise UsageError(f"{path} is not a kwikcheck result: it lacks 'format' or 'kind'.")
+    if data["format"] > FORMAT:
+        raise UsageError(
+            f"{path} has format {data['format']}, from a newer kwikcheck. This one reads format {FORMAT}; upgrade it."
+        )
+    if data["format"] < 1 or str(data["kind"]) not in KINDS:
+        raise UsageError(f"{path} is not a kwikcheck result: format {data['format']}, kind {data['kind']!r}.")
+    module, name = KINDS[data["kind"]]
+    model: type[Result] = getattr(import_module(f"kwikcheck.results.{module}"), name)
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(
+            f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}."
+        ) from error

@@ -1,0 +1,1 @@
+"""Ground truth: families of problems and benchmark environments."""
