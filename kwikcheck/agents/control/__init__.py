@@ -1,0 +1,1 @@
+"""Agents for continuous states and discrete actions."""

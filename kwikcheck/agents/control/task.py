@@ -1,0 +1,68 @@
+"""What an agent is told about a continuous world, and the map of its states into the unit cube."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import Env, spaces
+from numpy.typing import ArrayLike, NDArray
+
+from kwikcheck.errors import UsageError
+
+Array = NDArray[np.float64]
+Parents = Sequence[Sequence[Sequence[int]]]  # parents[action][variable]: what its next value depends on
+Outcome = Callable[[Array], tuple[Array, NDArray[np.bool_]]]
+
+_UNBOUNDED = 1e30  # some environments write the largest float32 for infinity
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Knowledge given in advance. An agent learns, or does without, whatever is left out."""
+
+    outcome: Outcome | None = None  # rows of states -> the reward for entering each, and whether it ends
+    reward_max: float | None = None
+    reward_variables: Sequence[int] | None = None  # those that reward and termination depend on
+    parents: Parents | None = None
+    periodic: Sequence[int] = ()  # angles: variables whose two bounds are the same point
+
+
+class Task:
+    """A box of states, numbered actions, a prior and the agent's own random numbers."""
+
+    def __init__(
+        self, low: ArrayLike, high: ArrayLike, n_actions: int, rng: np.random.Generator, prior: Prior
+    ) -> None:
+        low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
+        self.dim, self.n_actions, self.rng, self.prior = len(low), n_actions, rng, prior
+        self.periodic = np.isin(np.arange(self.dim), prior.periodic)
+        bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED)
+        self._unbounded = np.flatnonzero(~bounded)
+        self._low = np.where(bounded, low, -1.0)
+        width = np.where(bounded, high, 1.0) - self._low
+        self._width = np.where(width > 0, width, 1.0)
+
+    @classmethod
+    def of(cls, env: Env[Any, Any], rng: np.random.Generator, prior: Prior | None = None) -> "Task":
+        states, actions = env.observation_space, env.action_space
+        if not isinstance(states, spaces.Box):
+            raise UsageError(f"These agents need Box observations, but the environment has {states}.")
+        if not isinstance(actions, spaces.Discrete):
+            raise UsageError(f"These agents need Discrete actions, but the environment has {actions}.")
+        return cls(states.low, states.high, int(actions.n), rng, prior or Prior())
+
+    def scale(self, state: ArrayLike) -> Array:
+        """The state's point in the unit cube. An unbounded variable is squashed by x/(1 + |x|)."""
+        flat = np.array(state, dtype=float).ravel()
+        if len(self._unbounded):
+            flat[self._unbounded] /= 1 + np.abs(flat[self._unbounded])
+        return (flat - self._low) / self._width
+
+    def unscale(self, points: Array) -> Array:
+        """The states at rows of points of the unit cube."""
+        states = self._low + points * self._width
+        if len(self._unbounded):
+            squashed = states[:, self._unbounded]
+            states[:, self._unbounded] = squashed / np.maximum(1 - np.abs(squashed), 1e-9)
+        return states
