@@ -1,0 +1,1 @@
+"""Timings and long studies. `python -m benchmarks` runs the comparisons with peers."""
