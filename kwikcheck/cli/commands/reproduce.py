@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kwikcheck.cli import options
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Such as fig-5.3, table-4.1 or chapter-6. Default: all."),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Use 3 seeds and skip tuning.")] = False,
+    seeds: Annotated[int | None, typer.Option(help="The number of paired seeds. Default: 20.")] = None,
+    cache: Annotated[Path, typer.Option(help="Finished runs are kept here, to resume from.")] = Path(
+        ".kwikcheck-cache"
+    ),
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Keep and reuse no runs.")] = False,
+    list_only: Annotated[bool, typer.Option("--list", help="Name the experiments, and run none.")] = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    json: options.Json = None,
+    report: options.Report = None,
+) -> None:
+    """Repeat the dissertation's experiments, and say which of its findings hold."""
+    from kwikcheck.experiments.api import reproduce
+    from kwikcheck.experiments.registry import select
+
+    if list_only:
+        for experiment in select(names or []):
+            print(f"{experiment.name:<11}{experiment.title}")
+        return
+    result = reproduce(
+        *names or [],
+        quick=quick,
+        n_seeds=seeds,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        cache=None if no_cache else cache,
+    )
+    options.finish(result, json, report)
