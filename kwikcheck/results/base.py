@@ -1,8 +1,10 @@
 """What every result has."""
 
 import platform
+from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Literal
+from html import escape
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -36,3 +38,19 @@ class Result(Data):
     @property
     def exit_code(self) -> int:
         return 0
+
+    def _repr_html_(self) -> str:
+        from kwikcheck.reports.api import html
+
+        # A frame keeps the report's styles out of the notebook.
+        return f'<iframe srcdoc="{escape(html(self))}" style="width:100%;height:36em;border:0"></iframe>'
+
+    def __str__(self) -> str:
+        from kwikcheck.reports.terminal import text
+
+        return text(self)
+
+
+def overall(verdicts: Collection[Verdict]) -> Verdict:
+    """The verdict of several parts: the gravest that any of them has."""
+    return min(verdicts, key=get_args(Verdict).index)
