@@ -1,0 +1,106 @@
+"""One entry of the catalogue: a formula, with what a reader needs in order to trust it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.variables import USUAL, Variable
+from kwikcheck.errors import UsageError
+
+Status = Literal["explicit", "order only", "derived here", "unconfirmed", "false as printed"]
+# "mistakes" (abstentions too) and "regret" are compared with the trivial bound over a number of steps.
+Quantity = Literal["mistakes", "regret", "samples", "radius", "probability", "dimension", "other"]
+Order = Literal["", "O", "Õ", "Ω", "Θ"]
+
+
+class Use:
+    """Another entry's formula, with some of its variables replaced: Use("kwik.coin", eps="eps/2")."""
+
+    def __init__(self, entry: str, /, **arguments: str) -> None:
+        self.entry = entry
+        self.arguments = arguments
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str  # group.thing, in lower case
+    title: str
+    text: str | Use  # the formula, in the syntax that users write
+    source: str
+    status: Status
+    quantity: Quantity
+    assumptions: tuple[str, ...] = ()
+    where: Mapping[str, str | Use] = field(default_factory=dict)  # each may use those after it
+    own_variables: tuple[Variable, ...] = ()  # those not in variables.USUAL, or with another domain
+    requires: tuple[str, ...] = ()  # conditions between variables, each "LEFT <= RIGHT" or "LEFT < RIGHT"
+    order: Order = ""  # set where the constant is unknown; such an entry has no value
+    corrected: str | None = None  # the entry to use instead of one that is false as printed
+    trivial: str = "steps"  # what mistakes or regret cannot exceed anyway
+    slots: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see composition.py
+
+    @cached_property
+    def definitions(self) -> dict[str, Formula]:
+        """The abbreviations of `where`, each as written."""
+        return {name: self._read(part) for name, part in self.where.items()}
+
+    @cached_property
+    def written(self) -> Formula:
+        """The formula in terms of its abbreviations."""
+        return self._read(self.text)
+
+    @cached_property
+    def formula(self) -> Formula:
+        """The formula in terms of its variables alone."""
+        return self.expand(self.written)
+
+    @property
+    def expression(self) -> Any:
+        """The formula as a sympy expression."""
+        return self.formula.sympy()
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """Those of the formula, and those that their defaults need."""
+        found = {name: self.variable(name) for name in self.formula.tree.names()}
+        defaults = [as_formula(variable.default) for variable in found.values() if variable.default]
+        return found | {name: self.variable(name) for default in defaults for name in default.tree.names()}
+
+    def variable(self, name: str) -> Variable:
+        return self._known.get(name) or Variable(name, "", "(-inf, inf)")
+
+    def expand(self, formula: Formula) -> Formula:
+        for name, definition in self.definitions.items():
+            formula = formula.substitute({name: definition})
+        return formula
+
+    def with_defaults(self, formula: Formula, given: Collection[str]) -> Formula:
+        return formula.substitute(
+            {name: it.default for name, it in self.variables.items() if it.default and name not in given}
+        )
+
+    def valued_formula(self, given: Collection[str]) -> Formula:
+        """The formula to take values from, with defaults for the variables that are not `given`."""
+        if self.order:
+            raise UsageError(f"{self.name} is an order of growth, {self.order}(…), so it has no value.")
+        return self.with_defaults(self.formula, given)
+
+    @cached_property
+    def _known(self) -> dict[str, Variable]:
+        used = [_lookup(part.entry) for part in (self.text, *self.where.values()) if isinstance(part, Use)]
+        borrowed = {name: it for entry in used for name, it in entry.variables.items() if name not in USUAL}
+        return USUAL | borrowed | {variable.name: variable for variable in self.own_variables}
+
+    def _read(self, part: str | Use) -> Formula:
+        if isinstance(part, Use):
+            formula = _lookup(part.entry).formula.substitute(part.arguments)
+        else:
+            formula = as_formula(part)
+        return Formula(formula.tree, {name: variable.latex for name, variable in self._known.items()})
+
+
+def _lookup(name: str) -> Entry:
+    from kwikcheck.bounds.catalogue import lookup  # the catalogue is itself made of entries
+
+    return lookup(name)

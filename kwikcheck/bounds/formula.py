@@ -1,0 +1,154 @@
+"""A formula: parsed once, then evaluated in floats, over arrays, precisely or symbolically."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from kwikcheck.bounds.precise import Real, TooLarge, Undefined, evaluate_precisely
+from kwikcheck.bounds.syntax import Operations, Tree, compile_tree, parse_tree
+from kwikcheck.bounds.typeset import to_latex, to_text
+from kwikcheck.errors import UsageError, unknown
+
+_ENTRY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]\.[A-Za-z][\w.-]*")
+
+
+def _snapped(rounding: Callable[[float], int]) -> Callable[[float], float]:
+    """Rounding that takes 0.3/0.1 for the 3 that it is."""
+    return lambda x: float(round(x) if math.isclose(x, round(x), rel_tol=1e-15) else rounding(x))
+
+
+_FLOATS: Operations = {
+    "number": float,
+    "e": lambda: math.e,
+    "pi": lambda: math.pi,
+    "negate": operator.neg,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+    "abs": abs,
+    "ceil": _snapped(math.ceil),
+    "floor": _snapped(math.floor),
+    "max": max,
+    "min": min,
+    **{name: getattr(math, name) for name in ("erf", "exp", "log", "log10", "log2", "sqrt")},
+}
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Arithmetic in named variables. `symbols` holds the LaTeX of any name that has its own."""
+
+    tree: Tree
+    symbols: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (self.tree, dict(self.symbols))
+
+    def __str__(self) -> str:
+        return to_text(self.tree)
+
+    def __repr__(self) -> str:
+        return f"Formula({str(self)!r})"
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(self.tree.names())
+
+    def latex(self) -> str:
+        return to_latex(self.tree, self.symbols)
+
+    def sympy(self, **assumptions: bool) -> Any:
+        """The sympy expression; `assumptions` such as positive=True apply to every symbol."""
+        from kwikcheck.bounds.symbolic import to_sympy
+
+        return to_sympy(self.tree, assumptions)
+
+    def substitute(self, values: Mapping[str, Any]) -> "Formula":
+        """The formula with numbers, text or other formulas in place of some names, all at once."""
+        trees = {name: as_formula(value).tree for name, value in values.items() if name in self.names}
+        inner = [value.symbols for value in values.values() if isinstance(value, Formula)]
+        symbols = {name: latex for source in (*inner, self.symbols) for name, latex in source.items()}
+        return Formula(self.tree.substitute(trees), symbols)
+
+    def evaluate(self, values: Mapping[str, Any]) -> float:
+        """The value as a float, inf past 1e308. `values` may hold other names too."""
+        try:
+            value = self._in_floats(values)
+            if math.isfinite(value):
+                return float(value)
+        except (ArithmeticError, ValueError, KeyError):
+            pass  # perhaps only a float's limits; precise arithmetic gives the value or the reason
+        try:
+            return float(self.precise(values))
+        except TooLarge:
+            return math.inf
+
+    def __call__(self, **values: float) -> float:
+        return self.evaluate(values)
+
+    def precise(self, values: Mapping[str, Any]) -> Real:
+        """The value to 30 digits at any magnitude. A value may be text, such as "1e-400"."""
+        if missing := self.names - values.keys():
+            raise UsageError(f"The formula {self} needs a value for {', '.join(sorted(missing))}.")
+        try:
+            return evaluate_precisely(self.tree, {name: as_formula(values[name]).tree for name in self.names})
+        except Undefined as error:
+            point = ", ".join(f"{name}={values[name]}" for name in sorted(self.names))
+            raise Undefined(f"{self} is undefined{point and ' at '}{point}: {error}.") from None
+
+    def over_arrays(self, **values: Any) -> Any:
+        """The value at each point of numpy arrays that broadcast, in floats and by numpy's rules."""
+        return self._in_arrays(values)
+
+    @cached_property
+    def _in_floats(self) -> Callable[[Mapping[str, Any]], Any]:
+        return compile_tree(self.tree, _FLOATS)
+
+    @cached_property
+    def _in_arrays(self) -> Callable[[Mapping[str, Any]], Any]:
+        from kwikcheck.bounds.arrays import ARRAYS
+
+        return compile_tree(self.tree, ARRAYS)
+
+
+def as_formula(value: Any) -> Formula:
+    """A formula, its text, or a number. The float 0.1 stands for one tenth."""
+    if isinstance(value, Formula):
+        return value
+    return Formula(value if isinstance(value, Tree) else parse_tree(str(value)))
+
+
+def is_entry_name(text: str) -> bool:
+    return bool(_ENTRY_NAME.fullmatch(text.strip()))
+
+
+def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Formula:
+    """A user's formula, or the catalogue entry that `text` names.
+
+    An entry's variables that have defaults take them, unless they are among `allowed_names`.
+    """
+    if is_entry_name(text):
+        from kwikcheck.bounds.catalogue import lookup  # the catalogue is itself made of formulas
+
+        formula = lookup(text.strip()).valued_formula(given=allowed_names or ())
+    else:
+        formula = Formula(parse_tree(text))
+        _refuse_bad_constants(formula.tree)
+    for name in formula.tree.names():
+        if allowed_names is not None and name not in allowed_names:
+            raise unknown(f"variable in {text.strip()}:", name, allowed_names)
+    return formula
+
+
+def _refuse_bad_constants(tree: Tree) -> None:
+    if tree.names():
+        for operand in tree.operands:
+            _refuse_bad_constants(operand)
+    elif tree.operands:
+        Formula(tree).precise({})

@@ -1,0 +1,157 @@
+"""Evaluation to 30 sure digits at any magnitude: interval arithmetic, at rising precision."""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import mpmath
+from mpmath.ctx_iv import MPIntervalContext
+
+from kwikcheck.bounds.syntax import Operations, Tree, compile_tree
+from kwikcheck.errors import UsageError
+
+Real = Any  # an mpmath float; mpmath has no type hints
+_Interval = Any
+
+SURE_DIGITS = 30
+MAX_LOG = 10**15  # the largest natural logarithm of a value
+_PRECISIONS = (192, 768, 3072, 12288)
+
+reals = mpmath.MPContext()  # our own context, so that the user's mpmath settings change nothing
+reals.prec = _PRECISIONS[0]
+
+
+class Undefined(UsageError):
+    """The formula has no real value here."""
+
+
+class TooLarge(UsageError):
+    """A value is past the limit."""
+
+
+class _Unresolved(Exception):
+    """An interval holds a point where the formula is undefined, and may shrink away from it."""
+
+
+def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
+    """The formula's value. `values` are constant formulas, so 0.1 and 1 - 1e-12 are exact."""
+    closed = tree.substitute(values)
+    for bits in _PRECISIONS:
+        is_last = bits == _PRECISIONS[-1]
+        try:
+            low, high = _ends(compile_tree(closed, _Arithmetic.at(bits).operations)({}))
+        except _Unresolved as error:
+            if is_last:
+                raise Undefined(str(error)) from None
+            continue
+        if high - low <= abs(low) / 10**SURE_DIGITS:
+            return (low + high) / 2
+    if low <= 0 <= high and high - low < reals.ldexp(1, -bits // 2):
+        return reals.zero
+    raise Undefined(f"its terms cancel to more than {int(bits * 0.3):,} digits")
+
+
+def as_tree(value: Real) -> Tree:
+    """A number as a constant formula."""
+    digits = Tree("number", text=reals.nstr(abs(reals.mpf(value)), 50))
+    return Tree("negate", (digits,)) if value < 0 else digits
+
+
+def decimal(value: Real, digits: int = 15) -> str:
+    """A decimal string: whole numbers of up to 30 digits in full, others to `digits` figures."""
+    if abs(value) < 10**SURE_DIGITS and reals.isint(value):
+        return str(int(value))
+    text: str = reals.nstr(value, digits, min_fixed=-5, max_fixed=digits)
+    return text.replace(".0e", "e").removesuffix(".0")
+
+
+def _ends(interval: _Interval) -> tuple[Real, Real]:
+    low, high = interval._mpi_
+    return reals.make_mpf(low), reals.make_mpf(high)
+
+
+class _Arithmetic:
+    """The operations of a formula on intervals of one precision."""
+
+    def __init__(self, bits: int) -> None:
+        self.context = context = MPIntervalContext()
+        self.points = points = mpmath.MPContext()
+        context.prec = points.prec = bits
+        self.is_last = bits == _PRECISIONS[-1]
+        self.operations: Operations = {
+            "number": context.mpf,
+            "e": lambda: +context.e,
+            "pi": lambda: +context.pi,
+            "negate": operator.neg,
+            "+": operator.add,
+            "-": operator.sub,
+            "*": operator.mul,
+            "/": self.divide,
+            "**": self.power,
+            "abs": abs,
+            "ceil": lambda x: self.whole(x, points.ceil, min),
+            "erf": lambda x: self.monotone(points.erf, x) * (1 + context.mpf([-4, 4]) * context.eps),
+            "exp": self.exp,
+            "floor": lambda x: self.whole(x, points.floor, max),
+            "log": self.log,
+            "log10": lambda x: self.log(x) / context.log(10),
+            "log2": lambda x: self.log(x) / context.log(2),
+            "max": lambda x, y: self.monotone(max, x, y),
+            "min": lambda x, y: self.monotone(min, x, y),
+            "sqrt": self.sqrt,
+        }
+
+    @staticmethod
+    @cache
+    def at(bits: int) -> "_Arithmetic":
+        return _Arithmetic(bits)
+
+    def monotone(self, function: Callable[..., Real], *operands: _Interval) -> _Interval:
+        ends = zip(*map(_ends, operands), strict=True)
+        return self.context.mpf([function(*end) for end in ends])
+
+    def whole(self, x: _Interval, rounding: Callable[[Real], Real], inner: Callable[..., Real]) -> _Interval:
+        """Still astride a whole number at the highest precision, x is that number, as 1/0.1 is."""
+        rounded = self.monotone(rounding, x)
+        low, high = _ends(rounded)
+        return self.context.mpf(inner(low, high)) if self.is_last and high - low == 1 else rounded
+
+    def divide(self, x: _Interval, y: _Interval) -> _Interval:
+        low, high = _ends(y)
+        if low <= 0 <= high:
+            raise (Undefined if low == high else _Unresolved)("it divides by zero")
+        return x / y
+
+    def log(self, x: _Interval) -> _Interval:
+        low, high = _ends(x)
+        if low <= 0:
+            raise (Undefined if high <= 0 else _Unresolved)("it takes the logarithm of a number ≤ 0")
+        return self.context.log(x)
+
+    def sqrt(self, x: _Interval) -> _Interval:
+        low, high = _ends(x)
+        if high < 0 or (low < 0 and not self.is_last):
+            raise (Undefined if high < 0 else _Unresolved)("it takes the root of a negative number")
+        return self.context.sqrt(self.context.mpf([max(low, 0), high]))
+
+    def exp(self, x: _Interval) -> _Interval:
+        low, high = _ends(x)
+        if low > MAX_LOG:
+            raise TooLarge("A value passes the limit of exp(1e15).")
+        if high > 2 * MAX_LOG or low < -2 * MAX_LOG < -MAX_LOG < high:
+            raise _Unresolved("an exponent cannot be pinned down")
+        return self.context.mpf([0, self.points.exp(-MAX_LOG)]) if high < -MAX_LOG else self.context.exp(x)
+
+    def power(self, x: _Interval, y: _Interval) -> _Interval:
+        (low, high), (exponent, top) = _ends(x), _ends(y)
+        is_whole = exponent == top and reals.isint(exponent)
+        if is_whole and abs(exponent) * max(1, *(abs(reals.mag(end or 1)) for end in (low, high))) < MAX_LOG:
+            return x ** int(exponent) if exponent >= 0 else self.divide(1, x ** -int(exponent))
+        if low == high == 0 and exponent > 0:
+            return x
+        if high < 0 and is_whole:
+            return (1 if reals.isint(reals.ldexp(exponent, -1)) else -1) * self.power(-x, y)
+        if low <= 0:
+            raise (Undefined if high <= 0 else _Unresolved)("it takes a fractional power of a number ≤ 0")
+        return self.exp(y * self.log(x))
