@@ -39,9 +39,12 @@ class Bet:
     def __init__(self, mean: float, alpha: float) -> None:
         self.mean, self.alpha = mean, alpha
         self.values: list[float] = []
-        self.log_wealth = 0.0
-        self.refuted = False
+        self.log_wealth = self.peak = 0.0
         self._by_stake = np.zeros(len(_STAKES))
+
+    @property
+    def refuted(self) -> bool:
+        return self.peak >= -math.log(self.alpha)
 
     def add(self, values: ArrayLike) -> None:
         """Enter runs, in the order of their seeds. A refutation stands whatever comes later."""
@@ -54,7 +57,7 @@ class Bet:
         wealth = _log_average(paths)
         self.values.extend(batch.tolist())
         self._by_stake, self.log_wealth = paths[-1], float(wealth[-1])
-        self.refuted = self.refuted or bool(wealth.max() >= -math.log(self.alpha))
+        self.peak = max(self.peak, float(wealth.max()))
 
 
 def lower_bound(values: ArrayLike, alpha: float = 0.05) -> float:

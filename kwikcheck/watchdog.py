@@ -1,0 +1,108 @@
+"""Lets a worker process say where it crashed or hung, and keeps what it prints off the terminal.
+
+faulthandler does the watching from a C thread, so a hang is caught even while it holds the interpreter.
+"""
+
+import faulthandler
+import mmap
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+_OUTPUT_KEPT = 2000
+_GRACE = 0.1  # restarting the timer is slow, so it runs this share longer and is restarted that often
+
+
+@dataclass
+class WorkerDied(Exception):
+    """A worker process ended while it had work."""
+
+    cause: str | None  # faulthandler's first line, if it wrote one
+    frames: list[tuple[str, int]]  # innermost first
+    step: int
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return WorkerDied, (self.cause, self.frames, self.step)
+
+
+class _Watchdog:
+    """Does nothing until `install` has made this process a worker."""
+
+    def __init__(self) -> None:
+        self._notes: Path | None = None
+        self._step = memoryview(bytearray(8)).cast("q")
+        self._timeout = 0.0
+        self._restart_at = float("inf")
+
+    def install(self, folder: str) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+        self._notes = Path(folder, str(os.getpid()))
+        self._trace = self._notes.with_suffix(".trace").open("w")
+        faulthandler.enable(self._trace, all_threads=False)
+        self._notes.with_suffix(".step").write_bytes(bytes(8))
+        with self._notes.with_suffix(".step").open("r+b") as file:
+            self._step = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
+        with self._notes.with_suffix(".out").open("ab") as output, open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), 0)
+            os.dup2(output.fileno(), 1)
+            os.dup2(output.fileno(), 2)
+
+    @contextmanager
+    def watching(self, timeout: float) -> Iterator[None]:
+        """End the process if `timeout` seconds pass between two beats."""
+        if self._notes:
+            os.ftruncate(1, 0)
+            self._timeout, self._restart_at = timeout, 0.0
+        self.beat(0)
+        try:
+            yield
+        finally:
+            self._step[0], self._restart_at = 0, float("inf")
+            if self._notes:
+                faulthandler.cancel_dump_traceback_later()
+
+    def beat(self, step: int) -> float:
+        """Note that `step` is under way, and give the time."""
+        self._step[0] = step
+        now = monotonic()
+        if now > self._restart_at:
+            self._restart_at = now + _GRACE * self._timeout
+            faulthandler.dump_traceback_later((1 + _GRACE) * self._timeout, file=self._trace, exit=True)
+        return now
+
+    @property
+    def step(self) -> int:
+        return self._step[0]
+
+    def output(self) -> str:
+        if not self._notes:
+            return ""
+        sys.stdout.flush()
+        return self._notes.with_suffix(".out").read_bytes()[-_OUTPUT_KEPT:].decode(errors="replace")
+
+
+watchdog = _Watchdog()
+
+
+def install(folder: str) -> None:
+    watchdog.install(folder)
+
+
+def last_words(folder: str) -> WorkerDied:
+    """What the workers that shared `folder` left behind."""
+    deaths = [WorkerDied(None, [], 0)]
+    for trace in Path(folder).glob("*.trace"):
+        text = trace.read_text(errors="replace")
+        # faulthandler writes what is not ASCII as an escape.
+        places = re.findall(r'File "(.*)", line (\d+)', text)
+        frames = [(re.sub(r"\\(x..|u....)", lambda m: chr(int(m[1][1:], 16)), f), int(n)) for f, n in places]
+        marker = trace.with_suffix(".step")
+        step = int.from_bytes(marker.read_bytes(), sys.byteorder) if marker.exists() else 0
+        deaths.append(WorkerDied(text.partition("\n")[0] or None, frames, step))
+    return max(deaths, key=lambda death: (death.cause is not None, death.step))
