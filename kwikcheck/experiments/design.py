@@ -7,6 +7,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from kwikcheck.errors import UsageError
+
 Settings = Mapping[str, Any]
 Trial = Callable[..., Mapping[str, ArrayLike]]
 Position = float | str | None
@@ -115,12 +117,12 @@ class Experiment:
     def __post_init__(self) -> None:
         places = [(arm.label, arm.x) for arm in self.arms]
         if len(set(places)) < len(places):
-            raise ValueError(f"{self.name}: two arms have the same label and x.")
+            raise UsageError(f"{self.name}: two arms have the same label and x.")
         if len({len(arm.candidates) for arm in self.arms} - {0}) > 1:
-            raise ValueError(f"{self.name}: rivals that are tuned need the same number of candidates.")
+            raise UsageError(f"{self.name}: rivals that are tuned need the same number of candidates.")
         for comparison in self.comparisons:
             if (comparison.above, comparison.below) == (-inf, inf):
-                raise ValueError(f"{self.name}: {comparison.claim!r} needs `above` or `below`.")
+                raise UsageError(f"{self.name}: {comparison.claim!r} needs `above` or `below`.")
             for score in filter(None, (comparison.score, comparison.minus)):
                 if (score.label, score.x) not in places:
-                    raise ValueError(f"{self.name}: no arm is {score.label!r} at x = {score.x!r}.")
+                    raise UsageError(f"{self.name}: no arm is {score.label!r} at x = {score.x!r}.")

@@ -84,6 +84,8 @@ def _describe(score: Score) -> str:
     name, start, stop = score.measure.name, score.measure.start or 0, score.measure.stop
     if start < 0:
         name += f", last {-start}"
+    elif stop == start + 1:
+        name += f" {stop}"
     elif start or stop:
         name += f", {start + 1} to {stop or 'the end'}"
     return f"{arm_name(score.label, score.x)} ({name})"

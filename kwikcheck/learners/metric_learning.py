@@ -112,8 +112,8 @@ def leave_one_out_loss(matrix: Array, inputs: Array, outputs: Array) -> tuple[fl
 
 def principal_rows(matrix: Array, inputs: Array, rank: int) -> Array:
     """Algorithm 10: `matrix`, then projection on the `rank` principal components of the mapped inputs."""
-    if not 1 <= rank <= len(matrix):
-        raise UsageError(f"rank must be between 1 and {len(matrix)}, not {rank}.")
+    if rank not in range(1, len(matrix) + 1):
+        raise UsageError(f"rank must be between 1 and {len(matrix)}, not {rank!r}.")
     points = (inputs - inputs.mean(axis=0)) @ matrix.T
     directions = np.linalg.eigh(points.T @ points).eigenvectors[:, ::-1]
     return np.asarray(directions[:, :rank].T @ matrix)
