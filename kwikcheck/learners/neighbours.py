@@ -46,7 +46,7 @@ def choose_neighbours(
 
 @kernel
 def _weight(shape: int, squared_distance: float, nearest: float, width: float) -> float:
-    """Appendix D.2 up to a factor, which cancels. The Gaussian is 1 at the nearest, so it cannot underflow."""
+    """Appendix D.2 up to a factor, which cancels. A Gaussian is 1 at the nearest, against underflow."""
     if shape == GAUSSIAN:
         return math.exp((nearest - squared_distance) / (width * width))
     reach = math.sqrt(squared_distance) / width

@@ -1,4 +1,4 @@
-"""Bounds of the built-in KWIK learners, in the names of their specs. docs/learner-derivations.md has proofs."""
+"""Bounds of the built-in KWIK learners. docs/learner-derivations.md proves them."""
 
 from collections.abc import Mapping
 
@@ -82,6 +82,12 @@ ENTRIES = (
         "n_states*n_actions*B",
         "Li 2009, Theorem 14, over a coin for each pair",
         {"B": Use("kwik.coin", delta="delta/(n_states*n_actions)")},
+    ),
+    _abstentions(
+        "noisy-union",
+        "B",
+        "Li 2009, Theorem 18, with each hypothesis as a class",
+        {"B": Use("kwik.noisy-union", k="n_hypotheses", B="0")},
     ),
     _abstentions(
         "dice",
