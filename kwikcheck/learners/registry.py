@@ -30,5 +30,10 @@ _PLACES = {
     "fmlkr": "refitted.kernel:Fmlkr",
     "unsupervised-reduction": "refitted.kernel:UnsupervisedReduction",
     "pls": "refitted.pls:PartialLeastSquares",
+    "kernel-sum": "heuristic.contract:KernelSumLearner",
+    "ball": "heuristic.contract:BallLearner",
+    "cell-averager": "heuristic.contract:CellLearner",
+    "cell-averager-printed": "heuristic.contract:PrintedCellLearner",
+    "uncertainty-tree": "heuristic.contract:TreeLearner",
 }
 LEARNERS = {name: f"kwikcheck.learners.{place}" for name, place in _PLACES.items()}

@@ -66,3 +66,23 @@ class Task:
             squashed = states[:, self._unbounded]
             states[:, self._unbounded] = squashed / np.maximum(1 - np.abs(squashed), 1e-9)
         return states
+
+
+def require_shares(**settings: float) -> None:
+    for name, value in settings.items():
+        if not 0 <= value < 1:
+            raise UsageError(f"{name} must be at least 0 and below 1, not {value}.")
+
+
+class Ceiling:
+    """V_max, from the greatest reward given or else seen. It is never below 0, which ending is worth."""
+
+    def __init__(self, task: Task, gamma: float) -> None:
+        self._horizon, given = 1 / (1 - gamma), task.prior.reward_max
+        self._guessing = given is None  # while every reward has been 0, hope for 1
+        self.value = self._horizon * (1.0 if given is None else max(given, 0.0))
+
+    def observe(self, reward: float) -> None:
+        if reward and self._guessing:
+            self.value, self._guessing = 0.0, False
+        self.value = max(self.value, reward * self._horizon)

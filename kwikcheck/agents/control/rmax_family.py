@@ -1,0 +1,145 @@
+"""The dissertation's continuous model-based agents: each picks a model and a grid for `ModelBasedAgent`.
+
+Their knownness is heuristic. A valid certificate would need far more samples than these worlds give.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kwikcheck.agents.control.model_based import ModelBasedAgent, model_shape
+from kwikcheck.agents.control.task import Parents, Task
+from kwikcheck.errors import UsageError
+from kwikcheck.learners.heuristic.cell_averager import CellAverager
+from kwikcheck.learners.heuristic.factored import LearnedMetrics, LearnMetric, on_parents
+from kwikcheck.learners.heuristic.kernel_sum import KernelSum
+from kwikcheck.learners.heuristic.nearest import NearestKernel
+from kwikcheck.learners.heuristic.tree import Heuristic, Leaves, Split, UncertaintyTree
+from kwikcheck.planning.grid import Grid
+
+Resolution = int | Sequence[int] | None
+
+_GRID_POINTS, _FINEST = 10_000, 100
+
+
+def fitted_rmax(
+    task: Task,
+    *,
+    width: float = 0.1,
+    threshold: float = 0.3,
+    radius: float | None = None,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Kernel regression; a pair is known once its kernel sum, or its count within `radius`, passes `threshold`."""
+    model = KernelSum(model_shape(task), width, threshold, radius)
+    return ModelBasedAgent(task, model, _grid(task, resolution), 0.0, **options)
+
+
+def cf_rmax(
+    task: Task,
+    *,
+    width: float = 0.1,
+    c_t: float | None = None,
+    known_below: float = 0.8,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Algorithm 6: knownness falls gradually as Eq. 4.4's loss rises from `known_below` (ε_T) to 1.
+
+    `c_t` is 40/dim² by default: samples lie farther apart in more dimensions.
+    """
+    model = NearestKernel(model_shape(task), width, 40 / task.dim**2 if c_t is None else c_t)
+    return ModelBasedAgent(task, model, _grid(task, resolution), known_below, **options)
+
+
+def ff_rmax(
+    task: Task,
+    *,
+    parents: Parents | None = None,
+    width: float = 0.1,
+    c_t: float = 10.0,
+    known_below: float = 0.8,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Algorithm 8, on `parents` or the prior's. By default it plans only on variables that can affect reward."""
+    graphs = _checked_parents(task, task.prior.parents if parents is None else parents)
+    shape = model_shape(task)
+    for_reward = [range(task.dim)] * (shape.out_dim - task.dim)
+    model = on_parents(shape, [[*graph, *for_reward] for graph in graphs], width, c_t)
+    return ModelBasedAgent(task, model, _grid(task, resolution, graphs), known_below, **options)
+
+
+def dre(
+    task: Task,
+    *,
+    learn_metric: LearnMetric | None = None,
+    width: float = 0.1,
+    c_t: float = 10.0,
+    known_below: float = 0.8,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Algorithm 11. `learn_metric(inputs, output)` gives the directions that matter; by default MLKR does."""
+    from kwikcheck.learners.metric_learning import fit_subspace  # scipy's optimiser is slow to import
+
+    model = LearnedMetrics(model_shape(task), learn_metric or fit_subspace, width, c_t)
+    return ModelBasedAgent(task, model, _grid(task, resolution), known_below, **options)
+
+
+def mre(
+    task: Task,
+    *,
+    capacity: int = 10,
+    heuristic: Heuristic = "size",
+    split: Split = "midpoint",
+    leaves: Leaves = "mean",
+    scale: float = 0.1,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Algorithm 14: uncertainty trees, with knownness 1 − scale·ε (Eq. 6.7 has no scale)."""
+    model = UncertaintyTree(model_shape(task), capacity, heuristic, split, leaves, scale)
+    return ModelBasedAgent(task, model, _grid(task, resolution), 0.0, **options)
+
+
+def cell_rmax(
+    task: Task,
+    *,
+    side: float = 0.1,
+    c_t: float = 1.0,
+    known_below: float = 0.5,
+    resolution: Resolution = None,
+    **options: Any,
+) -> ModelBasedAgent:
+    """Section 6.1's rival to MRE: cells of one fixed `side`, with Eq. 6.3 as printed for their error."""
+    model = CellAverager(model_shape(task), side, c_t, printed=True)
+    return ModelBasedAgent(task, model, _grid(task, resolution), known_below, **options)
+
+
+def _grid(task: Task, resolution: Resolution, parents: Parents | None = None) -> Grid:
+    if resolution is None:
+        planned = _linked_to_reward(task, parents) if parents else set(range(task.dim))
+        points = min(max(round(_GRID_POINTS ** (1 / max(len(planned), 1))), 2), _FINEST)
+        resolution = [points if variable in planned else 1 for variable in range(task.dim)]
+    return Grid(resolution, task.dim)
+
+
+def _linked_to_reward(task: Task, parents: Parents) -> set[int]:
+    given = task.prior.reward_variables
+    linked = set(range(task.dim) if given is None else given)
+    for _ in range(task.dim):
+        linked |= {parent for graph in parents for variable in linked for parent in graph[variable]}
+    return linked
+
+
+def _checked_parents(task: Task, parents: Parents | None) -> Parents:
+    if parents is None:
+        raise UsageError("FF-Rmax needs a dependency graph: pass `parents`, or a prior that has one.")
+    if len(parents) != task.n_actions or any(len(graph) != task.dim for graph in parents):
+        raise UsageError(
+            f"parents[action][variable] needs {task.n_actions} actions of {task.dim} variables each."
+        )
+    if strays := {parent for graph in parents for each in graph for parent in each} - set(range(task.dim)):
+        raise UsageError(f"Parents must be variables from 0 to {task.dim - 1}, not {sorted(strays)}.")
+    return parents

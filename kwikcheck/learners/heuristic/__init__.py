@@ -1,0 +1,1 @@
+"""Regressors whose stated error is a rule of thumb, not a guarantee."""

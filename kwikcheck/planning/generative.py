@@ -1,0 +1,119 @@
+"""Planning from a simulator's samples: one step of lookahead, and sample-based value iteration."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.iterative import solve
+from kwikcheck.planning.mdp import MDP, Floats, Integers, Solution
+
+MAX_SAMPLES = 30_000_000  # transitions held at once
+
+ValueFunction = Callable[[Floats], Floats]  # rows of states -> their values
+Steps = tuple[NDArray[Any], Floats, NDArray[np.bool_]]  # next states, rewards and terminations
+
+
+class Simulator(Protocol):
+    """A generative model. States are the rows of an array; in a finite one, they are its integers."""
+
+    n_actions: int
+
+    def simulate(self, states: Any, actions: Integers, rng: np.random.Generator) -> Steps: ...
+
+
+class BoxSimulator(Simulator, Protocol):
+    low: Floats
+    high: Floats
+
+
+def to_unit_cube(world: BoxSimulator, states: ArrayLike) -> Floats:
+    return (np.atleast_2d(np.asarray(states, dtype=float)) - world.low) / (world.high - world.low)
+
+
+def from_unit_cube(world: BoxSimulator, points: Floats) -> Floats:
+    return world.low + points * (world.high - world.low)
+
+
+def check_sample_count(n_states: int, n_actions: int, samples: int) -> None:
+    if samples < 1:
+        raise UsageError(f"samples must be at least 1, not {samples}.")
+    if n_states * n_actions * samples > MAX_SAMPLES:
+        raise UsageError(
+            f"This needs {n_states * n_actions * samples:,} samples at once; the limit is {MAX_SAMPLES:,}."
+        )
+
+
+def expand(world: Simulator, states: NDArray[Any], samples: int, rng: np.random.Generator) -> Steps:
+    """`samples` transitions of every action from every state, in the order [state, action, sample]."""
+    check_sample_count(len(states), world.n_actions, samples)
+    actions = np.tile(np.repeat(np.arange(world.n_actions), samples), len(states))
+    return world.simulate(np.repeat(states, world.n_actions * samples, axis=0), actions, rng)
+
+
+def back_up(steps: Steps, onward: Floats, gamma: float, n_actions: int, samples: int) -> Floats:
+    """Q [state, action] from the transitions of `expand`, and the values of their successors."""
+    _, rewards, ended = steps
+    return np.asarray(
+        (rewards + gamma * np.where(ended, 0.0, onward)).reshape(-1, n_actions, samples).mean(axis=2)
+    )
+
+
+def look_ahead(
+    world: Simulator,
+    value: ValueFunction,
+    states: Floats,
+    gamma: float,
+    rng: np.random.Generator,
+    samples: int = 1,
+) -> Floats:
+    """Q [state, action] by one sampled step. Its argmax is the greedy policy of `value`."""
+    steps = expand(world, states, samples, rng)
+    return back_up(steps, value(steps[0]), gamma, world.n_actions, samples)
+
+
+def empirical_mdp(steps: Steps, successors: Integers, weights: Floats, n_states: int, n_actions: int) -> MDP:
+    """The mean of `expand`'s transitions, where transition i goes to `successors[i]` with `weights[i]`."""
+    _, rewards, ended = steps
+    n_pairs = n_states * n_actions
+    chances = weights * ~ended[:, None] * (n_pairs / len(rewards))
+    starts = np.arange(n_pairs + 1) * (chances.size // n_pairs)
+    matrix = csr_array((chances.ravel(), successors.flatten(), starts), shape=(n_pairs, n_states))
+    matrix.sum_duplicates()
+    return MDP(matrix, rewards.reshape(n_states, n_actions, -1).mean(axis=2), terminating=True)
+
+
+def sample_based_value_iteration(
+    world: Simulator,
+    n_states: int,
+    gamma: float,
+    rng: np.random.Generator,
+    *,
+    samples: int,
+    reward_range: tuple[float, float] = (0.0, 1.0),
+    delta: float = 0.05,
+) -> Solution:
+    """Nouri 2011, Algorithm 16, but every sweep reuses one set of samples, so that it converges.
+
+    The error bound holds with probability 1 − δ, by Hoeffding's inequality on each pair's r + γV*(s′).
+    """
+    if not 0 < delta < 1:
+        raise UsageError(f"delta must be between 0 and 1, not {delta}.")
+    steps = following, rewards, _ = expand(world, np.arange(n_states), samples, rng)
+    if following.min() < 0 or following.max() >= n_states:
+        raise UsageError(f"The simulator left the states 0 to {n_states - 1}.")
+    low, high = reward_range
+    if rewards.min() < low or rewards.max() > high:
+        raise UsageError(
+            f"Rewards run from {rewards.min()} to {rewards.max()}, outside reward_range={reward_range}."
+        )
+    mdp = empirical_mdp(steps, following[:, None], np.ones((len(rewards), 1)), n_states, world.n_actions)
+    solution = solve(mdp, gamma)
+    span = (max(high, 0.0) - min(low, 0.0)) / (1 - gamma)  # ending is worth 0
+    sampling_error = span * math.sqrt(math.log(2 * mdp.rewards.size / delta) / (2 * samples)) / (1 - gamma)
+    return replace(solution, error_bound=solution.error_bound + sampling_error)
