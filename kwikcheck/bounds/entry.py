@@ -32,7 +32,7 @@ class Entry:
     status: Status
     quantity: Quantity
     assumptions: tuple[str, ...] = ()
-    where: Mapping[str, str | Use] = field(default_factory=dict)  # each may use those after it
+    where: Mapping[str, str | Use | Formula] = field(default_factory=dict)  # each may use those after it
     own_variables: tuple[Variable, ...] = ()  # those not in variables.USUAL, or with another domain
     requires: tuple[str, ...] = ()  # conditions between variables, each "LEFT <= RIGHT" or "LEFT < RIGHT"
     order: Order = ""  # set where the constant is unknown; such an entry has no value
@@ -92,7 +92,7 @@ class Entry:
         borrowed = {name: it for entry in used for name, it in entry.variables.items() if name not in USUAL}
         return USUAL | borrowed | {variable.name: variable for variable in self.own_variables}
 
-    def _read(self, part: str | Use) -> Formula:
+    def _read(self, part: str | Use | Formula) -> Formula:
         if isinstance(part, Use):
             formula = _lookup(part.entry).formula.substitute(part.arguments)
         else:

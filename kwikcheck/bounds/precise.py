@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context
 from functools import cache
 from typing import Any
 
@@ -15,11 +16,13 @@ Real = Any  # an mpmath float; mpmath has no type hints
 _Interval = Any
 
 SURE_DIGITS = 30
-MAX_LOG = 10**15  # the largest natural logarithm of a value
+MAX_DIGITS = 10**15  # of a result
+_MAX_LOG = 10**1000  # of a value on the way, such as 2**n_states under a logarithm
 _PRECISIONS = (192, 768, 3072, 12288)
 
 reals = mpmath.MPContext()  # our own context, so that the user's mpmath settings change nothing
 reals.prec = _PRECISIONS[0]
+_LARGEST = reals.mpf(10) ** MAX_DIGITS
 
 
 class Undefined(UsageError):
@@ -27,7 +30,8 @@ class Undefined(UsageError):
 
 
 class TooLarge(UsageError):
-    """A value is past the limit."""
+    def __str__(self) -> str:
+        return "The formula's value is too large: the limit is 10**(10**15)."
 
 
 class _Unresolved(Exception):
@@ -45,6 +49,10 @@ def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
             if is_last:
                 raise Undefined(str(error)) from None
             continue
+        if low > _LARGEST or high < -_LARGEST:
+            raise TooLarge
+        if max(-low, high) < 1 / _LARGEST:
+            return reals.zero
         if high - low <= abs(low) / 10**SURE_DIGITS:
             return (low + high) / 2
     if low <= 0 <= high and high - low < reals.ldexp(1, -bits // 2):
@@ -52,18 +60,24 @@ def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
     raise Undefined(f"its terms cancel to more than {int(bits * 0.3):,} digits")
 
 
-def as_tree(value: Real) -> Tree:
-    """A number as a constant formula."""
-    digits = Tree("number", text=reals.nstr(abs(reals.mpf(value)), 50))
-    return Tree("negate", (digits,)) if value < 0 else digits
+def fold_constants(tree: Tree, exact_only: bool) -> Tree:
+    """The tree with numbers for its constant parts; with `exact_only`, log(40) and 1/3 stay as they are."""
+    if tree.operands and not tree.names():
+        value = evaluate_precisely(tree, {})
+        digits = decimal(abs(value), SURE_DIGITS - 2)
+        if len(digits) <= 12 or not exact_only:
+            number = Tree("number", text=digits)
+            return Tree("negate", (number,)) if value < 0 else number
+    return tree._replace(operands=tuple(fold_constants(operand, exact_only) for operand in tree.operands))
 
 
-def decimal(value: Real, digits: int = 15) -> str:
+def decimal(value: Real, digits: int = 15, round_up: bool = False) -> str:
     """A decimal string: whole numbers of up to 30 digits in full, others to `digits` figures."""
     if abs(value) < 10**SURE_DIGITS and reals.isint(value):
         return str(int(value))
-    text: str = reals.nstr(value, digits, min_fixed=-5, max_fixed=digits)
-    return text.replace(".0e", "e").removesuffix(".0")
+    figures = Context(digits, ROUND_CEILING if round_up else ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX)
+    rounded = figures.create_decimal(reals.nstr(value, SURE_DIGITS - 2)).normalize(figures)
+    return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e").replace("e+", "e")
 
 
 def _ends(interval: _Interval) -> tuple[Real, Real]:
@@ -137,16 +151,19 @@ class _Arithmetic:
 
     def exp(self, x: _Interval) -> _Interval:
         low, high = _ends(x)
-        if low > MAX_LOG:
-            raise TooLarge("A value passes the limit of exp(1e15).")
-        if high > 2 * MAX_LOG or low < -2 * MAX_LOG < -MAX_LOG < high:
+        if low > _MAX_LOG:
+            raise TooLarge
+        if high > 2 * _MAX_LOG or (low < -2 * _MAX_LOG and high >= -_MAX_LOG):
             raise _Unresolved("an exponent cannot be pinned down")
-        return self.context.mpf([0, self.points.exp(-MAX_LOG)]) if high < -MAX_LOG else self.context.exp(x)
+        return self.context.mpf([0, self.points.exp(-_MAX_LOG)]) if high < -_MAX_LOG else self.context.exp(x)
 
     def power(self, x: _Interval, y: _Interval) -> _Interval:
         (low, high), (exponent, top) = _ends(x), _ends(y)
         is_whole = exponent == top and reals.isint(exponent)
-        if is_whole and abs(exponent) * max(1, *(abs(reals.mag(end or 1)) for end in (low, high))) < MAX_LOG:
+        if (
+            is_whole
+            and abs(exponent) * max(1, *(abs(reals.mag(end or 1)) for end in (low, high))) < MAX_DIGITS
+        ):
             return x ** int(exponent) if exponent >= 0 else self.divide(1, x ** -int(exponent))
         if low == high == 0 and exponent > 0:
             return x

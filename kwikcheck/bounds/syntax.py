@@ -9,7 +9,8 @@ from kwikcheck.errors import UsageError, unknown
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 120
-MAX_EXPONENT_DIGITS = 6
+MAX_FIGURES = 2_000
+MAX_EXPONENT_DIGITS = 15
 
 CONSTANTS = ("e", "pi")
 FUNCTIONS = ("abs", "ceil", "erf", "exp", "floor", "log", "log10", "log2", "max", "min", "sqrt")
@@ -85,8 +86,10 @@ def _convert(node: ast.expr, source: bytes, depth: int) -> Tree:
     written = source[node.col_offset : node.end_col_offset].decode()
     match node:
         case ast.Constant() if digits := _NUMBER.fullmatch(written.lower().replace("_", "")):
-            if len(digits["exponent"] or "") > MAX_EXPONENT_DIGITS:
-                raise UsageError(f"The exponent of {written} may have {MAX_EXPONENT_DIGITS} digits at most.")
+            if len(digits[1]) > MAX_FIGURES or len(digits["exponent"] or "") > MAX_EXPONENT_DIGITS:
+                raise UsageError(
+                    f"A number may have {MAX_FIGURES:,} digits, and an exponent of {MAX_EXPONENT_DIGITS}."
+                )
             return Tree("number", text=digits[0])  # kept as text, since 1e-400 is no float
         case ast.Name(name) if (name := _SYNONYMS.get(name, name)) not in FUNCTIONS:
             return Tree(name) if name in CONSTANTS else Tree("name", text=name)

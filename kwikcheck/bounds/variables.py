@@ -1,7 +1,7 @@
 """Variables and their domains. The usual ones are defined here once; an entry may bring its own."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 
@@ -63,3 +63,6 @@ USUAL = {
         count("horizon", "length of an episode", "H"),
     )
 }
+# For formulas that divide by them.
+POSITIVE_DISCOUNT = replace(USUAL["gamma"], domain="(0, 1)")
+POSITIVE_NOISE = replace(USUAL["noise_sd"], domain="(0, inf)")

@@ -4,11 +4,10 @@ Its C_T is `lipschitz` squared, its λ_n is `noise_sd` squared, and its d_var is
 """
 
 from kwikcheck.bounds.entry import Entry, Use
-from kwikcheck.bounds.variables import Variable
+from kwikcheck.bounds.variables import POSITIVE_NOISE, Variable
 
 _GAUSSIAN = "Noise is Gaussian, and noise_sd² is the least eigenvalue of its covariance."
 _FIXED = "The inputs and weights are fixed before the noise is drawn."
-_NOISE = Variable("noise_sd", "standard deviation of each noise coordinate", latex=r"\sigma")
 _LOSS = Variable("loss", "bound on the squared distance between the means", "[0, inf)", r"\mathcal{L}")
 _NEIGHBOURS = (
     Variable("weight_squares", "Σk²/(Σk)², the sum of the squared normalised weights", "(0, 1]", "W"),
@@ -59,7 +58,7 @@ ENTRIES = (
         "explicit",
         "radius",
         (_GAUSSIAN,),
-        own_variables=(_LOSS, _NOISE),
+        own_variables=(_LOSS, POSITIVE_NOISE),
     ),
     Entry(
         "nouri.eq-4.7",
@@ -69,7 +68,7 @@ ENTRIES = (
         "false as printed",
         "radius",
         (_GAUSSIAN, "It multiplies by the variance where Eq. 4.6 divides and takes a root."),
-        own_variables=(_LOSS, _NOISE),
+        own_variables=(_LOSS, POSITIVE_NOISE),
         corrected="nouri.eq-4.6",
     ),
     Entry(
@@ -80,7 +79,7 @@ ENTRIES = (
         "derived here",
         "radius",
         ("Both have covariance noise_sd² times the identity.",),
-        own_variables=(Variable("distance", "distance between the means", "[0, inf)", "r"), _NOISE),
+        own_variables=(Variable("distance", "distance between the means", "[0, inf)", "r"), POSITIVE_NOISE),
     ),
     Entry(
         "nouri.lemma-17",
