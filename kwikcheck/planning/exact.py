@@ -1,0 +1,151 @@
+"""Planners that finish in finitely many steps: policy iteration, backward induction and the optimal gain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import (
+    MDP,
+    Floats,
+    Integers,
+    NotConverged,
+    Solution,
+    bracket,
+    check_discount,
+    not_converged,
+    rounding_error,
+)
+
+# Stands in for γ = 1, so that a policy with several closed classes still has a linear system to solve.
+_ALMOST_ONE = 1 - 1e-12
+
+
+@dataclass(frozen=True)
+class AverageSolution:
+    """The optimal reward per step, within `error_bound`, with relative values whose least is 0."""
+
+    gain: float
+    bias: Floats
+    q_values: Floats  # r − gain + P·bias
+    policy: Integers
+    error_bound: float
+    iterations: int
+
+
+def chain_values(chain: Any, rewards: Floats, gamma: float) -> Floats:
+    """The v with v = rewards + γ·chain·v, for a dense or sparse (S, S) matrix."""
+    if isinstance(chain, np.ndarray):
+        return np.asarray(np.linalg.solve(np.eye(len(rewards)) - gamma * chain, rewards), dtype=np.float64)
+    from scipy.sparse import eye_array
+    from scipy.sparse.linalg import spsolve
+
+    return np.asarray(spsolve((eye_array(len(rewards)) - gamma * chain).tocsc(), rewards), dtype=np.float64)
+
+
+def evaluate_policy(mdp: MDP, policy: Integers, gamma: float) -> Floats:
+    """The discounted value of a deterministic policy, by a linear solve."""
+    check_discount(mdp, gamma)
+    policy = np.asarray(policy)
+    if policy.shape != (mdp.n_states,) or not np.isin(policy, range(mdp.n_actions)).all():
+        raise UsageError(f"A policy gives each of {mdp.n_states} states an action below {mdp.n_actions}.")
+    return chain_values(*mdp.under(policy.astype(np.int64)), gamma)
+
+
+def policy_iteration(
+    mdp: MDP, gamma: float, *, tolerance: float = 1e-6, max_iterations: int = 10_000
+) -> Solution:
+    """Howard's policy iteration. Each iteration is one linear solve."""
+    check_discount(mdp, gamma)
+    values, q_values, policy, iterations = _improve_until_stable(mdp, gamma, chain_values, max_iterations)
+    best = q_values.max(axis=1)
+    shift, error = bracket(mdp, gamma, values, best)
+    if not error <= tolerance:
+        raise not_converged(error, tolerance, iterations)
+    return Solution(best + shift, q_values + shift, policy, error, iterations)
+
+
+def backward_induction(mdp: MDP, horizon: int) -> Solution:
+    """Undiscounted values over `horizon` steps. Each array's first axis is the step, from 0."""
+    if horizon < 1:
+        raise UsageError(f"horizon must be at least 1, not {horizon}.")
+    q_values = np.empty((horizon, mdp.n_states, mdp.n_actions))
+    values = np.zeros((horizon + 1, mdp.n_states))
+    for stage in reversed(range(horizon)):
+        q_values[stage] = mdp.q_values(values[stage + 1])
+        values[stage] = q_values[stage].max(axis=1)
+    return Solution(values[:-1], q_values, q_values.argmax(axis=2), horizon * rounding_error(values), horizon)
+
+
+def evaluate_episode(mdp: MDP, allowed: Any) -> Floats:
+    """The value (S,) of the best policy that keeps to the actions `allowed`, a mask (horizon, S, A)."""
+    values = np.zeros(mdp.n_states)
+    for mask in allowed[::-1]:
+        values = np.where(mask, mdp.q_values(values), -np.inf).max(axis=1)
+    return values
+
+
+def optimal_gain(mdp: MDP, *, tolerance: float = 1e-6, max_iterations: int = 10_000) -> AverageSolution:
+    """The best long-run reward per step, which must be the same from every state.
+
+    For any h, the gain lies between the least and the greatest of Th − h (Puterman 1994, Theorem 8.5.5).
+    """
+    bias, _, policy, iterations = _improve_until_stable(mdp, _ALMOST_ONE, _relative_values, max_iterations)
+    bias = bias - bias.min()
+    q_values = mdp.q_values(bias)
+    change = q_values.max(axis=1) - bias
+    error = float(np.ptp(change)) / 2 + rounding_error(bias)
+    if not error <= tolerance:
+        raise NotConverged(
+            f"The optimal gain lies between {change.min():.6g} and {change.max():.6g}. "
+            "It is one number only if every state can reach the best ones."
+        )
+    gain = float(change.min() + change.max()) / 2
+    return AverageSolution(gain, bias, q_values - gain, policy, error, iterations)
+
+
+def diameter(mdp: MDP) -> float:
+    """The greatest, over pairs of states, of the least expected time from one to the other."""
+    if not communicates(mdp):
+        return np.inf
+    longest = 0.0
+    for target in range(mdp.n_states):
+        transitions, costs = mdp.transitions.copy(), np.full_like(mdp.rewards, -1.0)
+        transitions[target], costs[target] = 0.0, 0.0
+        journey = MDP(transitions, costs, terminating=True)
+        values = _improve_until_stable(journey, _ALMOST_ONE, chain_values, 10_000)[0]
+        longest = max(longest, -float(values.min()))
+    return longest
+
+
+def communicates(mdp: MDP) -> bool:
+    """Whether every state can reach every other."""
+    reaches = mdp.transitions.any(axis=1) | np.eye(mdp.n_states, dtype=bool)
+    for _ in range(mdp.n_states.bit_length()):
+        reaches = reaches @ reaches
+    return bool(reaches.all())
+
+
+def _relative_values(chain: Any, rewards: Floats, gamma: float) -> Floats:
+    """Discounted values less a constant. Subtracting a column keeps them small as γ nears 1."""
+    system = np.array(chain if isinstance(chain, np.ndarray) else chain.toarray())
+    system[:, 0] -= 1
+    return chain_values(system, rewards, gamma)
+
+
+def _improve_until_stable(
+    mdp: MDP, gamma: float, evaluate: Callable[[Any, Floats, float], Floats], max_iterations: int
+) -> tuple[Floats, Floats, Integers, int]:
+    policy = mdp.rewards.argmax(axis=1)
+    states = np.arange(mdp.n_states)
+    for iteration in range(1, max_iterations + 1):
+        values = evaluate(*mdp.under(policy), gamma)
+        q_values = mdp.q_values(values, gamma)
+        # Changing action for a gain within rounding could cycle for ever.
+        better = q_values.max(axis=1) > q_values[states, policy] + 16 * rounding_error(values)
+        if not better.any():
+            return values, q_values, policy, iteration
+        policy = np.where(better, q_values.argmax(axis=1), policy)
+    raise NotConverged(f"The policy is still changing after {max_iterations} iterations.")

@@ -1,0 +1,131 @@
+"""A finite MDP, dense or sparse, and what a solver returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kwikcheck.errors import UsageError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+ROW_SUM_TOLERANCE = 1e-9
+_ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+class NotConverged(UsageError):
+    """A solver could not reach the accuracy asked of it."""
+
+
+class Rows(NamedTuple):
+    """The non-zero transitions: row s·A + a is entries starts[row] to starts[row + 1]."""
+
+    starts: NDArray[np.uint32]  # unsigned, which spares compiled code a test for negative indices
+    successors: NDArray[np.uint32]
+    chances: Floats
+
+
+class MDP:
+    """Mean rewards (S, A), and transitions as an array (S, A, S) or a scipy sparse matrix (S·A, S).
+
+    With `terminating`, a row may sum to less than 1: the rest is the chance of stopping, at value 0.
+    """
+
+    def __init__(self, transitions: Any, rewards: ArrayLike, *, terminating: bool = False) -> None:
+        self.rewards: Floats = np.ascontiguousarray(rewards, dtype=np.float64)
+        if self.rewards.ndim != 2 or not self.rewards.size or not np.isfinite(self.rewards).all():
+            raise UsageError("rewards must be finite numbers of shape (n_states, n_actions).")
+        self.n_states: int = self.rewards.shape[0]
+        self.n_actions: int = self.rewards.shape[1]
+        self.sparse = hasattr(transitions, "tocsr")
+        expected = (self.rewards.size, self.n_states) if self.sparse else (*self.rewards.shape, self.n_states)
+        if np.shape(transitions) != expected:
+            raise UsageError(f"transitions must have shape {expected}, not {np.shape(transitions)}.")
+        self.matrix: Any = (
+            transitions.tocsr().astype(np.float64, copy=False)
+            if self.sparse
+            else np.ascontiguousarray(transitions, dtype=np.float64).reshape(-1, self.n_states)
+        )
+        self.row_sum_range = self._checked_row_sums(terminating)
+
+    def _checked_row_sums(self, terminating: bool) -> tuple[float, float]:
+        if not self.matrix.min() >= 0:
+            raise UsageError(f"Transition chances must be numbers from 0 to 1; found {self.matrix.min()}.")
+        sums = self.matrix @ np.ones(self.n_states)
+        wrong = (sums - 1 if terminating else np.abs(sums - 1)) > ROW_SUM_TOLERANCE
+        if wrong.any():
+            state, action = divmod(int(wrong.argmax()), self.n_actions)
+            raise UsageError(
+                f"The transition chances of state {state}, action {action} sum to {sums[wrong][0]:.12g}, not 1."
+            )
+        return float(sums.min()), float(sums.max())
+
+    @cached_property
+    def transitions(self) -> Floats:
+        """The dense array (S, A, S)."""
+        dense: Floats = self.matrix.toarray() if self.sparse else self.matrix
+        return dense.reshape(self.n_states, self.n_actions, self.n_states)
+
+    @cached_property
+    def rows(self) -> Rows:
+        if self.sparse:
+            starts, successors, chances = self.matrix.indptr, self.matrix.indices, self.matrix.data
+        else:
+            pairs, successors = np.nonzero(self.matrix)
+            starts = np.searchsorted(pairs, np.arange(self.rewards.size + 1))
+            chances = self.matrix[pairs, successors]
+        return Rows(starts.astype(np.uint32), successors.astype(np.uint32), chances)
+
+    def q_values(self, values: Floats, gamma: float = 1.0) -> Floats:
+        """One step of lookahead: r + γ·P·values."""
+        expected: Floats = (self.matrix @ values).reshape(self.rewards.shape)
+        return self.rewards + gamma * expected
+
+    def under(self, policy: Integers) -> tuple[Any, Floats]:
+        """The transition matrix (S, S) and the rewards (S,) of a deterministic policy."""
+        pairs = np.arange(self.n_states) * self.n_actions + policy
+        return self.matrix[pairs], self.rewards.ravel()[pairs]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Optimal values. Every entry of `values` and `q_values` is within `error_bound` of the truth."""
+
+    values: Floats
+    q_values: Floats
+    policy: Integers
+    error_bound: float
+    iterations: int
+
+
+def check_discount(mdp: MDP, gamma: float) -> None:
+    if not (0 <= gamma < 1 and gamma * mdp.row_sum_range[1] < 1):
+        raise UsageError(f"gamma must be at least 0 and below 1, not {gamma}.")
+
+
+def rounding_error(values: Floats) -> float:
+    """An allowance for the rounding of one backup."""
+    return _ROUNDING * max(float(values.max()), -float(values.min()))
+
+
+def bracket(mdp: MDP, gamma: float, values: Floats, backed_up: Floats) -> tuple[float, float]:
+    """(shift, error): V* is within `error` of `backed_up + shift`, and so is Q* of the shifted Q.
+
+    MacQueen's bounds (Puterman 1994, Theorem 6.6.3), widened for rows that do not sum to 1.
+    """
+    change = backed_up - values
+    horizons = [gamma * total / (1 - gamma * total) for total in mdp.row_sum_range]
+    least, most = float(change.min()), float(change.max())
+    low = min(least * horizon for horizon in horizons)
+    high = max(most * horizon for horizon in horizons)
+    return (low + high) / 2, (high - low) / 2 + rounding_error(backed_up) * (1 + horizons[1])
+
+
+def not_converged(error: float, tolerance: float, iterations: int) -> NotConverged:
+    return NotConverged(
+        f"The error bound is {error:.3g} after {iterations} iterations, above the tolerance {tolerance:.3g}. "
+        "Raise tolerance or max_iterations, or lower gamma."
+    )

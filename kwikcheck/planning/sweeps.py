@@ -1,0 +1,121 @@
+"""Compiled passes over the non-zero transitions of an MDP."""
+
+import heapq
+
+import numpy as np
+
+from kwikcheck.jit import kernel
+from kwikcheck.planning.mdp import Floats, Integers, Rows
+
+_POPS_PER_STATE = 50  # prioritised sweeping then hands back, so that its caller's limits apply
+
+
+@kernel
+def _expectation(rows: Rows, row: int, values: Floats) -> float:
+    total = 0.0
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        total += rows.chances[entry] * values[rows.successors[entry]]
+    return total
+
+
+@kernel
+def backup(rows: Rows, rewards: Floats, gamma: float, values: Floats, q_values: Floats) -> None:
+    n_states, n_actions = rewards.shape
+    for state in range(n_states):
+        for action in range(n_actions):
+            expected = _expectation(rows, state * n_actions + action, values)
+            q_values[state, action] = rewards[state, action] + gamma * expected
+
+
+@kernel
+def maximise(q_values: Floats) -> tuple[Floats, Integers]:
+    """Each row's maximum and its place. numpy is slow along a short axis."""
+    best = np.empty(len(q_values))
+    policy = np.empty(len(q_values), dtype=np.int64)
+    for state in range(len(q_values)):
+        top, choice = q_values[state, 0], 0
+        for action in range(1, q_values.shape[1]):
+            choice = action if q_values[state, action] > top else choice
+            top = max(top, q_values[state, action])
+        best[state], policy[state] = top, choice
+    return best, policy
+
+
+@kernel
+def select(rows: Rows, pairs: Integers) -> Rows:
+    """The given rows, packed together so that sweeping them reads memory in order."""
+    starts = np.zeros(len(pairs) + 1, dtype=np.uint32)
+    for place, pair in enumerate(pairs):
+        starts[place + 1] = starts[place] + rows.starts[pair + 1] - rows.starts[pair]
+    successors, chances = np.empty(starts[-1], dtype=np.uint32), np.empty(starts[-1])
+    filled = 0
+    for pair in pairs:
+        for entry in range(rows.starts[pair], rows.starts[pair + 1]):
+            successors[filled], chances[filled] = rows.successors[entry], rows.chances[entry]
+            filled += 1
+    return Rows(starts, successors, chances)
+
+
+@kernel
+def follow(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> Floats:
+    """One synchronous sweep under a fixed policy."""
+    updated = np.empty_like(values)
+    for state in range(len(values)):
+        updated[state] = rewards[state] + gamma * _expectation(chain, state, values)
+    return updated
+
+
+@kernel
+def _settled_value(rows: Rows, rewards: Floats, gamma: float, values: Floats, state: int) -> float:
+    """The state's best value given the others', with its own loop solved (Puterman 1994, section 6.3.3)."""
+    best = -np.inf
+    for action in range(rewards.shape[1]):
+        row = state * rewards.shape[1] + action
+        elsewhere, staying = 0.0, 0.0
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            if rows.successors[entry] == state:
+                staying += rows.chances[entry]
+            else:
+                elsewhere += rows.chances[entry] * values[rows.successors[entry]]
+        value = rewards[state, action] + gamma * elsewhere
+        best = max(best, value / (1 - gamma * staying) if staying else value)
+    return best
+
+
+@kernel
+def gauss_seidel(rows: Rows, rewards: Floats, gamma: float, values: Floats, round_trips: int) -> None:
+    """Sweep in place, up the states and down again, so that news travels both ways."""
+    for _ in range(round_trips):
+        for state in range(len(values)):
+            values[state] = _settled_value(rows, rewards, gamma, values, state)
+        for state in range(len(values) - 1, -1, -1):
+            values[state] = _settled_value(rows, rewards, gamma, values, state)
+
+
+@kernel
+def prioritised(
+    rows: Rows, sources: Rows, rewards: Floats, gamma: float, values: Floats, urgency: Floats, floor: float
+) -> None:
+    """Back up the most urgent state until none is above `floor` (Moore and Atkeson 1993).
+
+    Row s of `sources` lists the pairs that lead to s. `urgency` bounds each state's Bellman residual.
+    """
+    queued = np.where(urgency > floor, urgency, 0.0)
+    heap = [(-urgency[state], state) for state in np.flatnonzero(queued)]
+    heapq.heapify(heap)
+    for _ in range(_POPS_PER_STATE * len(values)):
+        if not heap:
+            return
+        priority, state = heapq.heappop(heap)
+        if -priority != queued[state]:
+            continue
+        value = _settled_value(rows, rewards, gamma, values, state)
+        change = abs(value - values[state])
+        values[state], urgency[state], queued[state] = value, 0.0, 0.0
+        for entry in range(sources.starts[state], sources.starts[state + 1]):
+            source = np.int64(sources.successors[entry]) // rewards.shape[1]
+            urgency[source] += gamma * sources.chances[entry] * change
+            # Queueing again only on doubling keeps the heap small.
+            if urgency[source] > max(floor, 2 * queued[source]):
+                queued[source] = urgency[source]
+                heapq.heappush(heap, (-urgency[source], source))

@@ -1,0 +1,1 @@
+"""Finite worlds, whose optimal values are known exactly."""

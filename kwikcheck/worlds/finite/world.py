@@ -1,0 +1,71 @@
+"""A finite world: an MDP with rewards in [0, 1], where it starts, and how it is sampled."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import MDP, ROW_SUM_TOLERANCE, Floats, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class FiniteWorld:
+    """A published reward is `reward_scale * reward + reward_shift`, where `reward` is the one paid here."""
+
+    mdp: MDP
+    start: Floats  # the chance of starting in each state
+    bernoulli: bool = False  # pay 1 with the mean reward as its chance, or else pay the mean itself
+    name: str = "custom"
+    horizon: int | None = None  # the episode length that the world was designed for
+    reward_scale: float = 1.0
+    reward_shift: float = 0.0
+    structure: dict[str, Any] = field(default_factory=dict)  # what else an agent's `spec` is told
+
+    def __post_init__(self) -> None:
+        rewards = self.mdp.rewards
+        if rewards.min() < 0 or rewards.max() > 1:
+            raise UsageError(f"Rewards must lie in [0, 1], not in [{rewards.min():g}, {rewards.max():g}].")
+        if self.mdp.row_sum_range[0] < 1 - ROW_SUM_TOLERANCE:
+            raise UsageError("A world never stops: send terminal transitions to an absorbing state.")
+        is_law = self.start.min() >= 0 and abs(self.start.sum() - 1) <= ROW_SUM_TOLERANCE
+        if self.start.shape != (self.mdp.n_states,) or not is_law:
+            raise UsageError(f"start must be a state, or the chances of {self.mdp.n_states} states.")
+
+    @classmethod
+    def of(cls, transitions: Any, rewards: ArrayLike, start: ArrayLike = 0, **details: Any) -> Self:
+        """From transitions (S, A, S), mean rewards (S, A), and a start state or a law over states."""
+        mdp = MDP(transitions, rewards)
+        law = np.arange(mdp.n_states) == start if np.ndim(start) == 0 else start
+        return cls(mdp, np.asarray(law, dtype=np.float64), **details)
+
+    @cached_property
+    def cumulative(self) -> Rows:
+        """The MDP's rows and then the start law as one more, each with its chances summed along it."""
+        starts, successors, chances = self.mdp.rows
+        first = np.flatnonzero(self.start)
+        starts = np.append(starts, starts[-1] + len(first)).astype(np.uint32)
+        totals = np.cumsum(np.append(chances, self.start[first]))
+        totals -= np.repeat(np.append(0.0, totals)[starts[:-1]], np.diff(starts))
+        totals[starts[1:] - 1] = 1.0  # so that rounding cannot carry a draw past a row's end
+        return Rows(starts, np.append(successors, first).astype(np.uint32), totals)
+
+    @cached_property
+    def _lists(self) -> tuple[list[int], list[int], list[float], list[float]]:
+        starts, successors, totals = self.cumulative
+        return starts.tolist(), successors.tolist(), totals.tolist(), self.mdp.rewards.ravel().tolist()
+
+    def reset(self, draw: float) -> int:
+        """The start state, for a uniform `draw` from [0, 1)."""
+        starts, successors, totals, _ = self._lists
+        return successors[bisect_right(totals, draw, starts[-2], starts[-1])]
+
+    def step(self, state: int, action: int, move_draw: float, reward_draw: float) -> tuple[float, int]:
+        """(reward, next state), for two uniform draws from [0, 1)."""
+        starts, successors, totals, rewards = self._lists
+        row = state * self.mdp.n_actions + action
+        reward = float(reward_draw < rewards[row]) if self.bernoulli else rewards[row]
+        return reward, successors[bisect_right(totals, move_draw, starts[row], starts[row + 1])]
