@@ -1,0 +1,52 @@
+"""Writing the report of one result, or of several together."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from kwikcheck.atomic import write_atomically
+from kwikcheck.errors import UsageError
+from kwikcheck.reports.formats.html import html_files, page
+from kwikcheck.reports.formats.latex import latex_files
+from kwikcheck.reports.formats.markdown import markdown_files
+from kwikcheck.reports.layouts.registry import lay_out, lay_out_together
+from kwikcheck.results.base import Result
+from kwikcheck.results.files import load
+
+Source = Result | str | os.PathLike[str]
+_FORMATS = {".html": html_files, ".htm": html_files, ".md": markdown_files, ".tex": latex_files}
+
+
+def report(results: Source | Iterable[Source], path: str | os.PathLike[str]) -> Path:
+    """Write results, or result files, as one report. The suffix of `path` gives its format.
+
+    HTML is one file. Markdown and LaTeX keep their figures in a folder beside it.
+    """
+    target = report_path(path)
+    sources = [results] if isinstance(results, Result | str | os.PathLike) else list(results)
+    if not sources:
+        raise UsageError("A report needs at least one result.")
+    document = lay_out_together([_opened(source) for source in sources])
+    for name, content in _FORMATS[target.suffix.lower()](document, target).items():
+        write_atomically(name, content)
+    return target
+
+
+def report_path(path: str | os.PathLike[str]) -> Path:
+    """`path`, if its suffix names a format. Call it before long work, to refuse early."""
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise UsageError(f"Cannot tell the format of the report {path}: end its name in .html, .md or .tex.")
+    return Path(path)
+
+
+def html(result: Result) -> str:
+    """The report of one result, as a whole page."""
+    return page(lay_out(result))
+
+
+def _opened(source: Source) -> Result:
+    if isinstance(source, str | os.PathLike):
+        return load(source)
+    if not isinstance(source, Result):
+        raise UsageError(f"A report takes results or their files, not {type(source).__name__}.")
+    return source

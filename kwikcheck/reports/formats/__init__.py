@@ -1,0 +1,1 @@
+"""A document as a file: HTML, Markdown or LaTeX."""

@@ -1,0 +1,1 @@
+"""Each kind of result as a neutral document. Nothing here imports matplotlib."""

@@ -1,0 +1,90 @@
+"""The eluder dimension of a class."""
+
+from math import nan
+
+from kwikcheck.reports.document import (
+    Badge,
+    Blocks,
+    Bullets,
+    Detail,
+    Document,
+    Facts,
+    Paragraph,
+    Section,
+    Table,
+)
+from kwikcheck.reports.plots.curves import curves
+from kwikcheck.reports.words import number, span, value
+from kwikcheck.results.eluder import EluderResult
+
+_STEPS_IN_THE_TERMINAL = 30
+
+
+def document(result: EluderResult) -> Document:
+    facts = [("dimension", _between(result.dimension, result.upper)), ("ε", number(result.eps))]
+    theorems = [[each.quantity, number(each.value), each.name, each.source] for each in result.theorems]
+    blocks: Blocks = [
+        Facts(facts),
+        Bullets(result.notes),
+        _witness(result),
+        Section("Published upper bounds", [Table(["quantity", "at most", "entry", "source"], theorems)]),
+        _curve(result),
+        _covering(result),
+    ]
+    badge = Badge("exact" if result.exact else "lower bound")
+    return Document("Eluder dimension", result.subject, result.summary, blocks, badge)
+
+
+def _between(lower: int, upper: float | None) -> str:
+    return f"at least {lower:,}" if upper is None else span(lower, upper)
+
+
+def _witness(result: EluderResult) -> Section | Detail:
+    steps = result.witness
+    rows = [
+        [str(n), step.input_name, " and ".join(step.function_names), number(step.earlier), number(step.gap)]
+        for n, step in enumerate(steps, 1)
+    ]
+    gaps = {
+        "gap here": [step.gap for step in steps],
+        "gap before": [step.earlier for step in steps],
+        "ε′": [result.eps_prime] * len(steps),
+    }
+    blocks: Blocks = [
+        Paragraph(
+            f"At each input two functions are more than ε′ = {number(result.eps_prime, 6)} apart, "
+            "though the root of their summed squared gaps at the inputs before it is at most ε′."
+        ),
+        curves("Each step's gaps lie on either side of ε′.", "step", "gap", range(1, len(steps) + 1), gaps),
+        Table(["step", "input", "functions", "gap before", "gap here"], rows),
+    ]
+    section = Section("Witness sequence", blocks if steps else [])
+    return section if len(steps) <= _STEPS_IN_THE_TERMINAL else Detail([section])
+
+
+def _curve(result: EluderResult) -> Section:
+    points = result.curve
+    series: dict[str, list[float]] = {"witnessed": [point.dimension for point in points]}
+    if not all(point.exact for point in points):
+        series["upper bound"] = [nan if point.upper is None else point.upper for point in points]
+    rows = [[number(p.eps), _between(p.dimension, p.upper), value(p.exact)] for p in points]
+    figure = curves("The dimension at each ε.", "ε", "dimension", [point.eps for point in points], series)
+    return Section("Dimension against ε", [figure, Table(["ε", "dimension", "exact"], rows)])
+
+
+def _covering(result: EluderResult) -> Section:
+    covers, slope = result.covering, result.kolmogorov
+    series = {"upper bound": [each.upper for each in covers], "lower bound": [each.lower for each in covers]}
+    blocks: Blocks = [
+        slope
+        and Paragraph(
+            f"About {number(slope.slope, 3)}, with standard error {number(slope.standard_error, 2)}, "
+            f"fitted over radii {span(*sorted(slope.radii))}.",
+            "Kolmogorov dimension.",
+        ),
+        curves(
+            "Balls needed to cover the class.", "radius", "balls", [each.radius for each in covers], series
+        ),
+        Table(["radius", "balls"], [[number(each.radius), span(each.lower, each.upper)] for each in covers]),
+    ]
+    return Section("Covering numbers", blocks)

@@ -1,0 +1,49 @@
+"""Finding a result's layout, and putting several results in one document."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+
+from kwikcheck.reports.document import Detail, Document, Facts, Paragraph, Section, Table
+from kwikcheck.reports.words import count
+from kwikcheck.results.base import Provenance, Result
+from kwikcheck.results.files import KINDS
+
+
+def lay_out(result: Result) -> Document:
+    """The model in results/NAME.py is laid out by `document` in layouts/NAME.py."""
+    module, _ = KINDS[result.kind]
+    try:
+        layout = import_module(f"{__package__}.{module}")
+    except ModuleNotFoundError:
+        layout = import_module(f"{__package__}.plain")
+    document: Document = layout.document(result)
+    return replace(document, blocks=[*document.blocks, _versions(result.provenance)])
+
+
+def lay_out_together(results: Sequence[Result]) -> Document:
+    documents = [lay_out(result) for result in results]
+    if len(documents) == 1:
+        return documents[0]
+    numbered = list(enumerate(documents, 1))
+    tally = Counter(str(each.badge or "without a verdict") for each in documents)
+    overview = Table(
+        ["", "subject", "kind", "verdict", "summary"],
+        [[str(n), each.title, each.kind, each.badge or "", each.summary] for n, each in numbered],
+    )
+    sections = [
+        Section(f"{n}. {each.title}", [Paragraph(each.summary, f"{each.kind}."), *each.blocks], each.badge)
+        for n, each in numbered
+    ]
+    summary = ", ".join(f"{amount} {verdict}" for verdict, amount in tally.items()) + "."
+    return Document("Report", count(len(documents), "result"), summary, [overview, *sections])
+
+
+def _versions(provenance: Provenance) -> Detail:
+    versions = {"kwikcheck": provenance.kwikcheck, "Python": provenance.python} | provenance.libraries
+    rows = [
+        ("software", ", ".join(f"{name} {version}" for name, version in versions.items())),
+        ("computed", provenance.created),
+    ]
+    return Detail([Section("Versions", [Facts(rows)])])

@@ -1,0 +1,86 @@
+"""Blocks that every kind of check has: a rate, its evidence, a failure, the limits and the effort."""
+
+from collections.abc import Mapping, Sequence
+from math import log
+
+from kwikcheck.reports.document import Bullets, Code, Detail, Facts, Paragraph, Section
+from kwikcheck.reports.words import assignments, chance, count, number, span
+from kwikcheck.results.base import Verdict
+from kwikcheck.results.check import Effort, Evidence, Failure, Rate, SubjectRecord
+
+
+def title(subject: SubjectRecord) -> str:
+    return f"{subject.name} ({assignments(subject.params)})" if subject.params else subject.name
+
+
+def rate_rows(rate: Rate) -> list[tuple[str, str]]:
+    runs = f"{rate.failures:,} of {count(rate.runs, 'run')} failed"
+    return [
+        ("failure rate", f"{chance(rate.estimate)}, where {chance(rate.allowed)} is allowed"),
+        (
+            "interval",
+            f"{chance(rate.lower)} to {chance(rate.upper)}, each end at {chance(rate.confidence)} confidence",
+        ),
+        ("runs", f"{runs} under tilted noise, which the rate corrects for" if rate.tilted else runs),
+    ]
+
+
+def evidence_rows(evidence: Evidence) -> list[tuple[str, str]]:
+    wealth, needed = evidence.log_wealth / log(10), -log(evidence.alpha, 10)
+    return [
+        *rate_rows(evidence.rate),
+        ("evidence", f"log10 of the e-value is {wealth:.1f}; refuting takes {needed:.1f}"),
+    ]
+
+
+def meaning(verdict: Verdict, alpha: float) -> Detail:
+    """For a reader who has never used kwikcheck."""
+    text = {
+        "refuted": "The claim failed too often in runs that played no part in finding the case. "
+        f"A true claim gets this verdict with chance at most {number(alpha)}.",
+        "not_refuted": "The claim was tested and not broken. That is evidence, not proof: "
+        "it may fail in a case that was not tried.",
+        "inconclusive": "This check could not have failed, so it says nothing for or against the claim.",
+        "error": "The code under test did not keep to its contract, so the claim was not judged.",
+    }[verdict]
+    return Detail([Paragraph(text, "What the verdict means.")])
+
+
+def failure(error: Failure | None, summary: str) -> Section | None:
+    if error is None:
+        return None
+    rows = [] if error.step is None else [("step", f"{error.step:,}")]
+    rows += [("where", f"{error.file}, line {error.line}")] if error.file else []
+    output = [Paragraph("The last that it printed:"), Code(error.output)] if error.output else []
+    cause = None if error.cause in summary else Paragraph(error.cause)
+    return Section("What went wrong", [cause, Facts(rows), Code(error.code or ""), *output])
+
+
+def coverage(
+    verdict: Verdict, covered: Mapping[str, tuple[float, float]], not_tested: Sequence[str]
+) -> list[Section | Detail]:
+    """The terminal shows these only where they limit the verdict."""
+    ranges = {name: span(*ends) for name, ends in covered.items()}
+    sections = [
+        Section("Ranges covered", [Paragraph("; ".join(f"{name} {text}" for name, text in ranges.items()))]),
+        Section("Not tested", [Bullets(not_tested)]),
+    ]
+    return [*sections] if verdict in ("not_refuted", "inconclusive") else [Detail(sections)]
+
+
+def rerun(command: str, seed: int, alpha: float, effort: Effort, replayable: bool) -> Section:
+    work = ", ".join(map(count, (effort.scenarios, effort.runs, effort.steps), ("scenario", "run", "step")))
+    stopped = ", then interrupted" if effort.interrupted else ""
+    replay = [
+        Paragraph("To replay the witness from the result file, as written by --json:"),
+        Code("kwikcheck replay RESULT.json"),
+    ]
+    return Section(
+        "Run it again",
+        [
+            Code(command),
+            Facts([("effort", f"{work}; {effort.seconds:.1f} s{stopped}")]),
+            Detail([Facts([("budget", effort.budget), ("seed", str(seed)), ("α", number(alpha))])]),
+            Detail(replay if replayable else []),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Figures. Each draws on a canvas that it is handed, so that only `canvas` imports matplotlib."""

@@ -1,0 +1,98 @@
+"""What was measured, against what was claimed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kwikcheck.reports.document import Figure
+from kwikcheck.reports.plots.marks import CLAIMED, GREY, MEASURED, MISS, scale
+from kwikcheck.reports.plots.thinning import extremes, some
+from kwikcheck.reports.words import chance
+from kwikcheck.results.check import MistakePoint, Rate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+_FEW_STEPS = 40  # up to here each step has its own marker
+
+
+def step_axis(axes: "Axes", first: float, last: float) -> None:
+    axes.set_xlabel("step")
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    if last - first < _FEW_STEPS:
+        axes.set_xlim(first - 0.5, last + 0.5)
+
+
+def error_against_epsilon(
+    errors: Sequence[float],
+    epsilons: Sequence[float],
+    misses: Sequence[bool],
+    steps: Sequence[int] | None = None,
+    scored: tuple[int, int] | None = None,
+) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        at = np.arange(1, len(errors) + 1) if steps is None else np.asarray(steps)
+        error, epsilon = np.asarray(errors), np.asarray(epsilons)
+        marker = "o" if len(at) <= _FEW_STEPS else ""
+        for series, label, style in ((error, "true error", MEASURED), (epsilon, "stated ε", CLAIMED)):
+            kept = extremes(series)
+            axes.plot(at[kept], series[kept], label=label, marker=marker, linewidth=1.1, **style)
+        if len(missed := some(misses)):
+            crowded = {"markersize": 4} if len(missed) > _FEW_STEPS else {}
+            axes.plot(at[missed], error[missed], label="miss", **MISS | crowded)
+        if scored and scored != (at[0], at[-1]):
+            axes.axvspan(scored[0] - 0.4, scored[1] + 0.4, color=GREY, alpha=0.2, label="scored")
+        step_axis(axes, at[0], at[-1])
+        _scale_errors(axes, error, epsilon)
+
+    return Figure("The stated ε and the true error, step by step.", draw)
+
+
+def _scale_errors(axes: "Axes", error: np.ndarray, epsilon: np.ndarray) -> None:
+    """Logarithmic if ε falls a long way; errors far below it are then cut off."""
+    axes.set_ylabel("error")
+    stated = epsilon[(epsilon > 0) & np.isfinite(epsilon)]
+    if len(stated) and stated.max() > 10 * stated.min():
+        axes.set_yscale("log")
+        axes.set_ylim(bottom=stated.min() / 20)
+    else:
+        axes.set_ylim(bottom=0)
+
+
+def rate_against_delta(rates: Sequence[Rate]) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        deltas = [rate.allowed for rate in rates]
+        ends = [min(deltas) / 4, min(max(deltas) * 4, 1)]
+        floor = min([ends[0], *(rate.estimate / 2 for rate in rates if rate.estimate > 0)])
+        axes.plot(ends, ends, label="allowed: δ", **CLAIMED)
+        lows = [max(rate.lower, floor) for rate in rates]
+        axes.vlines(deltas, lows, [rate.upper for rate in rates], label="interval", **MEASURED)
+        seen = [rate for rate in rates if rate.estimate > 0]
+        axes.plot([r.allowed for r in seen], [r.estimate for r in seen], "o", label="measured", **MEASURED)
+        axes.set(xscale="log", yscale="log", xlabel="δ", ylabel="failure rate")
+        axes.set_ylim(bottom=floor)
+
+    return Figure(
+        "The failure rate against δ. An interval wholly above the line is a broken promise; "
+        f"each of its ends holds with {chance(rates[0].confidence)} confidence.",
+        draw,
+    )
+
+
+def mistakes_against_bound(points: Sequence[MistakePoint]) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        eps, bounds, mistakes = np.array(sorted((p.eps, p.bound, p.mistakes) for p in points)).T
+        axes.plot(eps, bounds, label="bound B(ε)", marker=".", **CLAIMED)
+        axes.plot(eps, mistakes, label="mistakes", marker="o", **MEASURED)
+        if (over := mistakes > bounds).any():
+            axes.plot(eps[over], mistakes[over], label="over the bound", **MISS)
+        axes.set(
+            xscale=scale(eps), yscale=scale(np.maximum([*bounds, *mistakes], 1)), xlabel="ε", ylabel="steps"
+        )
+
+    return Figure("Mistakes in one run, against the bound at each ε.", draw)

@@ -1,0 +1,61 @@
+"""Numbers and values as short text."""
+
+import re
+from collections.abc import Mapping
+from math import isinf
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def number(value: float, digits: int = 4) -> str:
+    if isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if 10**digits <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return tidy_exponent(f"{value:.{digits}g}")
+
+
+def tidy_exponent(text: str) -> str:
+    """1e-06 as 1e-6, and 1e+20 as 1e20."""
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def chance(value: float) -> str:
+    """A percentage, unless it is too small to read as one."""
+    return f"{number(100 * value, 3)}%" if value >= 1e-4 or value == 0 else number(value, 2)
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def span(low: float, high: float) -> str:
+    return number(low) if low == high else f"{number(low)} to {number(high)}"
+
+
+def value(item: object, most: int = 6) -> str:
+    """Any JSON value, with lists cut after `most` entries."""
+    match item:
+        case None:
+            return "none"
+        case bool():
+            return "yes" if item else "no"
+        case int():
+            return f"{item:,}"
+        case float():
+            return number(item)
+        case [only]:
+            return value(only, most)
+        case [*entries]:
+            rest = [f"… {len(entries) - most:,} more"] if len(entries) > most else []
+            return f"({', '.join([value(entry, most) for entry in entries[:most]] + rest)})"
+    return str(item)
+
+
+def assignments(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value(item)}" for name, item in values.items())
+
+
+def printable(text: object) -> str:
+    """Control characters would drive a terminal, and are not allowed in XML or TeX."""
+    return _CONTROL.sub("\ufffd", str(text))
