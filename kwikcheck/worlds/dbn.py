@@ -15,7 +15,7 @@ class BayesianNetwork:
     """Each variable's next value depends on `parents[action][variable]` alone.
 
     The laws are drawn from a Dirichlet distribution: a small `concentration` makes them nearly certain, and
-    a large one nearly uniform. The truth is the law of the whole next state, the first variable varying slowest.
+    a large one nearly uniform. The truth is the law of the next state, the first variable varying slowest.
     """
 
     def __init__(

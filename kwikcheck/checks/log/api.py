@@ -1,0 +1,114 @@
+"""`kwikcheck.check_log`."""
+
+import os
+import shlex
+from typing import get_args
+
+import numpy as np
+
+from kwikcheck.checks.log import pictures, wording
+from kwikcheck.checks.log.rows import Floats, Log, read_log
+from kwikcheck.checks.log.trial import Trial
+from kwikcheck.contracts import Scope
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.results.base import Verdict
+from kwikcheck.results.check import Reading
+from kwikcheck.results.log import LogEvidence, LogResult
+
+SMALLEST_DELTA = 1e-100
+
+
+def check_log(
+    path: str | os.PathLike[str], *, scope: str = "step", delta: float | None = None, alpha: float = 1e-6
+) -> LogResult:
+    """Test the claim in a table of independent runs: CSV, TSV, JSON Lines or Parquet.
+
+    Its columns are run, step, epsilon, either error or both estimate and observed, and optionally delta.
+    A true claim is refuted with chance at most `alpha`.
+    """
+    reading = _scope(scope)
+    for name, value in (("delta", delta), ("alpha", alpha)):
+        if value is not None and not 0 < value < 1:
+            raise UsageError(f"{name} must lie between 0 and 1, not {value}.")
+    log = read_log(path)
+    deltas = _row_deltas(log, reading, delta)
+    by_step = Trial.of_steps(log, deltas, alpha)
+    trial = by_step if reading == "step" else Trial.of_runs(log, _run_deltas(log, deltas), alpha)
+    one_delta = float(deltas[0]) if deltas.min() == deltas.max() else None
+    where = wording.scored(log, trial, reading)
+    summary = wording.summary(trial, reading, where)
+    readings = [_step_reading(log, by_step)] if (reading, trial.finding) == ("run", "refuted") else []
+    ratios = pictures.usage(log)
+    flags = ["--scope", reading, "--alpha", repr(alpha), *(["--delta", repr(delta)] if delta else [])]
+    return LogResult(
+        verdict=_verdict(trial),
+        summary=summary,
+        file=str(path),
+        measured=log.measured,
+        scope=reading,
+        delta=one_delta,
+        claim=wording.claim(log, reading, one_delta),
+        formula=wording.formula(log, reading),
+        rows=len(log.run),
+        runs=log.n_runs,
+        steps=log.n_steps,
+        misses=int(log.miss.sum()),
+        runs_needed=trial.runs_needed,
+        usage=float(ratios.max()),
+        evidence=LogEvidence(scored=where, rate=trial.rate, log_wealth=trial.log_wealth),
+        readings=readings,
+        profile=pictures.profile(log, deltas),
+        trace=pictures.trace(log, ratios),
+        not_tested=wording.not_tested(log),
+        alpha=alpha,
+        command=shlex.join(["kwikcheck", "check-log", str(path), *flags]),
+    )
+
+
+def _scope(text: str) -> Scope:
+    scopes: dict[str, Scope] = {scope: scope for scope in get_args(Scope)}
+    if text not in scopes:
+        raise unknown("scope", text, scopes)
+    return scopes[text]
+
+
+def _verdict(trial: Trial) -> Verdict:
+    if trial.finding == "refuted":
+        return "refuted"
+    return "not_refuted" if trial.finding == "survived" else "inconclusive"
+
+
+def _step_reading(log: Log, trial: Trial) -> Reading:
+    """It is tested only once the stronger claim has fallen, so it needs no alpha of its own."""
+    summary = wording.summary(trial, "step", wording.scored(log, trial, "step"))
+    return Reading(scope="step", inputs="logged", verdict=_verdict(trial), summary=summary)
+
+
+def _row_deltas(log: Log, scope: Scope, delta: float | None) -> Floats:
+    """A run's delta may differ from those that its steps were asked at; a step's may not."""
+    if delta is None and log.delta is None:
+        raise UsageError(f"{log.table.path} has no delta column, so say what was claimed with --delta.")
+    if scope == "step" and delta is not None and log.delta is not None:
+        differs = np.abs(log.delta - delta) > 1e-6 * delta
+        if differs.any():
+            raise UsageError(
+                f"--delta is {delta:g}, but {log.table.path} has a delta of {log.delta[differs.argmax()]:g}. "
+                "Leave --delta out to use the column."
+            )
+    deltas = log.delta if delta is None else np.broadcast_to(delta, log.run.shape)
+    assert deltas is not None
+    if deltas.min() < SMALLEST_DELTA:
+        raise UsageError(f"A delta of {deltas.min():g} is too small; the limit is {SMALLEST_DELTA:g}.")
+    return deltas
+
+
+def _run_deltas(log: Log, deltas: Floats) -> Floats:
+    by_run = np.empty(log.n_runs)
+    by_run[log.run] = deltas
+    differs = by_run[log.run] != deltas
+    if differs.any():
+        raise UsageError(
+            f"delta varies within run {log.label('run', int(differs.argmax()))}. "
+            "Say with --delta what chance of any miss in a run was claimed."
+        )
+    return by_run

@@ -1,0 +1,104 @@
+"""What a log's result says in words."""
+
+from kwikcheck.checks.log.rows import Log
+from kwikcheck.checks.log.trial import Trial
+from kwikcheck.contracts import Scope
+
+_MISS = {
+    "error": ("the distance from the truth is above the stated ε", r"\mathrm{error}_t > \epsilon_t"),
+    "coverage": (
+        "the noisy observation is farther than the stated ε from the estimate",
+        r"|\hat{y}_t - y_t| > \epsilon_t",
+    ),
+}
+
+
+def claim(log: Log, scope: Scope, delta: float | None) -> str:
+    when = (
+        "At each fixed step, the chance that" if scope == "step" else "The chance that, at any step of a run,"
+    )
+    sentence = (
+        f"{when} {_MISS[log.measured][0]} is at most {'the logged δ' if delta is None else f'{delta:g}'}."
+    )
+    return sentence if log.measured == "error" else f"Coverage of observations, not accuracy. {sentence}"
+
+
+def formula(log: Log, scope: Scope) -> str:
+    miss = _MISS[log.measured][1]
+    if scope == "step":
+        return rf"\forall t:\ \Pr\left({miss}\right) \leq \delta_t"
+    return rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta"
+
+
+def scored(log: Log, trial: Trial, scope: Scope) -> str:
+    steps = trial.worst.steps
+    if scope == "run":
+        return "whole runs"
+    if len(steps) == log.n_steps > 1:
+        return f"all {log.n_steps:,} steps"
+    first = log.step_label(steps[0])
+    if len(steps) == 1:
+        return f"step {first}"
+    if isinstance(steps, range):
+        return f"steps {first} to {log.step_label(steps[-1])}"
+    return f"{len(steps):,} steps picked on half of the runs, such as step {first}"
+
+
+def summary(trial: Trial, scope: Scope, where: str) -> str:
+    rate = trial.rate
+    if scope == "run":
+        seen = f"{rate.failures:,} of {_runs(rate.runs)} had a miss"
+    else:
+        seen = f"at {where}, the share of misses over {_runs(rate.runs)} is {_percent(rate.estimate)}"
+    seen += f", where {_percent(rate.allowed)} is allowed"
+    match trial.finding:
+        case "refuted" if rate.estimate <= rate.allowed:
+            return f"The log refutes the claim: {seen} on average, but the misses are where δ is small."
+        case "refuted":
+            return f"The log refutes the claim: {seen}. The true rate is at least {_percent(rate.lower)}."
+        case "too few runs":
+            return (
+                f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes {trial.runs_needed:,} "
+                "independent runs to refute even a learner that always misses. More steps do not help."
+            )
+        case "suspect":
+            return (
+                f"The claim looks false, but not at α = {trial.alpha:g}: {seen}. "
+                f"At that rate, about {trial.runs_needed:,} runs would decide it."
+            )
+        case "suspect where logged":
+            return (
+                "The logged steps miss too often, but many runs lack those steps, and which runs have them may "
+                "depend on their luck. Log the same steps in every run, numbered within the run."
+            )
+        case "nothing stated":
+            return (
+                "This log could not have refuted the claim: too few runs state a finite ε at the same steps. "
+                "Log more runs, or longer ones, with the steps numbered within each run."
+            )
+        case "survived":
+            worst = "" if scope == "run" else " No step has more misses."
+            return (
+                f"The log does not refute the claim: {seen}.{worst} "
+                f"The true rate is at most {_percent(rate.upper)}, with {rate.confidence:.0%} confidence."
+            )
+
+
+def not_tested(log: Log) -> list[str]:
+    notes = [
+        "Worlds and inputs other than the logged ones: nothing was searched.",
+        "That the runs are independent, and that no run, step or δ was chosen for how it turned out.",
+    ]
+    if log.measured == "coverage":
+        notes.append("The distance between the estimate and the true mean, which the log does not hold.")
+    if lacking := log.n_runs * log.n_steps - len(log.run):
+        notes.append(f"{lacking:,} steps that some runs have and others lack. They count as no miss.")
+    return notes
+
+
+def _runs(count: int) -> str:
+    return f"{count:,} run{'s' * (count != 1)}"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"

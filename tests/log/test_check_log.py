@@ -1,0 +1,221 @@
+import json
+import math
+from itertools import product
+
+import duckdb
+import numpy as np
+import pytest
+from scipy.stats import binom
+from typer.testing import CliRunner
+
+import kwikcheck
+from kwikcheck.checks.log.trial import Trial
+from kwikcheck.checks.log.wagers import Scores, wagers
+from kwikcheck.cli.app import app
+from kwikcheck.errors import UsageError
+
+HEADER = "run,step,error,epsilon"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="log.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+        return tmp_path / name
+
+    return write
+
+
+def csv_of(errors, epsilons=0.5, logged=True, step_label=str):
+    errors, epsilons, logged = np.broadcast_arrays(np.asarray(errors, float), epsilons, logged)
+    lines = [f"{r},{step_label(t + 1)},{errors[r, t]},{epsilons[r, t]}" for r, t in np.argwhere(logged)]
+    return "\n".join([HEADER, *lines, ""])
+
+
+def misses(rates, runs, seed=0):
+    return np.random.default_rng(seed).random((runs, len(rates))) < rates
+
+
+def trial(miss, delta, alpha, logged=True):
+    step, run = np.nonzero(np.broadcast_to(logged, miss.shape).T)
+    deltas = np.broadcast_to(delta, miss.shape)[run, step]
+    stated = np.ones(len(run), bool)
+    ranks = run.astype(np.int32), step.astype(np.int32)
+    return Trial(*ranks, miss[run, step], stated, deltas, len(miss), int(step.max()) + 1, True, alpha)
+
+
+def test_fixed_n_width_holds_at_each_step_but_not_for_whole_runs(tmp_path):
+    """Hoeffding's width on a fair coin fails somewhere in 1,000 steps in 10.3% of runs."""
+    run, step = np.indices((1500, 1000)) + 1
+    error = np.abs(misses(np.full(1000, 0.5), 1500).cumsum(axis=1) / step - 0.5)
+    columns = {"run": run, "step": step, "error": error, "epsilon": np.sqrt(np.log(2 / 0.05) / (2 * step))}
+    connection = duckdb.connect()
+    connection.register("coin", {name: column.ravel() for name, column in columns.items()})
+    connection.table("coin").write_parquet(str(tmp_path / "coin.parquet"))
+    result = kwikcheck.check_log(tmp_path / "coin.parquet", scope="run", delta=0.05)
+    assert (result.verdict, result.readings[0].verdict) == ("refuted", "not_refuted")
+    assert result.evidence.rate.failures == (error > columns["epsilon"]).any(axis=1).sum()
+    assert result.evidence.rate.lower < 0.103 < result.evidence.rate.upper
+
+
+@pytest.mark.parametrize(
+    ("bad", "rate", "scored"),
+    [
+        (slice(None), 0.07, "all 200 steps"),
+        (slice(36, 37), 0.4, "step 37"),
+        (slice(192, None), 0.15, "steps 193 to 200"),
+        (slice(None, None, 5), 0.13, "picked on half of the runs"),
+    ],
+)
+def test_faults_are_found_and_placed(write, bad, rate, scored):
+    rates = np.full(200, 0.01)
+    rates[bad] = rate
+    result = kwikcheck.check_log(write(csv_of(misses(rates, 200))), delta=0.05)
+    assert result.verdict == "refuted"
+    assert scored in result.evidence.scored
+    assert result.evidence.rate.lower <= rate
+
+
+def test_wealth_has_mean_at_most_one_by_enumeration():
+    """Three runs of three steps, each a miss with chance delta, independently or all together."""
+    delta, independent, together = 0.2, 0.0, 0.0
+    for cells in product((False, True), repeat=9):
+        miss = np.reshape(cells, (3, 3))
+        wealth = math.exp(trial(miss, delta, 0.05).log_wealth)
+        independent += wealth * np.prod(np.where(miss, delta, 1 - delta))
+        if (miss == miss[:, :1]).all():
+            together += wealth * np.prod(np.where(miss[:, 0], delta, 1 - delta))
+    assert 0.5 < independent <= 1
+    assert 0.5 < together <= 1
+
+
+def test_shares_of_all_possible_bets_sum_to_at_most_one():
+    step, run = np.indices((37, 4), dtype=np.int32).reshape(2, -1)
+    every_bet = wagers(Scores(run, step, np.full(len(run), 20.0), 4, 37), ordered=True)
+    assert 0.9 < sum(wager.share for wager in every_bet) <= 1
+
+
+@pytest.mark.parametrize(
+    "kind", ["independent", "stuck", "stops at a miss", "stops when lucky", "varying delta"]
+)
+def test_exactly_tight_logs_are_accused_no_more_than_alpha(kind):
+    accused = 0
+    for seed in range(100):
+        delta = np.geomspace(0.3, 0.01, 16) if kind == "varying delta" else np.full(16, 0.1)
+        miss, logged = misses(delta, 60, seed), True
+        if kind in ("stuck", "stops when lucky"):
+            miss[:] = miss[:, :1]
+        if kind == "stops at a miss":
+            logged = miss.cumsum(axis=1) - miss == 0
+        if kind == "stops when lucky":
+            logged = miss | (np.arange(16) == 0)
+        accused += trial(miss, delta, 0.05, logged).finding == "refuted"
+    assert accused <= binom.ppf(0.99, 100, 0.05)
+
+
+def test_misses_where_delta_is_small_are_not_hidden_by_the_average():
+    delta = np.tile([0.5, 0.001], 10)
+    assert trial(misses(np.full(20, 0.02), 100), delta, 1e-6).finding == "refuted"
+
+
+@pytest.mark.parametrize("scope", ["step", "run"])
+def test_too_few_runs_name_a_number_that_is_enough(write, scope):
+    few = kwikcheck.check_log(write(csv_of(np.zeros((2, 500)))), scope=scope, delta=0.05)
+    assert few.verdict == "inconclusive"
+    assert f"{few.runs_needed} independent runs" in few.summary
+    enough = write(csv_of(np.ones((few.runs_needed, 500))))
+    assert kwikcheck.check_log(enough, scope=scope, delta=0.05).verdict == "refuted"
+
+
+def test_a_suspect_log_is_not_passed(write):
+    result = kwikcheck.check_log(write(csv_of((np.arange(20) < 7)[:, None])), delta=0.05)
+    assert result.verdict == "inconclusive"
+    more = (np.arange(20 * math.ceil(result.runs_needed / 20)) % 20 < 7)[:, None]
+    assert kwikcheck.check_log(write(csv_of(more)), delta=0.05).verdict == "refuted"
+
+
+@pytest.mark.parametrize("scope", ["step", "run"])
+def test_infinite_epsilon_tests_nothing(write, scope):
+    log = write(csv_of(np.zeros((50, 5)), np.inf).replace("0.0,inf", ",inf", 3))
+    assert kwikcheck.check_log(log, scope=scope, delta=0.05).verdict == "inconclusive"
+
+
+def test_steps_that_few_runs_reach_are_neither_passed_nor_accused(write):
+    late = np.arange(10) >= 5
+    log = write(csv_of(np.tile(late, (400, 1)), logged=~late | (np.arange(400) < 15)[:, None]))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert result.verdict == "inconclusive"
+    assert "same steps in every run" in result.summary
+
+
+def test_rounding_is_no_miss(write):
+    assert kwikcheck.check_log(write(csv_of(np.full((30, 2), 0.1 + 0.2), 0.3)), delta=0.05).misses == 0
+    large = "".join(f"{run},1,1e9,1000000000.001,0.001\n" for run in range(30))
+    assert kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + large), delta=0.05).misses == 0
+
+
+def test_observations_are_labelled_as_coverage(write):
+    observed = np.random.default_rng(0).standard_normal(600)
+    lines = "".join(f"r{run},1,0,{value},1\n" for run, value in enumerate(observed))
+    result = kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + lines), delta=0.05)
+    assert (result.verdict, result.measured) == ("refuted", "coverage")
+    assert result.misses == (np.abs(observed) > 1).sum()
+    assert "Coverage" in result.claim
+
+
+def test_steps_may_be_text(write):
+    log = write(csv_of(misses([0, 0.9, 0], 40), step_label=lambda t: f"t{t}"))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert (result.verdict, result.evidence.scored) == ("refuted", "step t2")
+
+
+def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
+    clean = csv_of(misses(np.linspace(0, 0.4, 12), 80) * 0.75)
+    header, *lines = clean.splitlines()
+    spreadsheet = "\r\n".join(["\ufeffMy runs", header.upper(), *lines[::-1], ",,,", ""])
+    files = [write(spreadsheet.replace(",", ";").replace(".", ","), "saved.csv")]
+    files += [write(clean.replace(",", "\t"), "log.tsv"), tmp_path / "log.parquet", tmp_path / "log.jsonl"]
+    for file in files[2:]:
+        duckdb.sql(f"COPY (FROM '{write(clean)}') TO '{file}'")
+
+    def findings(file):
+        return kwikcheck.check_log(file, delta=0.05).model_dump(exclude={"file", "command", "provenance"})
+
+    expected = findings(write(clean))
+    assert expected["verdict"] == "refuted"
+    assert [findings(file) for file in files] == [expected] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (f"{HEADER}\na,1,0,1\nb,1,0,1\na,1.0,0,1\n", {}, "run a, step 1 is repeated, in data rows 1 and 3"),
+        ("run,step,error,eps\n1,1,0,1\n", {}, "no column 'epsilon'"),
+        (f"{HEADER}\n1,1,0,1\n1,2,0,nan\n", {}, "row 2.*epsilon"),
+        (f"{HEADER}\n1,1,0,-1e-12\n", {}, "row 1 has epsilon '-1e-12'"),
+        (f"{HEADER}\n1,1,-0.2,1\n", {}, "an error is a distance"),
+        (f"{HEADER}\n1,1,,1\n", {}, "only if epsilon is inf"),
+        (f"{HEADER}\n", {}, "no rows"),
+        (f"{HEADER}\n1,1,0,1\n", {"delta": None}, "--delta"),
+        (f"{HEADER}\n1,1,0,1\n", {"delta": 5}, "between 0 and 1"),
+        (f"{HEADER}\n1,1,0,1\n", {"delta": 1e-200}, "the limit"),
+        (f"{HEADER}\n1,1,0,1\n", {"scope": "runs"}, "Did you mean 'run'"),
+        (f"{HEADER},delta\n1,1,0,1,5\n", {"delta": None}, "row 1 has delta '5'"),
+        (f"{HEADER},delta\n1,1,0,1,0.1\n", {}, "has a delta of 0.1"),
+        (
+            f"{HEADER},delta\n1,1,0,1,0.1\n1,2,0,1,0.2\n",
+            {"delta": None, "scope": "run"},
+            "varies within run 1",
+        ),
+    ],
+)
+def test_bad_input_names_its_cause(write, text, options, message):
+    with pytest.raises(UsageError, match=message):
+        kwikcheck.check_log(write(text), **{"delta": 0.05} | options)
+
+
+def test_command_exits_by_verdict_and_saves_the_result(write, tmp_path):
+    saved = tmp_path / "result.json"
+    arguments = [str(write(csv_of(np.ones((9, 3)), 0.0))), "--delta", "0.05", "--json", str(saved)]
+    assert CliRunner().invoke(app, ["check-log", *arguments]).exit_code == 1
+    assert json.loads(saved.read_text())["verdict"] == kwikcheck.load(saved).verdict == "refuted"
