@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, wait
+from importlib import import_module
 from itertools import islice
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
@@ -61,10 +62,12 @@ class _Processes:
         return death
 
     def release(self, unfinished: list[Future[Any]]) -> None:
-        """Make sure that abandoned work cannot disturb the next caller."""
         done, running = wait(unfinished, timeout=0.3)
         if running or any(isinstance(future.exception(), BrokenExecutor) for future in done):
             self.restart()
+
+    def close(self) -> None:
+        """They stay, for the next caller."""
 
     @classmethod
     def of_this_thread(cls, jobs: int) -> "_Processes":
@@ -102,8 +105,16 @@ class _Cluster:
         raise UsageError("The connection to the Dask cluster broke.")
 
     def release(self, unfinished: list[Future[Any]]) -> None:
+        """The scheduler keeps tasks apart."""
+
+    def close(self) -> None:
         self._executor.shutdown(wait=False)
         self._client.close()
+
+
+def _import_all(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
 
 
 def _in_child(task: tuple[Callable[[Item], Answer], Item]) -> Answer:
@@ -131,11 +142,17 @@ class Pool:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._workers.release(self._abandoned)
+        self.settle()
+        self._workers.close()
 
-    def start(self, function: Callable[[Item], object], item: Item) -> None:
-        """Have every worker begin on something, such as its imports, without waiting for it."""
-        self._abandoned += [self._workers.submit(function, item) for _ in range(self.jobs)]
+    def settle(self) -> None:
+        """Make sure that abandoned work cannot disturb what comes next."""
+        abandoned, self._abandoned = self._abandoned, []
+        self._workers.release(abandoned)
+
+    def preload(self, *modules: str) -> None:
+        """Have the workers start importing, without waiting for them."""
+        self._abandoned += [self._workers.submit(_import_all, modules) for _ in range(self.jobs)]
 
     def map(
         self, function: Callable[[Item], Answer], items: Iterable[Item], ahead: int | None = None

@@ -65,7 +65,7 @@ class Account:
     def __init__(self, budget: Budget, jobs: int) -> None:
         self.budget, self.timed = budget, budget.timed
         self._rate = jobs if budget.timed else 1
-        self.total = budget.amount * self._rate
+        self.original = self.total = budget.amount * self._rate
         self.steps = self.runs = self.scenarios = 0
         self._started = monotonic()
 
@@ -86,7 +86,6 @@ class Account:
     def left(self) -> float:
         return self.total - self.spent
 
-    def excuse(self, seconds: float) -> None:
-        """Do not charge for time that went on imports and compilation."""
-        if self.timed:
-            self.total += seconds * self._rate
+    def grant(self, amount: float) -> None:
+        """More to spend: for time that went on imports and compilation, or for a further search."""
+        self.total += amount

@@ -1,16 +1,17 @@
 """Rounds of search and confirmation, within one budget and one alpha."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count, cycle, islice
+from typing import Any
 
 from kwikcheck.checks import search
 from kwikcheck.checks.betting import AlphaBudget, runs_needed
 from kwikcheck.checks.budget import Account
 from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.target import Lead, Rungs, Target
+from kwikcheck.checks.target import Lead, Target
 from kwikcheck.parallel import Pool
 
 FEWEST_SCENARIOS = 15
@@ -26,7 +27,9 @@ class Attack:
     """All that is known about one claim."""
 
     target: Target
-    parents: list[Rungs] = field(default_factory=list)  # where to start, besides the target's themes
+    parents: list[Mapping[str, Any]] = field(
+        default_factory=list
+    )  # where to start, besides the target's themes
     confirmations: list[Confirmation] = field(default_factory=list)
     scenarios: int = 0
     tested: int = 0  # scenarios in which the claim could have failed
@@ -71,7 +74,7 @@ class Campaign:
     def quantum(self) -> float:
         """The allowance of one shard in the first round."""
         usual = max(0.15, 150 * self.pace) if self.account.timed else 6000
-        return min(usual, self.account.total / 30)
+        return min(usual, self.account.original / 30)
 
     def attack(self, attacks: Sequence[Attack], allowance: float, *, stop_at_first: bool = True) -> None:
         """Search and confirm until a claim is refuted; then measure the closest scenario of the others."""
@@ -100,7 +103,7 @@ class Campaign:
         self.report("shrinking")
         runs = min(max(int(8 * len(refutation.outcomes) / max(refutation.bet.log_wealth, 8)), 6), 500)
         allowance = min(max(2 * self.quantum, refutation.cost), self.account.left / 3)
-        shard = self._shard(attack, allowance, 0, [refutation.lead.rungs])
+        shard = self._shard(attack, allowance, 0, [refutation.lead.values_of_genes])
         ((lead, meter),) = self.pool.map(search.shrink, [(shard, runs)])
         self.account.charge(meter)
         if lead:
@@ -108,13 +111,15 @@ class Campaign:
             self._advance(simpler, lambda: simpler.cost < 2 * allowance and self.account.left > 0)
             attack.smallest = simpler if simpler.refuted else refutation
 
-    def _shard(self, attack: Attack, allowance: float, band: int, parents: Sequence[Rungs]) -> search.Shard:
+    def _shard(
+        self, attack: Attack, allowance: float, band: int, parents: Sequence[Mapping[str, Any]]
+    ) -> search.Shard:
         timed = self.account.timed
         return search.Shard(attack.target, self.fresh_seed(), timed, allowance, self.pace, band, parents)
 
     def _search(self, attacks: Sequence[Attack], round_number: int, left: float, end: float) -> float:
         plan = list(_LATER_ROUNDS if round_number else _FIRST_ROUND)
-        # Later rounds have more shards and longer ones. Only a timed check may let the workers decide how many.
+        # Later rounds have more shards, and longer. Only in a timed check may the workers decide how many.
         size = len(plan) * 2 ** min(max(round_number - 3, 0), 4)
         size = max(size, self.pool.jobs) if self.account.timed else size
         wanted = self.quantum * min(1.5**round_number, 5)
@@ -144,10 +149,10 @@ class Campaign:
                     break
         return max(spent, self.quantum)
 
-    def _parents(self, attack: Attack) -> list[Rungs]:
+    def _parents(self, attack: Attack) -> list[Mapping[str, Any]]:
         best = search.best_of_each_niche([each.lead for each in attack.confirmations])[:8]
         chosen = best[:1] + self._seeds.sample(best[1:], min(len(best[1:]), 3))
-        return [lead.rungs for lead in chosen] + attack.parents
+        return [lead.values_of_genes for lead in chosen] + attack.parents
 
     def _confirm(self, attack: Attack, allowance: float, end: float) -> None:
         """Give runs to whichever bet looks cheapest to win, and stay with one that is winning."""

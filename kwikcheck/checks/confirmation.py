@@ -71,12 +71,24 @@ class Confirmation:
         """Make runs until the claim is refuted or `go_on` says no."""
         if not self.outcomes:
             self.bet.alpha = alphas.take()
-        with closing(pool.map(run_batch, self._batches(account), ahead=pool.jobs + 1)) as answers:
+        self._take(self._batches(account), pool, account, lambda: not self.refuted and go_on())
+
+    def make(self, runs: int, pool: Pool, account: Account) -> None:
+        """Exactly so many more runs."""
+        done = len(self.outcomes)
+        pieces = [range(done + start, done + min(start + 64, runs)) for start in range(0, runs, 64)]
+        batches = (Batch(self.target, self.lead.frozen, self.seed, each, account.timed) for each in pieces)
+        self._take(batches, pool, account, lambda: True)
+
+    def _take(
+        self, batches: Iterator[Batch], pool: Pool, account: Account, go_on: Callable[[], bool]
+    ) -> None:
+        with closing(pool.map(run_batch, batches, ahead=pool.jobs + 1)) as answers:
             for outcomes, meter in answers:
                 account.charge(meter)
                 self.cost += meter.spent
                 self.enter(outcomes)
-                if self.refuted or not go_on():
+                if not go_on():
                     return
 
     def enter(self, outcomes: list[Outcome]) -> None:

@@ -8,11 +8,12 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.subject import PACKAGE, is_users
+from kwikcheck.checks.subject import PACKAGE, Subject, is_users
 from kwikcheck.errors import UsageError
 from kwikcheck.watchdog import WorkerDied, watchdog
 
@@ -72,7 +73,8 @@ def _explain(error: BaseException) -> str:
         return f"The code called sys.exit({error.code!r})"
     if isinstance(error, AttributeError) and type(error.obj).__name__ == "Spec":
         hint = "; spec.eps comes with --protocol kwik" if error.name == "eps" else ""
-        return f"AttributeError: spec has no {error.name!r} in this family, only {', '.join(vars(error.obj))}{hint}"
+        names = ", ".join(vars(error.obj))
+        return f"AttributeError: spec has no {error.name!r} in this family, only {names}{hint}"
     message = error.msg if isinstance(error, SyntaxError) else str(error)[:500]
     return f"{type(error).__name__}: {message}".rstrip(": .")
 
@@ -95,6 +97,12 @@ def guarded(timeout: float) -> Iterator[None]:
                 frames.insert(0, (error.filename, error.lineno))
             outside = [frame for frame in frames if frame[0] != contextmanager.__code__.co_filename]
             raise _fault(_explain(error), watchdog.step, outside) from None
+
+
+@lru_cache(maxsize=2)
+def load_guarded(subject: Subject, step_timeout: float) -> Any:
+    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
+        return subject.load()
 
 
 def run_generators(seed: int, run: int) -> tuple[np.random.Generator, np.random.Generator]:

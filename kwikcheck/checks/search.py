@@ -5,7 +5,7 @@ Hypothesis chooses genes only. Noise comes from the shard's seed, and is the sam
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +27,9 @@ class Shard:
     allowance: float
     pace: float  # what one step costs
     band: int = 0
-    parents: Sequence[Rungs] = ()  # earlier leads to vary; with none, the target's themes are drawn
+    parents: Sequence[
+        Mapping[str, Any]
+    ] = ()  # earlier leads to vary; with none, the target's themes are drawn
 
 
 def explore(shard: Shard) -> tuple[list[Lead], list[Lead], Meter]:
@@ -42,7 +44,10 @@ def explore(shard: Shard) -> tuple[list[Lead], list[Lead], Meter]:
     rungs_of = {name: range(len(ladder)) for name, ladder in genes.items()} | {
         "steps": _band(genes, shard.band)
     }
-    templates = _variations(shard.parents, rungs_of, rng) or _themes(shard.target, genes)
+    parents = [_rungs(parent, genes) for parent in shard.parents]
+    templates = _variations(parents, rungs_of, rng) or [
+        _rungs(each, genes) for each in shard.target.themes() or [{}]
+    ]
     leads: dict[tuple[int, ...], Lead] = {}
     typical = genes["steps"][rungs_of["steps"][len(rungs_of["steps"]) // 2]]
     overhead = (SCENARIO_OVERHEAD + 4 * RUN_OVERHEAD) * (_QUICK_STEP if shard.timed else 1)
@@ -81,13 +86,14 @@ def shrink(task: tuple[Shard, int]) -> tuple[Lead | None, Meter]:
     from kwikcheck.checks.drawing import Stop, drive
 
     shard, runs = task
-    genes, start, meter = shard.target.genes(), shard.parents[0], Meter(shard.timed, shard.allowance)
+    genes, meter = shard.target.genes(), Meter(shard.timed, shard.allowance)
+    start = _rungs(shard.parents[0], genes)
     names = sorted((name for name in genes if start[name]), key=lambda name: name != "steps")
     fails = {tuple(start[name] for name in names): True}
     found: dict[tuple[int, ...], Lead] = {}
 
     def holds(limits: bytes) -> None:
-        # Random bytes mostly exceed the parent's rungs, so Hypothesis soon draws the parent, and shrinks that.
+        # Random bytes mostly exceed the parent's rungs, so Hypothesis soon draws it, and shrinks that.
         key = tuple(min(limit, start[name]) for name, limit in zip(names, limits, strict=True))
         if key not in fails:
             if meter.exhausted:
@@ -122,7 +128,9 @@ def _pilot_runs(steps: int) -> int:
 def _probe(shard: Shard, genes: Genes, rungs: Rungs, seed: int, runs: int, meter: Meter) -> Lead:
     meter.scenarios += 1
     before = meter.spent
-    lead = shard.target.probe({name: genes[name][rung] for name, rung in rungs.items()}, seed, runs, meter)
+    values = {name: genes[name][rung] for name, rung in rungs.items()}
+    lead = shard.target.probe(values, seed, runs, meter)
+    lead.values_of_genes = values
     lead.rungs, lead.run_cost = rungs, (meter.spent - before) / len(lead.values)
     lead.evidence = max(betting.log_wealth(lead.values, lead.allowed), 0.0) if any(lead.values) else 0.0
     closeness = math.log(min(max(lead.usage, 1e-9), 2))
@@ -154,18 +162,15 @@ def _band(genes: Genes, band: int) -> Sequence[int]:
     return chosen + chosen[-1:] * len(chosen) if band == 2 else chosen
 
 
-def _themes(target: Target, genes: Genes) -> list[Rungs]:
-    """A theme's values as rungs. One that a gene lacks is left free; a function picks from the ladder."""
-
-    def rung(name: str, value: Any | Callable[[Sequence[Any]], Any]) -> int | None:
+def _rungs(values: Mapping[str, Any], genes: Genes) -> Rungs:
+    """A value that its gene lacks is left out. `min` and `max` stand for the ends of a ladder."""
+    rungs = {}
+    for name, value in values.items():
         ladder = list(genes.get(name, ()))
-        wanted = value(ladder) if ladder and callable(value) else value
-        return ladder.index(wanted) if wanted in ladder else None
-
-    return [
-        {name: found for name, value in theme.items() if (found := rung(name, value)) is not None}
-        for theme in target.themes()
-    ] or [{}]
+        wanted = value(ladder) if ladder and (value is min or value is max) else value
+        if wanted in ladder:
+            rungs[name] = ladder.index(wanted)
+    return rungs
 
 
 def _variations(

@@ -40,6 +40,7 @@ class Lead:
     covered: Mapping[str, float] = field(default_factory=dict)
     # The search fills in the rest.
     rungs: Rungs = field(default_factory=dict)
+    values_of_genes: Mapping[str, Any] = field(default_factory=dict)
     score: float = -math.inf
     evidence: float = 0.0
     run_cost: float = 0.0

@@ -1,0 +1,145 @@
+"""A learner's claim: what it declares, overridden by what the user asks for, and checked for sense."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from inspect import isclass, isfunction
+from typing import Any, get_args
+
+from kwikcheck import contracts
+from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded
+from kwikcheck.checks.settings import parse_range
+from kwikcheck.checks.subject import Subject, locate
+from kwikcheck.contracts import Claim
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.worlds.families.base import Family
+from kwikcheck.worlds.families.registry import FAMILIES
+from kwikcheck.worlds.families.simulator import Simulated
+
+_CHOICES = {
+    "metric": get_args(contracts.Metric),
+    "scope": get_args(contracts.Scope),
+    "inputs": get_args(contracts.Inputs),
+    "protocol": get_args(contracts.LearnerProtocol),
+}
+_RUN_RANGES = {"delta": (0.001, 0.5), "steps": (1, 5000)}
+_KWIK_EPS = (0.02, 0.9)
+_SIMULATORS_DRAWN = 128
+MOST_CELLS = 5 * 10**7  # steps times the length of an estimate
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A learner with its whole claim. `claim.settings` holds a range for every numeric setting."""
+
+    learner: Subject
+    params: Mapping[str, Any]
+    claim: Claim
+    step_timeout: float
+    longest: int = 10**9  # the longest run that the budget affords
+    run_seconds: float = float("inf")  # a pilot run is cut short after this long
+
+    def with_longest(self, longest: int) -> "Problem":
+        return replace(self, longest=longest)
+
+    @property
+    def family(self) -> Family:
+        family = self.claim.family
+        return FAMILIES[family] if isinstance(family, str) else _simulated(family, self.step_timeout)
+
+    @property
+    def family_name(self) -> str:
+        family = self.claim.family
+        return family if isinstance(family, str) else str(family.reference or family.name)
+
+
+@lru_cache(maxsize=2)
+def _simulated(subject: Subject, step_timeout: float) -> Family:
+    from hypothesis.strategies import SearchStrategy
+
+    from kwikcheck.checks.drawing import examples_of
+
+    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
+        given = subject.load()
+        worlds = getattr(given, "worlds", given)
+        if not isinstance(worlds, SearchStrategy) and (
+            worlds is not given or isclass(given) or isfunction(given)
+        ):
+            worlds = worlds()
+        drawn = examples_of(worlds, _SIMULATORS_DRAWN) if isinstance(worlds, SearchStrategy) else [worlds]
+        return Simulated(subject.name, drawn)
+
+
+def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
+    """Load the learner, in a worker, and give what it says of itself."""
+    subject, step_timeout = task
+    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
+        factory = subject.load()
+        if not callable(factory):
+            raise UsageError(
+                f"{subject.name} must be a class or a function that takes spec, not an instance."
+            )
+        declared = getattr(getattr(factory, "func", factory), "claim", {})
+        if not isinstance(declared, Mapping | Claim):
+            raise UsageError(f"{subject.name}.claim must be a dict, not {declared!r}.")
+        found = dict(vars(declared) if isinstance(declared, Claim) else declared)
+    names = [field.name for field in fields(Claim)]
+    for key in found:
+        if key not in names:
+            raise unknown(f"key in {subject.name}.claim:", key, names)
+    return found
+
+
+def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> Claim:
+    asked = {name: value for name, value in asked.items() if value is not None}
+    if asked.get("family", declared.get("family")) != declared.get("family", asked.get("family")):
+        # The rest of the declaration was about another family.
+        declared = {name: declared[name] for name in _CHOICES if name in declared}
+    merged = {name: value for name, value in {**declared, **asked}.items() if value is not None}
+    if "family" not in merged:
+        raise UsageError(
+            f"Name a family with --family: {', '.join(FAMILIES)}, or FILE.py:NAME for a simulator."
+        )
+    for name, choices in _CHOICES.items():
+        if name in merged and merged[name] not in choices:
+            raise unknown(name, str(merged[name]), choices)
+    claim = Claim(**merged)
+    built_in = FAMILIES.get(claim.family) if isinstance(claim.family, str) else None
+    family = claim.family if built_in else locate(claim.family, dict.fromkeys(FAMILIES, ""), "family", folder)
+    metric = claim.metric or (built_in.default_metric if built_in else None)
+    if metric is None:
+        choices_text = ", ".join(_CHOICES["metric"])
+        raise UsageError(
+            f"Name the metric of epsilon with --metric ({choices_text}): a guess could accuse wrongly."
+        )
+    settings = _settings(built_in, claim.protocol, [_with_delta(declared), _with_delta(asked)])
+    low, high = settings["delta"]
+    bound = None if claim.bound is None or str(claim.bound).lower() == "none" else str(claim.bound)
+    delta = low if low == high else None
+    return replace(claim, family=family, metric=metric, bound=bound, settings=settings, delta=delta)  # type: ignore[arg-type]
+
+
+def _with_delta(source: Mapping[str, Any]) -> dict[str, Any]:
+    pinned = {} if source.get("delta") is None else {"delta": source["delta"]}
+    return {**(source.get("settings") or {}), **pinned}
+
+
+def _settings(family: Family | None, protocol: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
+    settings: dict[str, Any] = {**(family.ranges if family else {}), **_RUN_RANGES}
+    if family and family.noises:
+        settings["noise"] = family.noises[0]
+    if protocol == "kwik":
+        settings["eps"] = _KWIK_EPS
+    known = [*settings, "eps", *(family.optional if family else ())]
+    for name, given in (item for layer in layers for item in layer.items()):
+        if name not in known:
+            raise unknown("setting for this family:", name, known)
+        if name == "noise" and family and given not in family.noises:
+            raise unknown("noise", str(given), family.noises)
+        settings[name] = given if name == "noise" else parse_range(name, given)
+    if "noise_bound" in settings and settings["noise"] != "bounded":
+        raise UsageError("noise_bound goes with noise=bounded.")
+    width = max(settings.get(name, (1, 1))[1] for name in ("n_states", "dim", "out_dim"))
+    if width * settings["steps"][1] > MOST_CELLS:
+        raise UsageError(f"steps times the length of an estimate must be at most {MOST_CELLS:.0e}.")
+    return settings

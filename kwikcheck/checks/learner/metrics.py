@@ -1,0 +1,42 @@
+"""The five metrics, as functions of estimate less truth."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kwikcheck.checks.betting import Floats
+
+_ERF = np.frompyfunc(math.erf, 1, 1)
+
+
+@dataclass(frozen=True)
+class Distance:
+    metric: str
+    deviation: float | None = None  # set when l1 or tv is between Gaussian laws
+
+    def __call__(self, differences: Floats) -> Floats:
+        """Along the last axis."""
+        if self.metric == "linf":
+            return np.asarray(np.abs(differences).max(axis=-1))
+        if self.metric in ("l1", "tv") and self.deviation is None:
+            return np.asarray(np.abs(differences).sum(axis=-1) * (1 if self.metric == "l1" else 0.5))
+        squared = np.einsum("...i,...i->...", differences, differences)
+        if self.deviation is None:
+            return np.asarray(squared if self.metric == "l2-squared" else np.sqrt(squared))
+        # Between Gaussians of deviation σ whose means are r apart, the total variation is erf(r / (2√2 σ)).
+        variation = np.asarray(_ERF(np.sqrt(squared / 8) / self.deviation), dtype=float)
+        return 2 * variation if self.metric == "l1" else variation
+
+
+def beyond_rounding(estimates: Floats, truths: Floats) -> Floats:
+    """Estimate less truth, shrunk by what rounding could explain, in single precision if that was used."""
+    with np.errstate(over="ignore"):
+        single = (estimates.astype(np.float32) == estimates).all(axis=-1, keepdims=True)
+    tolerance = np.where(single, 1e-6, 1e-9) * np.abs(truths).max(axis=-1, keepdims=True) + 1e-12
+    return np.asarray(np.clip(np.abs(estimates - truths) - tolerance, 0, 1e100))
+
+
+def exceeds(errors: Floats, epsilons: Floats) -> Floats:
+    """Error over epsilon, which is above 1 just when the step is a miss. Epsilon may have been rounded too."""
+    return np.minimum(errors / (epsilons * (1 + 1e-6) + 1e-200), 1e6)

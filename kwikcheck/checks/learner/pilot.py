@@ -1,0 +1,31 @@
+"""Pilot runs, which rank scenarios and choose what to freeze. They never enter a bet."""
+
+import math
+from collections.abc import Iterator
+
+from kwikcheck.checks.budget import Meter
+from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.stage import Stage
+
+_MOST_KEPT = 10**7  # numbers
+
+
+def pilot_runs(stage: Stage, seed: int, runs: int, meter: Meter) -> Iterator[Run]:
+    for index in range(min(runs, 1 + _MOST_KEPT // (stage.scenario.stop * stage.means.shape[1]))):
+        run = Run(
+            stage,
+            seed,
+            index,
+            min(stage.problem.run_seconds, 5 * meter.allowance) if meter.timed else math.inf,
+        )
+        meter.count_run(len(run.places))
+        yield run
+        # A few runs past the allowance are better than a score made from one.
+        if meter.spent >= meter.allowance * (1 if index >= 3 else 1.5):
+            return
+
+
+def covered(stage: Stage, length: int) -> dict[str, float]:
+    numeric = {name: value for name, value in stage.told.items() if type(value) in (int, float)}
+    numeric.pop("noise_bound" if stage.told.get("noise") == "gaussian" else "", None)
+    return numeric | {"delta": stage.scenario.delta, "steps": length}

@@ -1,0 +1,144 @@
+"""Claims and findings in plain words."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from kwikcheck.bounds.formula import is_entry_name, parse_formula
+from kwikcheck.checks.learner.claim import Problem
+from kwikcheck.checks.session import Options
+from kwikcheck.contracts import Claim
+from kwikcheck.results.check import Witness
+
+_METRICS = {
+    "l1": (
+        "L1 distance (∫|p − q|, from 0 to 2) between the estimated and true laws",
+        r"\|\hat{T}_t - T_t\|_1",
+    ),
+    "tv": ("total variation between the estimated and true laws", r"\frac{1}{2}\|\hat{T}_t - T_t\|_1"),
+    "l2": ("Euclidean distance between estimate and truth", r"\|\hat{\mu}_t - \mu_t\|_2"),
+    "l2-squared": ("squared Euclidean distance between estimate and truth", r"\|\hat{\mu}_t - \mu_t\|_2^2"),
+    "linf": (
+        "largest difference in a coordinate between estimate and truth",
+        r"\|\hat{\mu}_t - \mu_t\|_\infty",
+    ),
+}
+_INPUTS = {
+    "adaptive": "inputs that may depend on earlier answers and samples",
+    "fixed": "inputs fixed in advance",
+}
+
+
+def accuracy_claim(problem: Problem) -> dict[str, str]:
+    claim, kwik = problem.claim, problem.claim.protocol == "kwik"
+    words, symbol = _METRICS[str(claim.metric)]
+    limit = "is at most eps, unless the learner abstains" if kwik else "is at most ε_t"
+    miss = symbol + (r" > \varepsilon" if kwik else r" > \varepsilon_t")
+    if claim.scope == "step":
+        sentence = f"At each fixed step, with probability at least 1 − δ, the {words} {limit}"
+        formula, source = (
+            rf"\forall t:\ \Pr\left({miss}\right) \leq \delta",
+            f"Nouri 2011, Definition {7 if kwik else 10}",
+        )
+    else:
+        sentence = f"With probability at least 1 − δ, at all steps of a run at once, the {words} {limit}"
+        formula, source = (
+            rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta",
+            "Li 2009, the KWIK protocol's whole-run reading",
+        )
+    return {"claim": f"{sentence}, {_where(problem)}.", "formula": formula, "source": source}
+
+
+def bound_claim(problem: Problem) -> dict[str, str]:
+    text = str(problem.claim.bound)
+    counted = "abstentions" if problem.claim.protocol == "kwik" else "steps with ε_t ≥ eps"
+    latex = "" if is_entry_name(text) else parse_formula(text).latex()
+    shown = text if len(text) < 200 else text[:200] + "…"
+    return {
+        "claim": f"For every eps, with probability at least 1 − δ, there are at most B = {shown} {counted}, {_where(problem)}.",
+        "formula": r"\Pr\left(|\{t : \varepsilon_t \geq \varepsilon\}| > B\right) \leq \delta"
+        + (rf",\quad B = {latex}" if 0 < len(latex) < 400 else ""),
+        "source": "Nouri 2011, Eq. 3.11, which says surely; this test allows a failure chance of δ",
+    }
+
+
+def _where(problem: Problem) -> str:
+    noise = {"bounded": " with each coordinate's noise within ±noise_bound", "none": " without noise"}
+    kind = noise.get(problem.claim.settings.get("noise", ""), "")
+    return f"in every world of the family {problem.family_name}{kind} and for {_INPUTS[problem.claim.inputs]}"
+
+
+def chance(value: float) -> str:
+    return f"{100 * value:.3g}%" if value >= 1e-4 else f"{value:.2g}"
+
+
+def refutation(witness: Witness, scope: str) -> str:
+    rate, (first, last) = witness.evidence.rate, witness.scored
+    if witness.eps is not None:
+        what = f"At eps = {witness.eps:.6g} the count passes B = {witness.bound:.6g} within {last} steps, with chance"
+    elif scope == "run":
+        what = f"Some answer {'at step 1' if last == 1 else f'within {last} steps'} misses with chance"
+    elif first == last:
+        what = f"The answer at step {last} misses with chance"
+    else:
+        what = f"The answers at steps {first} to {last} miss with an average chance of"
+    runs = f"{rate.runs:,} fresh runs" + (" of tilted noise, weighted back" if rate.tilted else "")
+    return (
+        f"{what} about {chance(rate.estimate)} (at least {chance(max(rate.lower, rate.allowed))}), "
+        f"where {chance(rate.allowed)} is allowed. Confirmed on {runs}."
+    )
+
+
+def survival(witness: Witness, scenarios: int, usage: float) -> str:
+    rate = witness.evidence.rate
+    used = "mistakes used about {:.0%} of B" if witness.eps is not None else "errors used about {:.0%} of ε"
+    return (
+        f"None of {scenarios:,} scenarios broke it. In the closest, {used.format(usage)}, and the failure rate "
+        f"over {rate.runs:,} fresh runs was about {chance(rate.estimate)} (at most {chance(rate.upper)}), "
+        f"where {chance(rate.allowed)} is allowed."
+    )
+
+
+def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], tilted: bool) -> list[str]:
+    claim, notes = problem.claim, []
+    if claim.heuristic:
+        notes.append("This learner is a heuristic: nobody promised the claim that was checked.")
+    if covered and (reached := int(covered["steps"][1])) < (asked := claim.settings["steps"][1]):
+        notes.append(
+            f"Runs of more than {reached:,} steps, though up to {asked:,} were asked for: the check ended first, "
+            "or the learner is too slow for longer runs in this budget."
+        )
+    notes.append(
+        "Settings outside the ranges covered, and worlds or inputs of shapes that the search does not draw."
+    )
+    if not tilted:
+        notes.append("Failures too rare to show in the runs made: this family's noise cannot be tilted.")
+    else:
+        notes.append("Rare failures that come from the learner's own random numbers, which are not tilted.")
+    if claim.scope == "step":
+        notes.append("Whether all steps of a run are accurate at once (--scope run).")
+    if claim.inputs == "fixed":
+        notes.append("Inputs chosen from earlier samples, as an agent's are (--inputs adaptive).")
+    if claim.bound is None:
+        notes.append("How soon ε becomes small (--bound).")
+    return notes
+
+
+def command(learner: str, asked: Mapping[str, Any], params: Mapping[str, Any], options: Options) -> str:
+    words = ["kwikcheck", "check", learner]
+    for name, value in asked.items():
+        if value is not None and name != "settings":
+            words += [f"--{name}", str(getattr(value, "reference", None) or getattr(value, "name", value))]
+    for name, value in (asked.get("settings") or {}).items():
+        words += [
+            "--set",
+            f"{name}={'..'.join(map(str, value)) if isinstance(value, tuple | list) else value}",
+        ]
+    for name, value in params.items():
+        words += ["--param", f"{name}={value}"]
+    words += ["--seed", str(options.seed), "--alpha", f"{options.alpha:g}", "--budget", str(options.budget)]
+    return shlex.join(words)
+
+
+def reading(claim: Claim) -> str:
+    return f"{claim.scope} scope with {claim.inputs} inputs"

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kwikcheck.cli import options
+
+
+def command(
+    result: Annotated[Path, typer.Argument(help="A file written by --json.")],
+    subject: Annotated[str | None, typer.Argument(help="Another learner or agent to try it on.")] = None,
+    jobs: options.Jobs = None,
+    step_timeout: options.StepTimeout = 30.0,
+    json: options.Json = None,
+    report: options.Report = None,
+) -> None:
+    """Run a result's witnesses again. This imports the code that the result names."""
+    from kwikcheck.checks.replay import replay
+
+    options.check_destinations(json, report)
+    options.finish(replay(result, subject, jobs=jobs, step_timeout=step_timeout), json, report)

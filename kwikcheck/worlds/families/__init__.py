@@ -1,0 +1,1 @@
+"""Families of learning problems. Every world meets its family's assumptions by construction."""
