@@ -9,8 +9,10 @@ from kwikcheck.errors import UsageError
 from kwikcheck.reports.formats.html import html_files, page
 from kwikcheck.reports.formats.latex import latex_files
 from kwikcheck.reports.formats.markdown import markdown_files
+from kwikcheck.reports.layouts.bound import sweep_figure
 from kwikcheck.reports.layouts.registry import lay_out, lay_out_together
 from kwikcheck.results.base import Result
+from kwikcheck.results.bound import BoundResult
 from kwikcheck.results.files import load
 
 Source = Result | str | os.PathLike[str]
@@ -42,6 +44,19 @@ def report_path(path: str | os.PathLike[str]) -> Path:
 def html(result: Result) -> str:
     """The report of one result, as a whole page."""
     return page(lay_out(result))
+
+
+def plot(result: BoundResult, path: str | os.PathLike[str]) -> None:
+    """Draw a bound's sweep as an image, in the format of the suffix of `path`."""
+    from kwikcheck.reports.plots.canvas import render
+
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in ("png", "pdf", "svg"):
+        raise UsageError(f"Cannot tell the format of the plot {path}: end its name in .png, .pdf or .svg.")
+    figure = sweep_figure(result.sweep) if result.sweep else None
+    if figure is None:
+        raise UsageError("A plot needs a sweep: give one variable a range of values.")
+    write_atomically(path, render(figure, suffix))
 
 
 def _opened(source: Source) -> Result:

@@ -1,6 +1,6 @@
 """The neutral document that each kind of result maps to, and that each format draws.
 
-Every string is plain text, but for `Formula.latex`. Escaping is the formats' job.
+Every string is plain text, but for those named `latex`. Escaping is the formats' job.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,7 +32,28 @@ class Badge:
         return _TONES.get(str(self), "open")
 
 
-Cell = str | Badge
+@dataclass(frozen=True)
+class Link:
+    """The title of a section, which HTML links to."""
+
+    title: str
+
+    def __str__(self) -> str:
+        return self.title
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A variable's name, with the sign that formulas use for it."""
+
+    name: str
+    latex: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Cell = str | Badge | Link | Symbol
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,7 @@ class Table:
 class Formula:
     latex: str
     source: str = ""
+    text: str = ""  # shown in the terminal
 
 
 @dataclass(frozen=True)
@@ -110,14 +132,14 @@ class Document:
 
 
 def shown(blocks: Iterable[Block | Detail | None], brief: bool = False) -> Iterator[Block]:
-    """The blocks that have something to show. `brief` leaves out details, formulas and figures."""
+    """The blocks that have something to show. `brief` leaves out what a terminal does not show."""
     for block in blocks:
         match block:
             case None | Paragraph(text="") | Code(text="") | Formula(latex=""):
                 pass
             case Bullets(items=[]) | Facts(rows=[]) | Table(rows=[]):
                 pass
-            case Detail() | Formula() | Figure() if brief:
+            case Detail() | Formula(text="") | Figure() if brief:
                 pass
             case Detail():
                 yield from shown(block.blocks)

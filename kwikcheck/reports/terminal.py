@@ -1,4 +1,4 @@
-"""A result as terminal text: its document, less details, formulas and figures."""
+"""A result as terminal text: its document, less details and figures."""
 
 from io import StringIO
 
@@ -28,8 +28,8 @@ def text(result: Result) -> str:
 
 
 def _print(document: doc.Document, console: Console) -> None:
-    verdict = [_text(document.badge, "reverse", upper=True), "  "] if document.badge else []
-    _prose(console, *verdict, _text(document.title, "bold"))
+    verdict = _text(document.badge, "reverse", upper=True) + "  " if document.badge else ""
+    _prose(console, verdict, _text(document.title, "bold"))
     _prose(console, _text(document.summary))
     _print_blocks(document.blocks, console)
 
@@ -38,15 +38,15 @@ def _print_blocks(blocks: doc.Blocks, console: Console) -> None:
     for block in doc.shown(blocks, brief=True):
         match block:
             case doc.Section():
-                verdict = [": ", _text(block.badge)] if block.badge else []
-                _prose(console, "\n", _text(block.title, "bold"), *verdict)
+                verdict = Text(": ") + _text(block.badge) if block.badge else ""
+                _prose(console, "\n", _text(block.title, "bold"), verdict)
                 _print_blocks(block.blocks, console)
             case doc.Paragraph():
                 _prose(console, _text(block.lead and f"{block.lead} ", "bold"), _text(block.text))
             case doc.Bullets():
                 for item in block.items:
                     _prose(console, "- ", _text(item))
-            case doc.Code():
+            case doc.Code() | doc.Formula():
                 console.print(_text(f"  {block.text}"), soft_wrap=True)
             case doc.Facts():
                 console.print(_facts(block))

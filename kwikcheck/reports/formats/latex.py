@@ -67,6 +67,8 @@ def _blocks(blocks: doc.Blocks, level: int, figures: FigureFolder) -> Iterator[s
 
 def _text(cell: doc.Cell) -> str:
     """One paragraph in which nothing is a command, a dash or an optional argument."""
+    if isinstance(cell, doc.Symbol) and mathml(cell.latex):
+        return f"${cell.latex}$ ({_text(cell.name)})"
     escaped: str = _ENCODER.unicode_to_latex(" ".join(printable(cell).split()))
     escaped = escaped.replace("-", "{-}") if "--" in escaped else escaped
     return "{}" + escaped if escaped.startswith(("[", "*")) else escaped

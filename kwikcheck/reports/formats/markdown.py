@@ -54,6 +54,8 @@ def _blocks(blocks: doc.Blocks, level: int, figures: FigureFolder) -> Iterator[s
 
 def _text(cell: doc.Cell) -> str:
     """One line in which nothing is markup."""
+    if isinstance(cell, doc.Symbol) and mathml(cell.latex) and not set("|`") & set(cell.latex):
+        return f"$`{cell.latex}`$ ({_text(cell.name)})"
     line = " ".join(printable(cell).split())
     return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", line)
 

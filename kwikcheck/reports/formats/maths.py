@@ -8,12 +8,12 @@ from latex2mathml.converter import convert_to_element
 _NOT_MATHEMATICS = ("^^", "$", "\\href", "\\style", "\\class", "\\def", "command", "environment")
 
 
-def mathml(latex: str) -> str | None:
+def mathml(latex: str, display: str = "block") -> str | None:
     """None if `latex` is anything but plain mathematics; each format then shows it as text."""
     if any(mark in latex for mark in _NOT_MATHEMATICS):
         return None
     try:
-        root = convert_to_element(latex, display="block")
+        root = convert_to_element(latex, display=display)
     except Exception:  # the converter's errors share no narrower class
         return None
     for element in root.iter():

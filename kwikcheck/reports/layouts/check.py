@@ -32,7 +32,7 @@ def document(result: CheckResult) -> Document:
         shared.meaning(result.verdict, result.alpha),
         shared.failure(result.error, result.summary),
         *(_part(part, claim, result.summary) for part in result.parts if claim),
-        claim and _claim_as_set(claim),
+        _claim_as_set(claim) if claim else None,
         *shared.coverage(result.verdict, result.covered, result.not_tested),
         shared.rerun(result.command, result.seed, result.alpha, result.effort, result.verdict == "refuted"),
     ]
@@ -48,21 +48,20 @@ def _claim_as_set(claim: ClaimRecord) -> Detail:
 
 def _part(part: Part, claim: ClaimRecord, said_above: str) -> Section:
     rates = part.rates or ([part.worst.evidence.rate] if part.worst and part.name == "accuracy" else [])
-    readings = [[each.scope, each.inputs, Badge(each.verdict), each.summary] for each in part.readings]
     blocks: Blocks = [
         None if part.summary in said_above else Paragraph(part.summary),
         Formula(part.formula, part.source),
-        part.repair and Paragraph(part.repair.summary, "Repair."),
+        Paragraph(part.repair.summary, "Repair.") if part.repair else None,
         *_witnesses(part, claim),
         Section(
             "Margin",
             [
                 _slack(part),
-                claims.rate_against_delta(rates) if rates else None,
+                claims.rate_against_delta(rates),
                 claims.mistakes_against_bound(part.mistakes) if part.mistakes else None,
             ],
         ),
-        Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], readings)]),
+        shared.readings(part.readings),
     ]
     return Section(_TITLES[part.name], blocks, Badge(part.verdict))
 
@@ -81,7 +80,7 @@ def _slack(part: Part) -> Paragraph | None:
 def _witnesses(part: Part, claim: ClaimRecord) -> Blocks:
     if part.smallest is None:
         title = "Witness" if part.verdict == "refuted" else "Hardest scenario found"
-        return [part.worst and _witness(title, part.worst, claim, listed=part.verdict == "refuted")]
+        return [_witness(title, part.worst, claim, listed=part.verdict == "refuted")] if part.worst else []
     if part.worst is None or part.worst.scenario == part.smallest.scenario:
         return [_witness("Witness", part.smallest, claim, listed=True)]
     return [

@@ -13,9 +13,9 @@ from kwikcheck.reports.document import (
     Section,
     Table,
 )
-from kwikcheck.reports.plots.curves import curves
+from kwikcheck.reports.plots.curves import Curve, curves
 from kwikcheck.reports.words import number, span, value
-from kwikcheck.results.eluder import EluderResult
+from kwikcheck.results.eluder import EluderResult, KolmogorovEstimate
 
 _STEPS_IN_THE_TERMINAL = 30
 
@@ -45,17 +45,18 @@ def _witness(result: EluderResult) -> Section | Detail:
         [str(n), step.input_name, " and ".join(step.function_names), number(step.earlier), number(step.gap)]
         for n, step in enumerate(steps, 1)
     ]
+    places = range(1, len(steps) + 1)
     gaps = {
-        "gap here": [step.gap for step in steps],
-        "gap before": [step.earlier for step in steps],
-        "ε′": [result.eps_prime] * len(steps),
+        "gap here": (places, [step.gap for step in steps]),
+        "gap before": (places, [step.earlier for step in steps]),
+        "ε′": (places, [result.eps_prime] * len(steps)),
     }
     blocks: Blocks = [
         Paragraph(
             f"At each input two functions are more than ε′ = {number(result.eps_prime, 6)} apart, "
             "though the root of their summed squared gaps at the inputs before it is at most ε′."
         ),
-        curves("Each step's gaps lie on either side of ε′.", "step", "gap", range(1, len(steps) + 1), gaps),
+        curves("Each step's gaps lie on either side of ε′.", "step", "gap", gaps),
         Table(["step", "input", "functions", "gap before", "gap here"], rows),
     ]
     section = Section("Witness sequence", blocks if steps else [])
@@ -64,27 +65,35 @@ def _witness(result: EluderResult) -> Section | Detail:
 
 def _curve(result: EluderResult) -> Section:
     points = result.curve
-    series: dict[str, list[float]] = {"witnessed": [point.dimension for point in points]}
+    eps = [point.eps for point in points]
+    series: dict[str, Curve] = {"witnessed": (eps, [point.dimension for point in points])}
     if not all(point.exact for point in points):
-        series["upper bound"] = [nan if point.upper is None else point.upper for point in points]
-    rows = [[number(p.eps), _between(p.dimension, p.upper), value(p.exact)] for p in points]
-    figure = curves("The dimension at each ε.", "ε", "dimension", [point.eps for point in points], series)
+        series["upper bound"] = eps, [nan if point.upper is None else point.upper for point in points]
+    rows = [
+        [number(point.eps), _between(point.dimension, point.upper), value(point.exact)] for point in points
+    ]
+    figure = curves("The dimension at each ε.", "ε", "dimension", series)
     return Section("Dimension against ε", [figure, Table(["ε", "dimension", "exact"], rows)])
 
 
 def _covering(result: EluderResult) -> Section:
-    covers, slope = result.covering, result.kolmogorov
-    series = {"upper bound": [each.upper for each in covers], "lower bound": [each.lower for each in covers]}
+    covers = result.covering
+    radii = [each.radius for each in covers]
+    series = {
+        "upper bound": (radii, [each.upper for each in covers]),
+        "lower bound": (radii, [each.lower for each in covers]),
+    }
     blocks: Blocks = [
-        slope
-        and Paragraph(
-            f"About {number(slope.slope, 3)}, with standard error {number(slope.standard_error, 2)}, "
-            f"fitted over radii {span(*sorted(slope.radii))}.",
-            "Kolmogorov dimension.",
-        ),
-        curves(
-            "Balls needed to cover the class.", "radius", "balls", [each.radius for each in covers], series
-        ),
+        _kolmogorov(result.kolmogorov) if result.kolmogorov else None,
+        curves("Balls needed to cover the class.", "radius", "balls", series),
         Table(["radius", "balls"], [[number(each.radius), span(each.lower, each.upper)] for each in covers]),
     ]
     return Section("Covering numbers", blocks)
+
+
+def _kolmogorov(fit: KolmogorovEstimate) -> Paragraph:
+    return Paragraph(
+        f"About {number(fit.slope, 3)}, with standard error {number(fit.standard_error, 2)}, "
+        f"fitted over radii {span(*sorted(fit.radii))}.",
+        "Kolmogorov dimension.",
+    )

@@ -3,10 +3,21 @@
 from collections.abc import Mapping, Sequence
 from math import log
 
-from kwikcheck.reports.document import Bullets, Code, Detail, Facts, Paragraph, Section
+from kwikcheck.reports.document import (
+    Badge,
+    Blocks,
+    Bullets,
+    Cell,
+    Code,
+    Detail,
+    Facts,
+    Paragraph,
+    Section,
+    Table,
+)
 from kwikcheck.reports.words import assignments, chance, count, number, span
 from kwikcheck.results.base import Verdict
-from kwikcheck.results.check import Effort, Evidence, Failure, Rate, SubjectRecord
+from kwikcheck.results.check import Effort, Evidence, Failure, Rate, Reading, SubjectRecord
 
 
 def title(subject: SubjectRecord) -> str:
@@ -25,18 +36,26 @@ def rate_rows(rate: Rate) -> list[tuple[str, str]]:
     ]
 
 
+def wealth_row(log_wealth: float, alpha: float) -> tuple[str, str]:
+    return (
+        "evidence",
+        f"log10 of the e-value is {log_wealth / log(10):.1f}; refuting takes {-log(alpha, 10):.1f}",
+    )
+
+
 def evidence_rows(evidence: Evidence) -> list[tuple[str, str]]:
-    wealth, needed = evidence.log_wealth / log(10), -log(evidence.alpha, 10)
-    return [
-        *rate_rows(evidence.rate),
-        ("evidence", f"log10 of the e-value is {wealth:.1f}; refuting takes {needed:.1f}"),
-    ]
+    return [*rate_rows(evidence.rate), wealth_row(evidence.log_wealth, evidence.alpha)]
+
+
+def readings(weaker: Sequence[Reading]) -> Section:
+    rows: list[list[Cell]] = [[each.scope, each.inputs, Badge(each.verdict), each.summary] for each in weaker]
+    return Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], rows)])
 
 
 def meaning(verdict: Verdict, alpha: float) -> Detail:
     """For a reader who has never used kwikcheck."""
     text = {
-        "refuted": "The claim failed too often in runs that played no part in finding the case. "
+        "refuted": "The claim failed too often for chance to explain, allowing for how the case was found. "
         f"A true claim gets this verdict with chance at most {number(alpha)}.",
         "not_refuted": "The claim was tested and not broken. That is evidence, not proof: "
         "it may fail in a case that was not tried.",
@@ -51,7 +70,7 @@ def failure(error: Failure | None, summary: str) -> Section | None:
         return None
     rows = [] if error.step is None else [("step", f"{error.step:,}")]
     rows += [("where", f"{error.file}, line {error.line}")] if error.file else []
-    output = [Paragraph("The last that it printed:"), Code(error.output)] if error.output else []
+    output: Blocks = [Paragraph("The last that it printed:"), Code(error.output)] if error.output else []
     cause = None if error.cause in summary else Paragraph(error.cause)
     return Section("What went wrong", [cause, Facts(rows), Code(error.code or ""), *output])
 
@@ -71,7 +90,7 @@ def coverage(
 def rerun(command: str, seed: int, alpha: float, effort: Effort, replayable: bool) -> Section:
     work = ", ".join(map(count, (effort.scenarios, effort.runs, effort.steps), ("scenario", "run", "step")))
     stopped = ", then interrupted" if effort.interrupted else ""
-    replay = [
+    replay: Blocks = [
         Paragraph("To replay the witness from the result file, as written by --json:"),
         Code("kwikcheck replay RESULT.json"),
     ]

@@ -1,12 +1,12 @@
 """What was measured, against what was claimed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kwikcheck.reports.document import Figure
-from kwikcheck.reports.plots.marks import CLAIMED, GREY, MEASURED, MISS, scale
+from kwikcheck.reports.plots.marks import CLAIMED, FEW_POINTS, GREY, MEASURED, MISS, scale
 from kwikcheck.reports.plots.thinning import extremes, some
 from kwikcheck.reports.words import chance
 from kwikcheck.results.check import MistakePoint, Rate
@@ -15,13 +15,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-_FEW_STEPS = 40  # up to here each step has its own marker
-
 
 def step_axis(axes: "Axes", first: float, last: float) -> None:
     axes.set_xlabel("step")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    if last - first < _FEW_STEPS:
+    if last - first < FEW_POINTS:
         axes.set_xlim(first - 0.5, last + 0.5)
 
 
@@ -29,26 +27,27 @@ def error_against_epsilon(
     errors: Sequence[float],
     epsilons: Sequence[float],
     misses: Sequence[bool],
-    steps: Sequence[int] | None = None,
+    steps: Sequence[float] | None = None,
     scored: tuple[int, int] | None = None,
+    caption: str = "The stated ε and the true error, step by step.",
 ) -> Figure:
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         at = np.arange(1, len(errors) + 1) if steps is None else np.asarray(steps)
         error, epsilon = np.asarray(errors), np.asarray(epsilons)
-        marker = "o" if len(at) <= _FEW_STEPS else ""
+        marker = "o" if len(at) <= FEW_POINTS else ""
         for series, label, style in ((error, "true error", MEASURED), (epsilon, "stated ε", CLAIMED)):
             kept = extremes(series)
             axes.plot(at[kept], series[kept], label=label, marker=marker, linewidth=1.1, **style)
         if len(missed := some(misses)):
-            crowded = {"markersize": 4} if len(missed) > _FEW_STEPS else {}
+            crowded: dict[str, Any] = {"markersize": 4} if len(missed) > FEW_POINTS else {}
             axes.plot(at[missed], error[missed], label="miss", **MISS | crowded)
         if scored and scored != (at[0], at[-1]):
             axes.axvspan(scored[0] - 0.4, scored[1] + 0.4, color=GREY, alpha=0.2, label="scored")
         step_axis(axes, at[0], at[-1])
         _scale_errors(axes, error, epsilon)
 
-    return Figure("The stated ε and the true error, step by step.", draw)
+    return Figure(caption, draw)
 
 
 def _scale_errors(axes: "Axes", error: np.ndarray, epsilon: np.ndarray) -> None:
@@ -62,7 +61,11 @@ def _scale_errors(axes: "Axes", error: np.ndarray, epsilon: np.ndarray) -> None:
         axes.set_ylim(bottom=0)
 
 
-def rate_against_delta(rates: Sequence[Rate]) -> Figure:
+def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
+    """None if there is no positive δ to put on a logarithmic axis."""
+    if not (rates := [rate for rate in rates if rate.allowed > 0]):
+        return None
+
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         deltas = [rate.allowed for rate in rates]

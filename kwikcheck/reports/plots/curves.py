@@ -4,32 +4,29 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from kwikcheck.reports.document import Figure
-from kwikcheck.reports.plots.marks import scale, series_styles
+from kwikcheck.reports.plots.marks import FEW_POINTS, scale, series_styles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-_FEW_POINTS = 40  # up to here each point has its own marker
+Curve = tuple[Sequence[float], Sequence[float]]  # x and y
 
 
-def curves(
-    caption: str, x_label: str, y_label: str, x: Sequence[float], series: Mapping[str, Sequence[float]]
-) -> Figure | None:
+def curves(caption: str, x_label: str, y_label: str, series: Mapping[str, Curve]) -> Figure | None:
     """None if there is nothing to join. Values that are not finite leave gaps."""
 
     def draw(canvas: "Canvas") -> None:
-        from kwikcheck.reports.plots.thinning import extremes  # numpy, which the terminal does without
+        import numpy as np  # here, because a bound in the terminal does without it
 
-        axes, drawn = canvas.subplots(), []
-        for (label, values), style in zip(series.items(), series_styles(), strict=False):
-            kept = extremes(values)
-            drawn += (y := [values[i] for i in kept])
-            axes.plot(
-                [x[i] for i in kept],
-                y,
-                label=label,
-                **style | ({"marker": ""} if len(x) > _FEW_POINTS else {}),
-            )
-        axes.set(xlabel=x_label, ylabel=y_label, xscale=scale([min(x), max(x)]), yscale=scale(drawn))
+        from kwikcheck.reports.plots.thinning import extremes
 
-    return Figure(caption, draw) if len(x) > 1 else None
+        axes = canvas.subplots(subplot_kw={"xlabel": x_label, "ylabel": y_label})
+        drawn = [np.array([x, y], dtype=float)[:, extremes(y)] for x, y in series.values()]
+        for label, (x, y), style in zip(series, drawn, series_styles(), strict=False):
+            axes.plot(x, y, label=label, markersize=4 if len(x) <= FEW_POINTS else 0, **style)
+        for name, values in zip(("x", "y"), np.hstack(drawn), strict=True):
+            axes.set(**{f"{name}scale": scale(values)})
+            if scale(values) == "linear" and (values == values.round()).all():
+                axes.locator_params("x" if name == "x" else "y", integer=True)
+
+    return Figure(caption, draw) if any(len(x) > 1 for x, _ in series.values()) else None

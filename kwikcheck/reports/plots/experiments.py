@@ -42,7 +42,7 @@ def chart(data: Chart) -> Figure:
 
 def _curve(axes: "Axes", series: Series, style: dict[str, Any]) -> None:
     x, mean, low, high = np.array([series.x, series.mean, series.low, series.high])[:, extremes(series.mean)]
-    axes.plot(x, mean, label=series.label, **style | {"marker": ""})
+    axes.plot(x, mean, label=series.label, markersize=0, **style)
     axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
 
 

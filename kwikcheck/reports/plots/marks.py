@@ -9,6 +9,8 @@ from typing import Any, Literal
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
 INK, GREY = "#1c2430", "#8a94a1"
 
+FEW_POINTS = 40  # up to here each point has its own marker
+
 CLAIMED: dict[str, Any] = {"color": BLUE, "linestyle": "--"}
 MEASURED: dict[str, Any] = {"color": INK}
 MISS: dict[str, Any] = {

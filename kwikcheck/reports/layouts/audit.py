@@ -1,0 +1,79 @@
+"""The audit of published statements."""
+
+from collections import defaultdict
+
+from kwikcheck.reports.document import (
+    Badge,
+    Blocks,
+    Cell,
+    Detail,
+    Document,
+    Facts,
+    Formula,
+    Link,
+    Paragraph,
+    Section,
+    Table,
+)
+from kwikcheck.reports.words import count, number
+from kwikcheck.results.audit import AuditedStatement, AuditResult
+
+_STATEMENTS_IN_FULL = 5  # in the terminal
+_VERDICTS = {
+    "refuted": "a counterexample was calculated, or confirmed on fresh runs",
+    "inconsistent": "an order of growth that the fitted exponent contradicts",
+    "inconclusive": "it could not be tested; the reason is given",
+    "consistent": "an order of growth that the fitted exponent agrees with",
+    "not_refuted": "tested and not broken, which is not a proof",
+    "proved": "an identity or inequality shown symbolically",
+}
+
+
+def document(result: AuditResult) -> Document:
+    statements = result.statements
+    papers = defaultdict(list)
+    for statement in statements:
+        papers[statement.id.partition(".")[0]].append(statement)
+    blocks: Blocks = [*map(_statement, statements)]
+    if len(statements) > _STATEMENTS_IN_FULL:
+        blocks = [
+            Detail([_tally(statements)]),
+            Section("Findings", [_overview(statements)]),
+            Detail([Section(f"Evidence: {paper}", [*map(_statement, its)]) for paper, its in papers.items()]),
+        ]
+    method = [("seed", str(result.seed)), ("α", f"{number(result.alpha)}, shared by all the simulations")]
+    blocks = [*blocks, Detail([Section("Method", [Facts(method)])])]
+    return Document("Audit", count(len(statements), "statement"), result.summary, blocks)
+
+
+def _tally(statements: list[AuditedStatement]) -> Table:
+    verdicts: list[str] = [statement.verdict for statement in statements]
+    rows: list[list[Cell]] = [
+        [Badge(verdict), str(verdicts.count(verdict)), meaning]
+        for verdict, meaning in _VERDICTS.items()
+        if verdict in verdicts
+    ]
+    return Table(["verdict", "statements", "meaning"], rows)
+
+
+def _overview(statements: list[AuditedStatement]) -> Table:
+    """What fell comes first."""
+    ordered = sorted(statements, key=lambda statement: list(_VERDICTS).index(statement.verdict))
+    rows: list[list[Cell]] = [
+        [Link(each.id), Badge(each.verdict), each.finding, each.method] for each in ordered
+    ]
+    return Table(["statement", "verdict", "finding", "method"], rows)
+
+
+def _statement(statement: AuditedStatement) -> Section:
+    facts: list[tuple[str, Cell]] = [("source", statement.source), ("method", statement.method)]
+    if statement.corrected:
+        facts.append(("use instead", Link(statement.corrected)))
+    finding = statement.finding[:1].upper() + statement.finding[1:]
+    blocks: Blocks = [
+        Paragraph(statement.claim),
+        Formula(statement.latex or ""),
+        Paragraph(statement.evidence, f"{finding}."),
+        Facts(facts),
+    ]
+    return Section(statement.id, blocks, Badge(statement.verdict))
