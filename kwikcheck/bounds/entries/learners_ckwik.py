@@ -31,14 +31,16 @@ ENTRIES = (
     Entry(
         "mixture.samples",
         "Samples from which on mixture.radius is below eps",
-        "floor((b + a*(log(z) - 1))/(1 - a/z))",
-        "mixture.radius, inverted through a tangent of the logarithm",
+        "floor((sqrt(w) + sqrt(w + 4))**2/4)",
+        "mixture.radius, solved for n with an upper bound z in place of the n + 1 under its logarithm",
         "derived here",
         "samples",
         where={
-            "z": "b + a*(1 + log(a + b))",
-            "a": "out_dim*(noise_sd/eps)**2",
-            "b": "3/2 + 2*log(1/delta)*(noise_sd/eps)**2",
+            "w": "v*(out_dim*log(z) + c)",
+            "z": "2 + v*(out_dim*log(y) + c)",
+            "y": "4 + 2*v*(out_dim*log(1 + out_dim*v) + c)",
+            "c": "2*log(1/delta)",
+            "v": "(noise_sd/eps)**2",
         },
     ),
     Entry(
