@@ -117,7 +117,7 @@ class Trial:
         return Scores(self.run[missed], self.step[missed], score, self.n_runs, self.n_steps)
 
     def _scores_where_logged(self) -> Scores:
-        """As if the runs that lack a step behaved like those that have it. That may be false, so it never refutes."""
+        """As if runs that lack a step were like those that have it, which is too bold to refute with."""
         return self._scores(self.miss, (self.n_runs / np.bincount(self.step))[self.step[self.miss]])
 
     def _reaches(self, scores: Scores, log_wealth: float) -> bool:

@@ -49,7 +49,7 @@ def summary(trial: Trial, scope: Scope, where: str) -> str:
     if scope == "run":
         seen = f"{rate.failures:,} of {_runs(rate.runs)} had a miss"
     else:
-        seen = f"at {where}, the share of misses over {_runs(rate.runs)} is {_percent(rate.estimate)}"
+        seen = f"at {where} the share of misses over {_runs(rate.runs)} is {_percent(rate.estimate)}"
     seen += f", where {_percent(rate.allowed)} is allowed"
     match trial.finding:
         case "refuted" if rate.estimate <= rate.allowed:
@@ -58,8 +58,8 @@ def summary(trial: Trial, scope: Scope, where: str) -> str:
             return f"The log refutes the claim: {seen}. The true rate is at least {_percent(rate.lower)}."
         case "too few runs":
             return (
-                f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes {trial.runs_needed:,} "
-                "independent runs to refute even a learner that always misses. More steps do not help."
+                f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes "
+                f"{trial.runs_needed:,} independent runs to refute even a learner that always misses."
             )
         case "suspect":
             return (
@@ -68,8 +68,8 @@ def summary(trial: Trial, scope: Scope, where: str) -> str:
             )
         case "suspect where logged":
             return (
-                "The logged steps miss too often, but many runs lack those steps, and which runs have them may "
-                "depend on their luck. Log the same steps in every run, numbered within the run."
+                "The logged steps miss too often, but many runs lack those steps, and which runs have them "
+                "may depend on their luck. Log the same steps in every run, numbered within the run."
             )
         case "nothing stated":
             return (

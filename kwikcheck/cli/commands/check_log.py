@@ -25,4 +25,5 @@ def command(
     """
     from kwikcheck.checks.log.api import check_log
 
+    options.check_destinations(json, report)
     options.finish(check_log(file, scope=scope, delta=delta, alpha=alpha), json, report)
