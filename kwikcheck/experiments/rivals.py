@@ -38,7 +38,7 @@ SHARED_PLANNER = (
     "So this compares model learning alone."
 )
 BUMBLEBALL_DEPARTURES = (
-    "Bumbleball was a physical robot and ours is a simulation, so only the order of the agents can be compared.",
+    "Bumbleball was a physical robot and ours is a simulation, so only the agents' order can be compared.",
     "Agents replan every 100 steps, not 20, on a grid of 6 × 6 × 9 × 5 × 5 points.",
 )
 BUMBLEBALL_COLUMNS = {

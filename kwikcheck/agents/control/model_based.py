@@ -1,4 +1,4 @@
-"""The one agent behind fitted-Rmax, CF-Rmax, FF-Rmax, DRE and MRE (Nouri 2011, Algorithms 6, 8, 11 and 14)."""
+"""The agent behind fitted-Rmax, CF-Rmax, FF-Rmax, DRE and MRE (Nouri 2011, Algorithms 6, 8, 11, 14)."""
 
 from typing import NamedTuple
 

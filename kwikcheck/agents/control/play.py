@@ -62,7 +62,7 @@ def play(
     seed: int = 0,
     prior: Prior | None = None,
 ) -> Run:
-    """Train a new agent until `episodes` or `steps` run out. It is told nothing but the spaces and `prior`."""
+    """Train a new agent until `episodes` or `steps` run out. It is told only the spaces and `prior`."""
     limits = [limit for limit in (episodes, steps) if limit is not None]
     if not limits or min(limits) < 1:
         raise UsageError(f"Give episodes or steps, at least 1; got episodes={episodes}, steps={steps}.")
@@ -85,7 +85,7 @@ def _episode(
     while len(log) != steps_left:
         if steps_left is None and len(log) == EPISODE_LIMIT:
             raise UsageError(
-                f"An episode has passed {EPISODE_LIMIT:,} steps. Give `steps`, or wrap the environment in TimeLimit."
+                f"An episode has passed {EPISODE_LIMIT:,} steps. Give `steps`, or use a TimeLimit wrapper."
             )
         decision = agent.decide(state)
         observation, reward, terminated, truncated, _ = env.step(first_action + decision.action)

@@ -30,7 +30,7 @@ def fitted_rmax(
     resolution: Resolution = None,
     **options: Any,
 ) -> ModelBasedAgent:
-    """Kernel regression; a pair is known once its kernel sum, or its count within `radius`, passes `threshold`."""
+    """A pair is known once its kernel sum, or its count of samples within `radius`, passes `threshold`."""
     model = KernelSum(model_shape(task), width, threshold, radius)
     return ModelBasedAgent(task, model, _grid(task, resolution), 0.0, **options)
 
@@ -62,7 +62,7 @@ def ff_rmax(
     resolution: Resolution = None,
     **options: Any,
 ) -> ModelBasedAgent:
-    """Algorithm 8, on `parents` or the prior's. By default it plans only on variables that can affect reward."""
+    """Algorithm 8, on `parents` or the prior's. Its default grid leaves out what cannot affect reward."""
     graphs = _checked_parents(task, task.prior.parents if parents is None else parents)
     shape = model_shape(task)
     for_reward = [range(task.dim)] * (shape.out_dim - task.dim)

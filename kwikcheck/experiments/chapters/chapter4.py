@@ -59,7 +59,7 @@ EXPERIMENTS = (
         departures=[
             *CONTROL_DEPARTURES,
             TUNED,
-            "At the text's kernel width of 0.3 fitted-Rmax does not learn (Figure 4.5), so the width is tuned too.",
+            "At the text's kernel width of 0.3 fitted-Rmax does not learn, so the width is tuned too.",
         ],
     ),
     Experiment(

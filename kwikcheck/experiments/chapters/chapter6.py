@@ -55,7 +55,8 @@ _LONG_RUNS = [
 ]
 _TREE_DEPARTURES = (
     *CONTROL_DEPARTURES[1:],
-    "Eq. 6.5 is multiplied by a scale. Eq. 6.4 counts at least one cell, and an empty leaf predicts as its parent.",
+    "Eq. 6.5 is multiplied by a scale, and Eq. 6.4 counts at least one cell.",
+    "An empty leaf predicts as its parent did, and an action with no samples is unknown.",
     "The fixed cells take their knownness from Eq. 6.3 and Definition 13.",
 )
 _FITTED_Q = {"agent": "fitted Q", "world": "MountainCar"}

@@ -1,4 +1,4 @@
-"""Outputs regressed apart: on given parents (Nouri 2011, Algorithm 7) or under learned metrics (section 5.3)."""
+"""Outputs regressed apart: on given parents (Nouri 2011, Algorithm 7), or under learned metrics (DRE)."""
 
 from collections.abc import Callable, Sequence
 
