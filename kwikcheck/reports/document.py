@@ -72,6 +72,7 @@ class Facts:
     """Names with their values."""
 
     rows: Sequence[tuple[str, Cell]]
+    in_brief: int | None = None  # the terminal shows only this many
 
 
 @dataclass(frozen=True)

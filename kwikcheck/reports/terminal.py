@@ -13,12 +13,15 @@ from kwikcheck.reports.words import printable
 from kwikcheck.results.base import Result
 
 _COLOURS = {"bad": "red", "good": "blue", "broken": "magenta", "open": "yellow"}
-_PIPE_WIDTH = 140  # of tables; prose is not wrapped in a pipe, so that it can be searched
+_PIPE_WIDTH = 160  # of tables; prose is not wrapped in a pipe, so that it can be searched
 
 
 def show(result: Result) -> None:
     console = Console()
-    _print(lay_out(result), console if console.is_terminal else Console(width=_PIPE_WIDTH))
+    if console.is_terminal:
+        _print(lay_out(result), console)
+    else:
+        print(text(result))
 
 
 def text(result: Result) -> str:
@@ -70,7 +73,7 @@ def _facts(facts: doc.Facts) -> RichTable:
     grid = RichTable.grid(padding=(0, 0, 0, 2), pad_edge=True)
     grid.add_column(style="dim", overflow="fold")
     grid.add_column(overflow="fold")
-    for row in facts.rows:
+    for row in facts.rows[: facts.in_brief]:
         grid.add_row(*map(_text, row))
     return grid
 

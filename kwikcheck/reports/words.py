@@ -47,7 +47,7 @@ def value(item: object, most: int = 6) -> str:
         case [only]:
             return value(only, most)
         case [*entries]:
-            rest = [f"… {len(entries) - most:,} more"] if len(entries) > most else []
+            rest = ["…"] if len(entries) > most else []
             return f"({', '.join([value(entry, most) for entry in entries[:most]] + rest)})"
     return str(item)
 

@@ -20,16 +20,19 @@ from kwikcheck.reports.document import (
 from kwikcheck.reports.plots.curves import curves
 from kwikcheck.results import bound as results
 
-_ROWS_LISTED = 25
+_DOUBTFUL = ("false as printed", "unconfirmed")
+_ROWS_LISTED = 30
 _FLOAT_EXPONENT = 150  # leaves an axis room for its margins
 
 
 def document(result: results.BoundResult) -> Document:
     answer, *findings = result.summary
-    about = [("source", result.source), *([("use instead", result.corrected)] if result.corrected else [])]
+    about: list[tuple[str, Cell]] = [("source", result.source), ("status", Badge(result.status))]
+    about += [("use instead", result.corrected)] if result.corrected else []
     abbreviations = map(_definition, result.symbols)
     blocks: Blocks = [
         Bullets(findings),
+        Section("Sweep", [sweep_figure(result.sweep), _sweep_table(result.sweep)] if result.sweep else []),
         Section(
             f"Formula: {result.name}",
             [_typeset(result.formula), *abbreviations, Facts(about), _variables(result.symbols)],
@@ -37,9 +40,9 @@ def document(result: results.BoundResult) -> Document:
         Section("With the given values", [_typeset(result.remaining)] if result.remaining else []),
         Section("Assumptions", [Bullets(result.assumptions)]),
         *(_comparison(result.name, comparison) for comparison in result.comparisons),
-        Section("Sweep", [sweep_figure(result.sweep), _sweep_table(result.sweep)] if result.sweep else []),
     ]
-    return Document("Bound", result.title, answer, blocks, Badge(result.status))
+    warning = Badge(result.status) if result.status in _DOUBTFUL else None
+    return Document("Bound", result.title, answer, blocks, warning)
 
 
 def _typeset(formula: results.Typeset) -> Formula:
@@ -80,7 +83,9 @@ def _comparison(name: str, other: results.Comparison) -> Section:
 def _sweep_table(sweep: results.SweepTable) -> Table:
     last = len(sweep.rows) - 1
     kept = sorted({round(last * place / (_ROWS_LISTED - 1)) for place in range(_ROWS_LISTED)})
-    caption = f"{len(kept)} of {sweep.points:,} points." if len(kept) < sweep.points else ""
+    caption = (
+        f"{len(kept)} of {sweep.points:,} points; --csv writes them all." if len(kept) < sweep.points else ""
+    )
     return Table(sweep.columns, [sweep.rows[index] for index in kept], caption)
 
 

@@ -25,14 +25,12 @@ def title(subject: SubjectRecord) -> str:
 
 
 def rate_rows(rate: Rate) -> list[tuple[str, str]]:
+    interval = f"{chance(rate.lower)} to {chance(rate.upper)}"
     runs = f"{rate.failures:,} of {count(rate.runs, 'run')} failed"
     return [
-        ("failure rate", f"{chance(rate.estimate)}, where {chance(rate.allowed)} is allowed"),
-        (
-            "interval",
-            f"{chance(rate.lower)} to {chance(rate.upper)}, each end at {chance(rate.confidence)} confidence",
-        ),
+        ("failure rate", f"{chance(rate.estimate)} ({interval}), where {chance(rate.allowed)} is allowed"),
         ("runs", f"{runs} under tilted noise, which the rate corrects for" if rate.tilted else runs),
+        ("confidence", f"{chance(rate.confidence)} for each end of the interval"),
     ]
 
 
@@ -94,12 +92,12 @@ def rerun(command: str, seed: int, alpha: float, effort: Effort, replayable: boo
         Paragraph("To replay the witness from the result file, as written by --json:"),
         Code("kwikcheck replay RESULT.json"),
     ]
+    facts = [
+        ("effort", f"{work}; {effort.seconds:.1f} s{stopped}"),
+        ("budget", effort.budget),
+        ("seed", str(seed)),
+        ("α", number(alpha)),
+    ]
     return Section(
-        "Run it again",
-        [
-            Code(command),
-            Facts([("effort", f"{work}; {effort.seconds:.1f} s{stopped}")]),
-            Detail([Facts([("budget", effort.budget), ("seed", str(seed)), ("α", number(alpha))])]),
-            Detail(replay if replayable else []),
-        ],
+        "Run it again", [Code(command), Facts(facts, in_brief=1), Detail(replay if replayable else [])]
     )

@@ -51,10 +51,10 @@ def error_against_epsilon(
 
 
 def _scale_errors(axes: "Axes", error: np.ndarray, epsilon: np.ndarray) -> None:
-    """Logarithmic if ε falls a long way; errors far below it are then cut off."""
+    """Logarithmic if ε gets small; errors far below it are then cut off."""
     axes.set_ylabel("error")
     stated = epsilon[(epsilon > 0) & np.isfinite(epsilon)]
-    if len(stated) and stated.max() > 10 * stated.min():
+    if len(stated) and max(stated.max(), error.max()) > 10 * stated.min():
         axes.set_yscale("log")
         axes.set_ylim(bottom=stated.min() / 20)
     else:
@@ -84,6 +84,26 @@ def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
         f"each of its ends holds with {chance(rates[0].confidence)} confidence.",
         draw,
     )
+
+
+def total_against_bound(
+    noun: str, steps: Sequence[float], totals: Sequence[float], bound: float | Sequence[float]
+) -> Figure:
+    """A running total, such as mistakes or regret, against one bound or a bound for each step."""
+
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        at, total, allowed = np.array(np.broadcast_arrays(steps, totals, bound), float)[:, extremes(totals)]
+        axes.plot(at, total, label=noun, marker="o" if len(at) <= FEW_POINTS else "", **MEASURED)
+        axes.plot(at, allowed, label="bound", marker="_" if len(at) == 1 else "", **CLAIMED)
+        if total[-1] > allowed[-1]:
+            axes.plot(at[-1], total[-1], label="over the bound", **MISS)
+        if 0 < 30 * total.max() < allowed[-1] < np.inf:
+            axes.set_yscale("log")
+        axes.set_ylabel(noun)
+        step_axis(axes, at[0], at[-1])
+
+    return Figure(f"The running total of {noun}, against the bound.", draw)
 
 
 def mistakes_against_bound(points: Sequence[MistakePoint]) -> Figure:

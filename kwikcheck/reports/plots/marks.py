@@ -30,6 +30,6 @@ def series_styles() -> Iterator[dict[str, Any]]:
 
 
 def scale(values: Iterable[float]) -> Literal["log", "linear"]:
-    """Logarithmic where that leaves at least two powers of ten in view."""
+    """Logarithmic for positive values of very different sizes."""
     finite = [value for value in values if abs(value) < inf]
-    return "log" if finite and 0 < 100 * min(finite) <= max(finite) else "linear"
+    return "log" if finite and 0 < 30 * min(finite) <= max(finite) else "linear"

@@ -67,7 +67,13 @@ def _samples(axes: "Axes", witness: Witness, places: dict[int, float], output: i
     samples = witness.trace.samples
     points = [(place, np.ravel(samples[t])[output]) for t, place in places.items() if samples[t] is not None]
     if points:
-        axes.plot(*np.transpose(points), ".", color=ORANGE, markersize=6, label="samples")
+        axes.plot(
+            *np.transpose(points),
+            "o",
+            color=ORANGE,
+            markersize=5.5 if len(points) < 20 else 3,
+            label="samples",
+        )
 
 
 def _answers(axes: "Axes", witness: Witness, metric: str, places: dict[int, float], output: int) -> None:
@@ -79,7 +85,7 @@ def _answers(axes: "Axes", witness: Witness, metric: str, places: dict[int, floa
         if (estimate := trace.estimates[t]) is not None
     ]
     at, centre, reach = np.array(rows).T
-    axes.plot(at, centre, "o", color=BLUE, markersize=3.5, label="estimate", zorder=3)
+    axes.plot(at, centre, "o", color=BLUE, markersize=3, label="estimate", zorder=3)
     if reach[-1] < inf:
         axes.update_datalim([(at[-1], centre[-1] - reach[-1]), (at[-1], centre[-1] + reach[-1])])
     axes.margins(y=0.1)
