@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.variables import USUAL, Variable
 from kwikcheck.errors import UsageError
 
@@ -27,7 +28,7 @@ class Use:
 class Entry:
     name: str  # group.thing, in lower case
     title: str
-    text: str | Use  # the formula, in the syntax that users write
+    text: str | Use | Formula  # the formula, in the syntax that users write
     source: str
     status: Status
     quantity: Quantity
@@ -67,8 +68,16 @@ class Entry:
         defaults = [as_formula(variable.default) for variable in found.values() if variable.default]
         return found | {name: self.variable(name) for default in defaults for name in default.tree.names()}
 
+    @cached_property
+    def conditions(self) -> dict[str, Inequality]:
+        """Each of `requires`, in terms of the variables alone."""
+        return {text: Inequality.parse(text).map(self.expand) for text in self.requires}
+
     def variable(self, name: str) -> Variable:
         return self._known.get(name) or Variable(name, "", "(-inf, inf)")
+
+    def in_own_symbols(self, formula: Formula) -> Formula:
+        return Formula(formula.tree, {name: variable.latex for name, variable in self._known.items()})
 
     def expand(self, formula: Formula) -> Formula:
         for name, definition in self.definitions.items():
@@ -93,11 +102,11 @@ class Entry:
         return USUAL | borrowed | {variable.name: variable for variable in self.own_variables}
 
     def _read(self, part: str | Use | Formula) -> Formula:
-        if isinstance(part, Use):
-            formula = _lookup(part.entry).formula.substitute(part.arguments)
-        else:
-            formula = as_formula(part)
-        return Formula(formula.tree, {name: variable.latex for name, variable in self._known.items()})
+        return self.in_own_symbols(
+            _lookup(part.entry).formula.substitute(part.arguments)
+            if isinstance(part, Use)
+            else as_formula(part)
+        )
 
 
 def _lookup(name: str) -> Entry:

@@ -13,6 +13,7 @@ from kwikcheck.bounds.syntax import Operations, Tree, compile_tree, parse_tree
 from kwikcheck.bounds.typeset import to_latex, to_text
 from kwikcheck.errors import UsageError, unknown
 
+_DOTTED = re.compile(r"[A-Za-z]\d*\.[A-Za-z]")
 _ENTRY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]\.[A-Za-z][\w.-]*")
 
 
@@ -129,21 +130,33 @@ def is_entry_name(text: str) -> bool:
 
 
 def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Formula:
-    """A user's formula, or the catalogue entry that `text` names.
+    """A user's formula. It may name catalogue entries, as "kwik.coin" and "3*kwik.coin + 1" do.
 
     An entry's variables that have defaults take them, unless they are among `allowed_names`.
     """
-    if is_entry_name(text):
-        from kwikcheck.bounds.catalogue import lookup  # the catalogue is itself made of formulas
-
-        formula = lookup(text.strip()).valued_formula(given=allowed_names or ())
-    else:
-        formula = Formula(parse_tree(text))
-        _refuse_bad_constants(formula.tree)
+    formula = _with_entries(text, allowed_names or ()) if _DOTTED.search(text) else as_formula(text)
+    _refuse_bad_constants(formula.tree)
     for name in formula.tree.names():
         if allowed_names is not None and name not in allowed_names:
             raise unknown(f"variable in {text.strip()}:", name, allowed_names)
     return formula
+
+
+def _with_entries(text: str, given: Collection[str]) -> Formula:
+    from kwikcheck.bounds.catalogue import catalogue, lookup  # the catalogue is itself made of formulas
+
+    known = "|".join(map(re.escape, sorted(catalogue(), key=len, reverse=True)))
+    parts: dict[str, Formula] = {}
+
+    def stand_in(found: re.Match[str]) -> str:
+        key = f"_entry_{len(parts)}"
+        parts[key] = lookup(found[0]).valued_formula(given)
+        return key
+
+    plain = re.sub(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])", stand_in, text)
+    if misspelt := _ENTRY_NAME.search(plain):
+        raise unknown("bound", misspelt[0], catalogue())
+    return as_formula(plain).substitute(parts)
 
 
 def _refuse_bad_constants(tree: Tree) -> None:

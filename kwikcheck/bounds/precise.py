@@ -75,8 +75,12 @@ def decimal(value: Real, digits: int = 15, round_up: bool = False) -> str:
     """A decimal string: whole numbers of up to 30 digits in full, others to `digits` figures."""
     if abs(value) < 10**SURE_DIGITS and reals.isint(value):
         return str(int(value))
-    figures = Context(digits, ROUND_CEILING if round_up else ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX)
-    rounded = figures.create_decimal(reals.nstr(value, SURE_DIGITS - 2)).normalize(figures)
+    return figures(value, digits, round_up)
+
+
+def figures(value: Real, digits: int, round_up: bool = False) -> str:
+    context = Context(digits, ROUND_CEILING if round_up else ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX)
+    rounded = context.create_decimal(reals.nstr(value, SURE_DIGITS - 2)).normalize(context)
     return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e").replace("e+", "e")
 
 

@@ -4,6 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.inequality import Inequality
+from kwikcheck.bounds.precise import SURE_DIGITS, Real
+from kwikcheck.errors import UsageError
+
+_ROUNDING_GAP = as_formula("ceil(x) - floor(x)")
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -25,16 +32,36 @@ class Variable:
         above = value >= low if self.domain[0] == "[" else value > low
         return above & (value <= high if self.domain[-1] == "]" else value < high)
 
-    def describe_domain(self) -> str:
-        return f"{'a whole number ' if self.whole else ''}in {self.domain.replace('inf', '∞')}"
+    def conditions(self) -> list[str]:
+        """The interval as inequalities."""
+        low, high = self.ends
+        above = f"{low:g} {'<=' if self.domain[0] == '[' else '<'} {self.name}"
+        below = f"{self.name} {'<=' if self.domain[-1] == ']' else '<'} {high:g}"
+        return [text for text, end in ((above, low), (below, high)) if math.isfinite(end)]
 
-    @property
-    def typical(self) -> str:
-        """An ordinary value inside the domain."""
+    def check(self, value: Formula) -> Real:
+        """The number that a constant formula stands for, if it is in the domain."""
+        if value.names:
+            raise self.refusal(value)
+        number = value.precise({})
+        inside = all(Inequality.parse(text).holds({self.name: value}) for text in self.conditions())
+        if not inside or (self.whole and number < 10**SURE_DIGITS and _ROUNDING_GAP.precise({"x": value})):
+            raise self.refusal(value)
+        return number
+
+    def refusal(self, value: object) -> UsageError:
+        meaning = self.meaning and f" ({self.meaning})"
+        return UsageError(f"{self.name}{meaning} must be {self.describe_domain()}, not {value}.")
+
+    def describe_domain(self) -> str:
+        return f"a {'whole ' if self.whole else ''}number in {self.domain.replace('inf', '∞')}"
+
+    def typical(self, choice: int = 0) -> str:
+        """An ordinary value inside the domain; each `choice` gives another."""
         low, high = self.ends
         if math.isinf(high):
-            return f"{max(low, 0) + 2:g}"
-        return f"{(low + high) / 2:g}"
+            return f"{max(low, 0) + 2 + choice:g}"
+        return f"{low + (high - low) / (2 + choice):g}"
 
 
 def count(name: str, meaning: str, latex: str = "", least: int = 1, default: str | None = None) -> Variable:

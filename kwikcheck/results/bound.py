@@ -1,5 +1,6 @@
 """What the calculator answers. Numbers are decimal strings, since they may pass the range of a float."""
 
+import re
 from typing import Literal
 
 from kwikcheck.results.base import Data, Result
@@ -102,3 +103,13 @@ class BoundResult(Result):
     solutions: list[Solution] = []
     comparisons: list[Comparison] = []
     sweep: SweepTable | None = None
+
+    def to_latex(self) -> str:
+        """The formula, its abbreviations, and its value or what remains of it, as displayed equations."""
+        lines = [self.formula.latex]
+        lines += [f"{it.latex} = {it.definition.latex}" for it in self.symbols if it.definition]
+        if self.remaining:
+            lines.append(self.remaining.latex)
+        elif self.value and not self.solutions:
+            lines[0] += " = " + re.sub(r"e(-?\d+)$", r" \\times 10^{\1}", self.value)
+        return "\n".join(rf"\[ {line} \]" for line in lines)

@@ -120,9 +120,7 @@ ENTRIES = (
         f"{_PSRL}, Appendix B",
         "unconfirmed",
         "regret",
-        (
-            "The 30 is not established: one step drops a factor 2, and a logarithm is replaced by a smaller one.",
-        ),
+        ("The 30 is not established: one step drops a factor 2, and another shrinks a logarithm.",),
         own_variables=(_TWO_STEPS,),
     ),
     Entry(
@@ -241,7 +239,8 @@ ENTRIES = (
     Entry(
         "ucbvi.refined-bernstein-regret",
         "Regret of UCBVI with the smaller Bernstein bonus",
-        f"24*e*L*sqrt(horizon*n_states*n_actions*steps) + 616*e*{_LOWER_ORDER} + 4*e*sqrt(horizon**2*steps*L)",
+        f"24*e*L*sqrt(horizon*n_states*n_actions*steps) + 616*e*{_LOWER_ORDER}"
+        " + 4*e*sqrt(horizon**2*steps*L)",
         f"{_DRAGO}, Theorem 4.2",
         "explicit",
         "regret",

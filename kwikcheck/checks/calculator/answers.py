@@ -1,0 +1,159 @@
+"""Each question that can be put to a bound, answered as data and as a sentence."""
+
+from kwikcheck.bounds.comparison import growth, ratio_expression, scale_of
+from kwikcheck.bounds.entry import Entry
+from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.precise import SURE_DIGITS, Real, decimal, figures, reals
+from kwikcheck.bounds.problem import Problem, shared_variable
+from kwikcheck.bounds.solving import changes, sign_changes, written
+from kwikcheck.errors import UsageError
+from kwikcheck.results.bound import Comparison, Crossover, Exponents, Solution, Typeset, Vacuity
+
+
+def typeset(formula: Formula, order: str = "") -> Typeset:
+    if not order:
+        return Typeset(text=str(formula), latex=formula.latex())
+    letter = {"Õ": r"\tilde{O}", "Ω": r"\Omega", "Θ": r"\Theta"}.get(order, order)
+    return Typeset(text=f"{order}({formula})", latex=rf"{letter}\left({formula.latex()}\right)")
+
+
+def value_of(problem: Problem) -> Real | None:
+    return None if problem.entry.order or problem.missing or problem.varied else problem.value()
+
+
+def is_count(entry: Entry) -> bool:
+    return entry.quantity in ("samples", "mistakes")
+
+
+def as_text(value: Real, entry: Entry) -> str:
+    return decimal(value, round_up=is_count(entry))
+
+
+def brief(number: Real | str, round_up: bool = False) -> str:
+    """For a sentence: a count of up to twelve digits in full, or six figures."""
+    value = reals.mpf(number)
+    return f"{int(value):,}" if abs(value) < 1e12 and reals.isint(value) else figures(value, 6, round_up)
+
+
+def require_values(problem: Problem, purpose: str) -> None:
+    problem.entry.valued_formula(())  # refuses an order of growth
+    if problem.missing:
+        raise UsageError(f"To {purpose} {problem.entry.name}, give {', '.join(problem.missing)} too.")
+
+
+def vacuity(problem: Problem) -> tuple[Vacuity, str] | None:
+    entry = problem.entry
+    trivial = as_formula(entry.trivial)
+    needed = (problem.formula.names | trivial.names) - {"steps"}
+    if entry.order or entry.quantity not in ("mistakes", "regret") or not needed <= problem.values.keys():
+        return None
+    start = _informative_from(problem, trivial)
+    outlook = (
+        f"It is informative from {brief(start, round_up=True)} steps on."
+        if start
+        else "No number of steps makes it informative."
+    )
+    if "steps" not in problem.values:
+        return Vacuity(steps=None, trivial=None, vacuous=None, informative_from=start), outlook
+    steps, most = decimal(problem.values["steps"].precise({})), trivial.precise(problem.values)
+    vacuous = bool(problem.value() >= most)
+    sentence = (
+        f"It is {'' if vacuous else 'not '}vacuous over {brief(steps)} steps, "
+        f"where {entry.quantity} cannot exceed {brief(most)} anyway. {outlook}"
+    )
+    return Vacuity(steps=steps, trivial=decimal(most), vacuous=vacuous, informative_from=start), sentence
+
+
+def _informative_from(problem: Problem, trivial: Formula) -> str | None:
+    """The number of steps from which the bound stays below the trivial one."""
+    if "steps" not in problem.formula.names and str(trivial) == "steps":
+        return decimal(reals.floor(reals.mpf(decimal(problem.value(), SURE_DIGITS))) + 1, round_up=True)
+
+    def is_informative(steps: Formula) -> bool:
+        return bool(problem.value(steps=steps) < trivial.precise({**problem.values, "steps": steps}))
+
+    variable = problem.entry.variable("steps")
+    if found := changes(is_informative, variable):
+        return written(found[-1].value) if found[-1].yes_above else None
+    return f"{max(1, variable.ends[0]):g}" if is_informative(as_formula("1e12")) else None
+
+
+def solutions(problem: Problem, name: str, target: Formula) -> list[Solution]:
+    """Each end of the stretches of `name` on which the bound is at most `target`."""
+    require_values(problem, "solve")
+    if name not in problem.formula.names:
+        raise UsageError(f"{problem.entry.name} does not depend on {name}.")
+    limit = target.precise({})
+    answers = set()
+
+    def is_met(point: Formula) -> bool:
+        met = bool(problem.value(**{name: point}) <= limit + abs(limit) / 10 ** (SURE_DIGITS + 1))
+        answers.add(met)
+        return met
+
+    found = changes(is_met, problem.entry.variable(name))
+    if not found:
+        relation = "at most" if True in answers else "above"
+        raise UsageError(
+            f"No solution: {problem.entry.name} is {relation} {target} for every {name} in its domain."
+        )
+    return [
+        Solution(
+            variable=name,
+            target=decimal(limit),
+            value=written(change.value),
+            relation="≥" if change.yes_above else "≤",
+            achieved=as_text(problem.value(**{name: as_formula(change.value)}), problem.entry),
+        )
+        for change in found
+    ]
+
+
+def comparison(first: Problem, second: Problem) -> Comparison:
+    import sympy
+
+    names = dict.fromkeys((*first.formula.tree.names(), *second.formula.tree.names()))
+    mine, other = value_of(first), value_of(second)
+    ratio = ratio_expression(first.formula, second.formula)
+    return Comparison(
+        name=second.entry.name,
+        formula=typeset(second.formula, second.entry.order),
+        value=None if other is None else as_text(other, second.entry),
+        ratio=decimal(mine / other) if mine is not None and other else None,
+        ratio_formula=Typeset(text=str(ratio), latex=sympy.latex(ratio, ln_notation=True)),
+        crossovers=[crossover for name in names for crossover in _crossovers(first, second, name)],
+        exponents=[
+            Exponents(scale=scale_of(name), first=growth(first, name), second=growth(second, name))
+            for name in names
+        ],
+    )
+
+
+def _crossovers(first: Problem, second: Problem, name: str) -> list[Crossover]:
+    if any(it.entry.order or it.formula.names - {*it.values, name} for it in (first, second)):
+        return []
+
+    def lead(point: Formula) -> Real:
+        """How far the first is below the second; zero where they cannot be told apart."""
+        mine, other = (problem.value(**{name: point}) for problem in (first, second))
+        return other - mine if abs(other - mine) > abs(other) / 10 ** (SURE_DIGITS - 1) else 0
+
+    variable = shared_variable([first, second], name)
+    return [
+        Crossover(
+            variable=name,
+            value=written(it.value),
+            smaller_above=(first if it.yes_above else second).entry.name,
+        )
+        for it in sign_changes(lead, variable)
+    ]
+
+
+def comparison_sentences(found: Comparison) -> list[str]:
+    sentences = [f"Rounding aside, its ratio to {found.name} is {found.ratio_formula.text}."]
+    if found.ratio and found.value:
+        sentences.insert(0, f"{found.name} gives {brief(found.value)}, so the ratio is {brief(found.ratio)}.")
+    return sentences + [
+        f"They cross: from {it.variable} = {it.value}, {it.smaller_above} is the smaller."
+        for it in found.crossovers
+    ]

@@ -1,0 +1,72 @@
+"""A learner's bound put into a theorem that has a place for one."""
+
+from dataclasses import replace
+from typing import Any
+
+from kwikcheck.bounds.catalogue import catalogue
+from kwikcheck.bounds.composition import compose, entry_for
+from kwikcheck.bounds.entry import Entry
+from kwikcheck.bounds.formula import is_entry_name
+from kwikcheck.bounds.variables import POSITIVE_NOISE
+from kwikcheck.contracts import Claim
+from kwikcheck.errors import UsageError
+from kwikcheck.learners.registry import LEARNERS
+
+# The accuracy in each metric that gives eps in L1. Between Gaussians, L1 ≤ distance/noise_sd (Eq. 4.6).
+_FOR_L1 = {
+    "l1": "eps",
+    "tv": "eps/2",
+    "l2": "noise_sd*eps",
+    "l2-squared": "(noise_sd*eps)**2",
+    "linf": "noise_sd*eps/sqrt(dim)",
+}
+_FOR_L1_OF_A_TABLE = _FOR_L1 | {
+    "l2": "eps/sqrt(n_states)",
+    "l2-squared": "eps**2/n_states",
+    "linf": "eps/n_states",
+}
+
+
+def with_learner(theorem: Entry, learner: Any) -> Entry:
+    """`learner` is a learner that declares a bound, or the name of a catalogue entry in L1."""
+    if "B" not in theorem.slots:
+        takers = ", ".join(name for name, entry in catalogue().items() if "B" in entry.slots)
+        raise UsageError(f"{theorem.name} has no place for a learner's bound. These have: {takers}.")
+    if isinstance(learner, str) and is_entry_name(learner) and not learner.endswith(".py"):
+        return compose(theorem, "B", entry_for(learner))
+    name, claim = _declared(learner)
+    inner = entry_for(str(claim.bound))
+    if "gamma" not in theorem.variables:  # a KWIK combination keeps its parts' metric
+        return compose(theorem, "B", inner)
+    accuracy = (_FOR_L1_OF_A_TABLE if claim.family == "tabular" else _FOR_L1)[claim.metric or "l1"]
+    composed = compose(theorem, "B", inner, rescaled={"eps": accuracy})
+    notes = [f"{name} is asked for {accuracy} in {claim.metric}, which gives eps in L1."] * (
+        accuracy != "eps"
+    )
+    if "noise_sd" in accuracy:
+        notes.append("Noise is Gaussian, with standard deviation noise_sd in each coordinate.")
+        composed = replace(composed, own_variables=(*composed.own_variables, POSITIVE_NOISE))
+    if claim.scope != "run" or claim.inputs != "adaptive" or claim.heuristic:
+        notes.append(
+            f"{name} does not promise accuracy over whole runs of adaptive inputs, as the theorem needs."
+        )
+        composed = replace(composed, status="unconfirmed")
+    return replace(composed, assumptions=(*composed.assumptions, *notes))
+
+
+def _declared(learner: Any) -> tuple[str, Claim]:
+    from kwikcheck.checks.subject import locate
+
+    subject = locate(learner, LEARNERS, "learner")
+    try:
+        declared = getattr(subject.load(), "claim", {})
+        claim = declared if isinstance(declared, Claim) else Claim(**{"family": None, **declared})
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Cannot read the claim of {subject.name}: {error!r}.") from error
+    if claim.bound is None:
+        raise UsageError(f"{subject.name} declares no bound in its claim. Give one as B=FORMULA.")
+    if claim.metric not in _FOR_L1 and (claim.metric or claim.family != "tabular"):
+        raise UsageError(f"{subject.name} must name its metric in its claim: one of {', '.join(_FOR_L1)}.")
+    return subject.name, claim

@@ -1,0 +1,93 @@
+"""A sweep as a table to read, curves to draw, or a CSV file."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from kwikcheck.atomic import write_atomically
+from kwikcheck.bounds.sweeps import Numbers, Sweep, on_grid
+from kwikcheck.results.bound import Curve, SweepTable
+
+MOST_ROWS = 400
+MOST_CURVES = 8
+_DIGITS = 12
+
+
+def _evenly(size: int, most: int) -> list[int]:
+    return sorted({round(position) for position in np.linspace(0, size - 1, min(size, most))})
+
+
+def _columns(sweeps: Mapping[str, Sweep]) -> dict[str, Numbers]:
+    first = next(iter(sweeps.values()))
+    columns = {name: axis.spread(first.values.shape) for name, axis in on_grid(first.axes).items()}
+    for name, sweep in sweeps.items():
+        label = name if len(sweeps) > 1 else "value"
+        columns[f"{label} (value)" if label in columns else label] = sweep.numbers
+    return columns
+
+
+def table(sweeps: Mapping[str, Sweep]) -> SweepTable:
+    columns = _columns(sweeps)
+    grid = next(iter(sweeps.values())).values
+    shown = [np.unravel_index(row, grid.shape) for row in _evenly(grid.size, MOST_ROWS)]
+    return SweepTable(
+        columns=list(columns),
+        rows=[[column.text(index, _DIGITS) for column in columns.values()] for index in shown],
+        points=grid.size,
+        curves=[
+            curve
+            for name, sweep in sweeps.items()
+            for curve in _curves(name, sweep, MOST_CURVES // len(sweeps))
+        ],
+    )
+
+
+def _curves(name: str, sweep: Sweep, most: int) -> list[Curve]:
+    (_, across), *others = sweep.axes.items()
+    along = _evenly(across.floats.size, MOST_ROWS)
+    shape = sweep.values.shape[1:]
+
+    def logs(numbers: Numbers, *fixed: np.intp) -> list[float | None]:
+        found = numbers[along, *fixed].log10
+        return [value if math.isfinite(value) else None for value in found.tolist()]
+
+    settings = [np.unravel_index(position, shape) for position in _evenly(math.prod(shape), max(most, 1))]
+    return [
+        Curve(
+            label=", ".join(
+                [name, *(f"{key}={axis.text(i)}" for (key, axis), i in zip(others, fixed, strict=True))]
+            ),
+            log10_x=logs(across),
+            log10_y=logs(sweep.numbers, *fixed),
+        )
+        for fixed in settings
+    ]
+
+
+def write_csv(sweeps: Mapping[str, Sweep], path: str | os.PathLike[str]) -> None:
+    """Every point. A number beyond a float's range is written with its own exponent."""
+    import duckdb
+
+    arrays: dict[str, np.ndarray] = {}
+    selected = []
+    for position, (name, column) in enumerate(_columns(sweeps).items()):
+        key = f"c{position}"
+        if column.fits.all():
+            is_count = np.all((column.floats == np.rint(column.floats)) & (np.abs(column.floats) < 1e15))
+            arrays[key], cell = column.floats.astype(np.int64 if is_count else float).ravel(), key
+        else:
+            log10 = np.nan_to_num(column.wide.log / math.log(10), neginf=0).ravel()
+            arrays[key] = np.floor(log10).astype(np.int64)
+            arrays[f"m{key}"] = column.wide.sign.ravel() * 10 ** (log10 - arrays[key])
+            cell = f"printf('%.9fe%d', m{key}, {key})"
+        # A space keeps a spreadsheet from taking a formula such as -x for one of its own.
+        selected.append(f'{cell} AS "{" " * name.startswith("-")}{name}"')
+    with TemporaryDirectory() as folder, duckdb.connect() as database:
+        draft = Path(folder, "sweep.csv")
+        database.register("sweep", arrays)
+        database.sql(f"SELECT {', '.join(selected)} FROM sweep").write_csv(str(draft))
+        write_atomically(path, draft.read_bytes())

@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kwikcheck.cli import options
+from kwikcheck.errors import UsageError
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(help="A catalogue entry or a formula. Leave it out to list them.")
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[K=V]...", help="eps=0.1, or a range to sweep: eps=0.01..0.5:100 or eps=0.1,0.2."
+        ),
+    ] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="List the entries that mention these.")
+    ] = None,
+    solve: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="Find where the bound meets --target.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="NUMBER", help="The value to solve for.")] = None,
+    compare: Annotated[
+        list[str] | None, typer.Option(metavar="OTHER", help="Another entry or formula.")
+    ] = None,
+    learner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Put this learner's bound in for B.")
+    ] = None,
+    function_class: Annotated[
+        str | None,
+        typer.Option(
+            "--class", metavar="NAME", help="Put in the dimensions of finite, linear, quadratic or glm."
+        ),
+    ] = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print the formula as LaTeX.")] = False,
+    csv: Annotated[Path | None, typer.Option(help="Write every point of a sweep to this file.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw a sweep: .png, .pdf or .svg.")] = None,
+    json: options.Json = None,
+    report: options.Report = None,
+) -> None:
+    """Evaluate, solve, sweep or compare bounds."""
+    if name is None or search is not None:
+        from kwikcheck.bounds.listing import as_text
+
+        if any((name, solve, target, compare, learner, function_class, latex, csv, plot, json, report)):
+            raise UsageError("Either name a bound, or list them with no option but --search.")
+        print(as_text(search or ""))
+        return
+
+    from kwikcheck.checks.calculator import bound
+
+    result = bound(
+        name,
+        options.pairs(values),
+        solve=solve,
+        target=target,
+        compare=compare or (),
+        learner=learner,
+        function_class=function_class,
+        csv=csv,
+    )
+    if plot:
+        from kwikcheck.reports.api import plot as draw
+
+        draw(result, plot)
+    if latex:
+        print(result.to_latex())
+    if json or report or not latex:
+        options.finish(result, json, report)
