@@ -76,7 +76,7 @@ def fit_metric(
     spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)  # a constant input is ignored
     first = np.eye(dim) / np.sqrt(dim) if start is None else start * x.std(axis=0)
     if n_samples < 3 or not np.ptp(y, axis=0).any():
-        return np.zeros_like(first)
+        return np.zeros(first.shape)
     x, y = (x - x.mean(axis=0)) / spread, (y - y.mean(axis=0)) / np.sqrt(y.var(axis=0).sum())
 
     def objective(entries: Array) -> tuple[float, Array]:

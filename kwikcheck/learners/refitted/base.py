@@ -21,6 +21,7 @@ class Model(Protocol):
 
     def add(self, point: Array, sample: Array) -> None:
         """Use a sample that arrives between fits. By default it waits for the next fit."""
+        return
 
 
 Fit = Callable[[Array, Array], Model]
