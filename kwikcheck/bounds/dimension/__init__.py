@@ -1,0 +1,1 @@
+"""Dimensions of function classes: eluder, covering and Kolmogorov."""
