@@ -18,13 +18,14 @@ from kwikcheck.reports.words import number, span, value
 from kwikcheck.results.eluder import EluderResult, KolmogorovEstimate
 
 _STEPS_IN_THE_TERMINAL = 30
+_DIGITS = 8  # a gap may pass ε′ by very little
 
 
 def document(result: EluderResult) -> Document:
     facts = [("dimension", _between(result.dimension, result.upper)), ("ε", number(result.eps))]
     theorems = [[each.quantity, number(each.value), each.name, each.source] for each in result.theorems]
     blocks: Blocks = [
-        Facts(facts),
+        Detail([Facts(facts)]),
         Bullets(result.notes),
         _witness(result),
         Section("Published upper bounds", [Table(["quantity", "at most", "entry", "source"], theorems)]),
@@ -42,7 +43,13 @@ def _between(lower: int, upper: float | None) -> str:
 def _witness(result: EluderResult) -> Section | Detail:
     steps = result.witness
     rows = [
-        [str(n), step.input_name, " and ".join(step.function_names), number(step.earlier), number(step.gap)]
+        [
+            str(n),
+            step.input_name,
+            " and ".join(step.function_names),
+            number(step.earlier, _DIGITS),
+            number(step.gap, _DIGITS),
+        ]
         for n, step in enumerate(steps, 1)
     ]
     places = range(1, len(steps) + 1)
@@ -53,7 +60,7 @@ def _witness(result: EluderResult) -> Section | Detail:
     }
     blocks: Blocks = [
         Paragraph(
-            f"At each input two functions are more than ε′ = {number(result.eps_prime, 6)} apart, "
+            f"At each input two functions are more than ε′ = {number(result.eps_prime, _DIGITS)} apart, "
             "though the root of their summed squared gaps at the inputs before it is at most ε′."
         ),
         curves("Each step's gaps lie on either side of ε′.", "step", "gap", gaps),

@@ -35,9 +35,9 @@ def error_against_epsilon(
         axes = canvas.subplots()
         at = np.arange(1, len(errors) + 1) if steps is None else np.asarray(steps)
         error, epsilon = np.asarray(errors), np.asarray(epsilons)
-        marker = "o" if len(at) <= FEW_POINTS else ""
         for series, label, style in ((error, "true error", MEASURED), (epsilon, "stated ε", CLAIMED)):
             kept = extremes(series)
+            marker = "o" if np.isfinite(series).sum() <= FEW_POINTS else ""
             axes.plot(at[kept], series[kept], label=label, marker=marker, linewidth=1.1, **style)
         if len(missed := some(misses)):
             crowded: dict[str, Any] = {"markersize": 4} if len(missed) > FEW_POINTS else {}
@@ -70,7 +70,7 @@ def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
         axes = canvas.subplots()
         deltas = [rate.allowed for rate in rates]
         ends = [min(deltas) / 4, min(max(deltas) * 4, 1)]
-        floor = min([ends[0], *(rate.estimate / 2 for rate in rates if rate.estimate > 0)])
+        floor = min([ends[0], *((rate.estimate or rate.upper or 1) / 4 for rate in rates)])
         axes.plot(ends, ends, label="allowed: δ", **CLAIMED)
         lows = [max(rate.lower, floor) for rate in rates]
         axes.vlines(deltas, lows, [rate.upper for rate in rates], label="interval", **MEASURED)

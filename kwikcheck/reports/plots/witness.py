@@ -1,6 +1,8 @@
 """A learner's witness, drawn: the truth, the samples, the band and the miss."""
 
-from math import inf, sqrt
+from collections.abc import Callable
+from functools import partial
+from math import hypot, inf, sqrt
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -8,45 +10,57 @@ import numpy as np
 
 from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.claims import step_axis
-from kwikcheck.reports.plots.marks import BLUE, GREY, INK, MEASURED, MISS, ORANGE, SKY
+from kwikcheck.reports.plots.marks import BLUE, CLAIMED, GREY, INK, MEASURED, MISS, ORANGE, RED, SKY
 from kwikcheck.reports.words import number
-from kwikcheck.results.check import ClaimRecord, Profile, Witness
+from kwikcheck.results.check import ClaimRecord, Profile, Trace, Witness
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
+Reach = Callable[[float], float]  # from epsilon to a distance between outputs
 _RECENT = 120  # steps drawn, up to the one in focus
 
 
 def picture(witness: Witness, claim: ClaimRecord, focus: int) -> Figure | None:
-    """The run up to the step of index `focus`, or None if the learner abstained there."""
+    """What happened at the step of index `focus`, or None if the learner abstained there."""
     trace = witness.trace
     estimate = trace.estimates[focus]
     if estimate is None:
         return None
-    if claim.family == "tabular":
+    noise_sd = witness.spec.get("noise_sd")
+    if claim.family == "tabular" or (claim.metric in ("l1", "tv") and not noise_sd):
         return _law(witness, estimate, focus)
-    output = int(np.abs(np.subtract(estimate, trace.truths[focus])).argmax())
+    reach = partial(_reach, metric=claim.metric, noise_sd=noise_sd or 0)
+    gaps = np.abs(np.subtract(estimate, trace.truths[focus]))
+    if len(gaps) > 1 and trace.misses[focus] and gaps.max() <= reach(trace.epsilons[focus]):
+        return _outputs_together(gaps.tolist(), reach(trace.epsilons[focus]), focus)
+    return _one_output(witness, focus, int(gaps.argmax()), reach)
+
+
+def _one_output(witness: Witness, focus: int, output: int, reach: Reach) -> Figure:
+    """Against the state where that is one number and varies, and otherwise against the step."""
+    trace = witness.trace
     steps = [t for t in range(max(focus - _RECENT, 0), focus + 1) if trace.actions[t] == trace.actions[focus]]
     repeats_one_input = len(steps) > 3 and all(trace.states[t] == trace.states[focus] for t in steps)
     profile = None if output or repeats_one_input else witness.profile
     zoomed = focus > _RECENT and not profile  # the band is by now far narrower than the samples' scatter
+    outputs = len(trace.truths[focus])
 
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         places = {t: np.ravel(trace.states[t])[0] if profile else t + 1 for t in steps}
         _truth(axes, witness, profile, places, output)
         if not zoomed:
-            _samples(axes, witness, {t: places[t] for t in steps[:-1]}, output)
-        _answers(axes, witness, claim.metric, {focus: places[focus]} if profile else places, output)
+            _samples(axes, trace, {t: places[t] for t in steps[:-1]}, output)
+        _answers(axes, trace, reach, {focus: places[focus]} if profile else places, output)
         if trace.misses[focus]:
             axes.plot(places[focus], trace.truths[focus][output], label="miss", **MISS)
-        axes.set_ylabel(f"output {output}" if len(estimate) > 1 else "output")
+        axes.set_ylabel(f"output {output}" if outputs > 1 else "output")
 
-    which = f" Of {len(estimate)} outputs, this one is furthest off." if len(estimate) > 1 else ""
+    which = f" Of {outputs} outputs, this one is furthest off." if outputs > 1 else ""
     return Figure(
-        f"Action {trace.actions[focus]} up to step {focus + 1:,}. A bar reaches as far as ε allows.{which}",
+        f"Action {trace.actions[focus]} up to step {focus + 1:,}. The band is what ε allows.{which}",
         draw,
     )
 
@@ -63,9 +77,14 @@ def _truth(
         step_axis(axes, min(places.values()), max(places.values()))
 
 
-def _samples(axes: "Axes", witness: Witness, places: dict[int, float], output: int) -> None:
-    samples = witness.trace.samples
-    points = [(place, np.ravel(samples[t])[output]) for t, place in places.items() if samples[t] is not None]
+def _samples(axes: "Axes", trace: Trace, places: dict[int, float], output: int) -> None:
+    """A user's simulator may give samples that are not numbers like its mean, and those are left out."""
+    samples = {t: np.ravel(trace.samples[t]) for t in places}
+    points = [
+        (places[t], sample[output])
+        for t, sample in samples.items()
+        if sample.dtype.kind in "fi" and len(sample) == len(trace.truths[t])
+    ]
     if points:
         axes.plot(
             *np.transpose(points),
@@ -76,26 +95,26 @@ def _samples(axes: "Axes", witness: Witness, places: dict[int, float], output: i
         )
 
 
-def _answers(axes: "Axes", witness: Witness, metric: str, places: dict[int, float], output: int) -> None:
-    """Estimates with their bars, which may leave the picture rather than flatten it."""
-    trace = witness.trace
+def _answers(axes: "Axes", trace: Trace, reach: Reach, places: dict[int, float], output: int) -> None:
+    """Estimates with their bands. Blind guesses may leave the picture, so that they do not flatten it."""
     rows = [
-        (place, estimate[output], _reach(trace.epsilons[t], metric, witness.spec.get("noise_sd", 0)))
+        (place, estimate[output], reach(trace.epsilons[t]))
         for t, place in places.items()
         if (estimate := trace.estimates[t]) is not None
     ]
-    at, centre, reach = np.array(rows).T
-    axes.plot(at, centre, "o", color=BLUE, markersize=3, label="estimate", zorder=3)
-    if reach[-1] < inf:
-        axes.update_datalim([(at[-1], centre[-1] - reach[-1]), (at[-1], centre[-1] + reach[-1])])
+    at, centre, radius = np.array(rows).T
+    informed = radius <= 30 * radius[-1]
+    axes.plot(at[informed], centre[informed], "o", color=BLUE, markersize=3, label="estimate", zorder=3)
+    if radius[-1] < inf:
+        axes.update_datalim([(at[-1], centre[-1] - radius[-1]), (at[-1], centre[-1] + radius[-1])])
     axes.margins(y=0.1)
-    low, high = axes.set_ylim(axes.get_ylim())
-    bar = np.clip(centre - reach, low, high), np.clip(centre + reach, low, high)
-    axes.vlines(at, *bar, color=SKY, linewidth=min(7, 180 / len(at)), alpha=0.55, label="band", zorder=1)
+    view = axes.set_ylim(axes.get_ylim())
+    band = np.clip(centre - radius, *view), np.clip(centre + radius, *view)
+    axes.vlines(at, *band, color=SKY, linewidth=min(7, 180 / len(at)), alpha=0.55, label="band", zorder=1)
 
 
 def _reach(epsilon: float, metric: str, noise_sd: float) -> float:
-    """`epsilon` in the units of an output."""
+    """Between Gaussians whose means are r apart, total variation is 2Φ(r/2σ) − 1."""
     if metric not in ("l1", "tv"):
         return sqrt(epsilon) if metric == "l2-squared" else epsilon
     level = (1 + (epsilon / 2 if metric == "l1" else epsilon)) / 2
@@ -120,3 +139,14 @@ def _law(witness: Witness, estimate: list[float], focus: int) -> Figure:
         f"the estimate is off by {number(trace.errors[focus])}, and ε is {number(trace.epsilons[focus])}.",
         draw,
     )
+
+
+def _outputs_together(gaps: list[float], allowed: float, focus: int) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        axes.bar([*map(str, range(len(gaps)))], gaps, color=GREY)
+        axes.bar("all", hypot(*gaps), color=RED, label="l2 norm")
+        axes.axhline(allowed, label="what ε allows", **CLAIMED)
+        axes.set(xlabel="output", ylabel="distance from the truth")
+
+    return Figure(f"At step {focus + 1:,} no single output is too far off, but together they are.", draw)
