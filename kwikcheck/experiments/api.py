@@ -5,7 +5,6 @@ from collections import Counter
 from pathlib import Path
 
 from kwikcheck.errors import UsageError
-from kwikcheck.experiments.design import Experiment
 from kwikcheck.experiments.judging import CONFIDENCE, RULE
 from kwikcheck.experiments.registry import select
 from kwikcheck.experiments.runner import Seeds, run_experiment
@@ -18,7 +17,7 @@ MOST_SEEDS = 10_000
 
 
 def reproduce(
-    *names: str | Experiment,
+    *names: str,
     quick: bool = False,
     n_seeds: int | None = None,
     seed: int = 0,

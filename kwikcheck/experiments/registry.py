@@ -18,10 +18,10 @@ def all_experiments() -> list[Experiment]:
     return sorted((each for module in modules for each in getattr(module, "EXPERIMENTS", ())), key=_place)
 
 
-def select(names: Sequence[str | Experiment]) -> list[Experiment]:
+def select(names: Sequence[str]) -> list[Experiment]:
     """No names mean all. `fig-5.3` may be written `5.3`, and `chapter-5` may be written `5`."""
-    chosen = [each for name in names for each in ([name] if isinstance(name, Experiment) else _named(name))]
-    return list({each.name: each for each in chosen}.values()) or all_experiments()
+    chosen = {each.name: each for name in names for each in _named(name)}
+    return list(chosen.values()) or all_experiments()
 
 
 def _named(name: str) -> list[Experiment]:
@@ -29,7 +29,7 @@ def _named(name: str) -> list[Experiment]:
     for experiment in all_experiments():
         groups[experiment.name] = [experiment]
         groups.setdefault(f"chapter-{_place(experiment)[0]}", []).append(experiment)
-    typed = name.lower().replace("figure", "fig")
+    typed = str(name).lower().replace("figure", "fig").replace(" ", "-")
     for spelling in (typed, f"fig-{typed}", f"chapter-{typed}"):
         if spelling in groups:
             return groups[spelling]

@@ -46,6 +46,8 @@ class Runner:
         self._pool, self._progress = pool, progress
         self._folder = folder and folder / source_digest()
         self._records: dict[str, Record] = {}
+        if self._folder:  # this also finds out, before any work, whether the folder can be written to
+            write_atomically(self._folder / ".gitignore", "*\n")
 
     def __getitem__(self, run: Run) -> Record:
         return self._records[run.key]
