@@ -23,6 +23,7 @@ _EXPORTS = {
     "report": "reports.api",
     "reproduce": "experiments.api",
     "save": "results.files",
+    "sweep": "checks.calculator",
 }
 __all__ = sorted(_EXPORTS)
 

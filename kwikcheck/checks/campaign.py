@@ -1,25 +1,27 @@
 """Rounds of search and confirmation, within one budget and one alpha."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, cycle, islice
 from typing import Any
 
-from kwikcheck.checks import search
 from kwikcheck.checks.betting import AlphaBudget, runs_needed
 from kwikcheck.checks.budget import Account
-from kwikcheck.checks.confirmation import Confirmation
+from kwikcheck.checks.confirmation import Confirmation, play
+from kwikcheck.checks.shard import OVERWHELMING, Shard, best_of_each_niche
 from kwikcheck.checks.target import Lead, Target
 from kwikcheck.parallel import Pool
 
 FEWEST_SCENARIOS = 15
 _CLOSING_SHARE = 0.1
+_WAVE = 4  # batches; a fixed number, so that the result does not depend on the workers
 _WINNING = 3.0  # a true claim's bet gets this far at most one time in twenty
 # A round's shards, as (band, whether it varies earlier leads). Long runs are too dear to draw blindly.
 _FIRST_ROUND = ((0, False), (1, False), (0, False), (1, False))
-_LATER_ROUNDS = ((2, True), (0, True), (1, False), (2, False), (1, True), (0, False))
+_LATER_ROUNDS = ((2, False), (0, False), (2, True), (1, False), (0, True), (1, True), (2, False), (0, False))
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Attack:
     covered: dict[str, tuple[float, float]] = field(default_factory=dict)
     smallest: Confirmation | None = None
     closest: Confirmation | None = None
+    sharpest: Confirmation | None = None  # the closest scenario again, with its noise tilted
 
     @property
     def refutation(self) -> Confirmation | None:
@@ -56,6 +59,11 @@ class Attack:
             for name, value in lead.covered.items():
                 low, high = self.covered.get(name, (value, value))
                 self.covered[name] = (min(low, value), max(high, value))
+
+
+def _sure_usage(lead: Lead) -> float:
+    """Marked down for resting on few runs."""
+    return min(lead.usage, 2) * (1 - 0.7 / math.sqrt(len(lead.values)))
 
 
 class Campaign:
@@ -104,18 +112,19 @@ class Campaign:
         runs = min(max(int(8 * len(refutation.outcomes) / max(refutation.bet.log_wealth, 8)), 6), 500)
         allowance = min(max(2 * self.quantum, refutation.cost), self.account.left / 3)
         shard = self._shard(attack, allowance, 0, [refutation.lead.values_of_genes])
-        ((lead, meter),) = self.pool.map(search.shrink, [(shard, runs)])
+        ((lead, meter),) = self.pool.map(shard.shrink, [runs])
         self.account.charge(meter)
         if lead:
+            attack.note([lead])
             simpler = Confirmation(attack.target, lead, self.fresh_seed())
             self._advance(simpler, lambda: simpler.cost < 2 * allowance and self.account.left > 0)
             attack.smallest = simpler if simpler.refuted else refutation
 
     def _shard(
         self, attack: Attack, allowance: float, band: int, parents: Sequence[Mapping[str, Any]]
-    ) -> search.Shard:
+    ) -> Shard:
         timed = self.account.timed
-        return search.Shard(attack.target, self.fresh_seed(), timed, allowance, self.pace, band, parents)
+        return Shard(attack.target, self.fresh_seed(), timed, allowance, band, parents)
 
     def _search(self, attacks: Sequence[Attack], round_number: int, left: float, end: float) -> float:
         plan = list(_LATER_ROUNDS if round_number else _FIRST_ROUND)
@@ -135,7 +144,7 @@ class Campaign:
                 )
         spent = 0.0
         with closing(
-            self.pool.map(search.explore, shards, ahead=self.pool.jobs + bool(round_number))
+            self.pool.map(Shard.explore, shards, ahead=self.pool.jobs * (2 if round_number > 1 else 1))
         ) as found:
             for attack, (leads, tried, meter) in zip(owners, found, strict=True):
                 self.account.charge(meter)
@@ -145,35 +154,37 @@ class Campaign:
                     Confirmation(attack.target, lead, self.fresh_seed()) for lead in leads
                 ]
                 self.report(f"{self.account.scenarios} scenarios")
-                if self.account.spent >= end or any(lead.evidence > search.OVERWHELMING for lead in leads):
+                if self.account.spent >= end or any(lead.evidence > OVERWHELMING for lead in leads):
                     break
         return max(spent, self.quantum)
 
     def _parents(self, attack: Attack) -> list[Mapping[str, Any]]:
-        best = search.best_of_each_niche([each.lead for each in attack.confirmations])[:8]
-        chosen = best[:1] + self._seeds.sample(best[1:], min(len(best[1:]), 3))
+        best = best_of_each_niche([each.lead for each in attack.confirmations])[:12]
+        chosen = best[:2] + self._seeds.sample(best[2:], min(len(best[2:]), 3))
         return [lead.values_of_genes for lead in chosen] + attack.parents
 
     def _confirm(self, attack: Attack, allowance: float, end: float) -> None:
-        """Give runs to whichever bet looks cheapest to win, and stay with one that is winning."""
-        while attack.confirmations and not attack.refutation:
-            best, *others = sorted(attack.confirmations, key=Confirmation.cost_to_refute)
-            rival = others[0].cost_to_refute() if others else end
-            if allowance <= 0 or best.cost_to_refute() > 2 * (end - self.account.spent):
+        """Give runs, a wave at a time, to the bets that look cheapest to win."""
+        while not attack.refutation and (left := end - self.account.spent) > 0:
+            hopeful = [each for each in attack.confirmations if each.cost_to_refute() < 2 * left]
+            ranked = sorted(hopeful, key=Confirmation.cost_per_success)[:_WAVE]
+            ranked = [each for each in ranked if each.cost_per_success() < 4 * ranked[0].cost_per_success()]
+            if allowance <= 0:
+                ranked = [each for each in hopeful if each.bet.log_wealth > _WINNING][:1]
+            if not ranked:
                 return
-            before = best.cost
-            self._advance(best, self._worth_more(best, before + allowance, rival, end))
-            allowance -= best.cost - before
-
-    def _worth_more(
-        self, bet: Confirmation, cost_limit: float, rival: float, end: float
-    ) -> Callable[[], bool]:
-        def go_on() -> bool:
-            left = end - self.account.spent
-            hopeful = bet.cost < cost_limit and bet.cost_to_refute() < 2 * min(rival, left)
-            return left > 0 and (hopeful or bet.bet.log_wealth > _WINNING)
-
-        return go_on
+            self.report(f"confirming: {max(len(each.outcomes) for each in ranked)} runs")
+            before = sum(each.cost for each in ranked)
+            streams = [(each, each.batches(self.account)) for each in ranked]
+            size = max(_WAVE, 2 * self.pool.jobs) if self.account.timed else _WAVE
+            for each in ranked:
+                each.open(self.alphas)
+            wave = [(each, next(batches)) for each, batches in islice(cycle(streams), size)]
+            play(wave, self.pool, self.account, lambda: not attack.refutation and self.account.spent < end)
+            allowance -= sum(each.cost for each in ranked) - before
+            for each in ranked:  # a lead that was only lucky should not be a parent for ever
+                if len(each.outcomes) > len(each.lead.values):
+                    each.lead.rescore(each.usage, max(each.bet.log_wealth, 0.0))
 
     def _close(self, attack: Attack, allowance: float, end: float) -> None:
         """Measure, on runs that took no part in choosing it, the scenario that came closest."""
@@ -182,21 +193,34 @@ class Campaign:
         if not leads:
             return
 
-        def needed(lead: Lead) -> int:
-            return runs_needed(lead.allowed, self.alphas.alpha / 1e4)
+        def least_cost(lead: Lead) -> float:
+            return self._runs_needed(lead) * lead.run_cost
 
-        affordable = [lead for lead in leads if 1.5 * needed(lead) * lead.run_cost <= allowance]
-        cheapest = min(leads, key=lambda lead: needed(lead) * lead.run_cost)
-        lead = max(affordable, key=lambda lead: lead.score, default=cheapest)
-        closest = attack.closest = Confirmation(attack.target, lead, self.fresh_seed())
-        attack.confirmations.append(closest)
+        affordable = [lead for lead in leads if 3 * least_cost(lead) <= allowance]
+        lead = max(affordable, key=_sure_usage, default=min(leads, key=least_cost))
+        if lead.untilted is None:
+            attack.closest = self._measure(attack, lead, allowance, end)
+            return
+        # Tilted runs estimate a rare failure far better, but plain ones give the tighter upper bound.
+        attack.sharpest = self._measure(attack, lead, allowance / 2, end)
+        if not attack.refutation:
+            plain = replace(lead, frozen=lead.untilted, values=[0.0], ceiling=1.0)
+            attack.closest = self._measure(attack, plain, allowance / 2, end)
+
+    def _runs_needed(self, lead: Lead) -> int:
+        return runs_needed(lead.allowed, self.alphas.alpha / 1e4)
+
+    def _measure(self, attack: Attack, lead: Lead, allowance: float, end: float) -> Confirmation:
+        bet, needed = Confirmation(attack.target, lead, self.fresh_seed()), self._runs_needed(lead)
+        attack.confirmations.append(bet)
 
         def go_on() -> bool:
-            wanted = closest.cost < allowance or closest.bet.log_wealth > _WINNING
-            too_few = len(closest.outcomes) < needed(lead) and closest.cost < 2 * allowance
+            wanted = bet.cost < allowance or bet.bet.log_wealth > _WINNING
+            too_few = len(bet.outcomes) < needed and bet.cost < 2 * allowance
             return lead.tested and (too_few or (wanted and self.account.spent < end))
 
-        self._advance(closest, go_on)
+        self._advance(bet, go_on)
+        return bet
 
     def _advance(self, confirmation: Confirmation, go_on: Callable[[], bool]) -> None:
         def report_and_go_on() -> bool:

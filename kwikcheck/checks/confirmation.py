@@ -1,9 +1,10 @@
 """Confirming a frozen scenario on fresh seeds. Runs enter the bet in seed order, and none is skipped."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import tee
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from kwikcheck.checks.budget import Account, Meter
 from kwikcheck.checks.target import Lead, Outcome, Target, weighted_quantile
 from kwikcheck.parallel import Pool
 
-_BATCH_SECONDS, _BATCH_STEPS = 0.04, 3000
+_BATCH_SECONDS, _BATCH_STEPS = 0.03, 2000
+_USUAL_GOAL = 20.0  # about log(1/alpha) for one bet's share
+_LUCKY_LEADS = 100  # for each real one
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def run_batch(batch: Batch) -> tuple[list[Outcome], Meter]:
 
 
 class Confirmation:
-    """A lead's bet. It takes its share of alpha when its first run is made."""
+    """A lead's bet, which takes its share of alpha when its first run is made."""
 
     def __init__(self, target: Target, lead: Lead, seed: int) -> None:
         self.target, self.lead, self.seed = target, lead, seed
@@ -53,43 +56,41 @@ class Confirmation:
         _, ratios, weights = np.array(self.outcomes).T
         return weighted_quantile(ratios, weights, self.lead.allowed)
 
+    @property
+    def evidence(self) -> float:
+        """About the log likelihood ratio against the claim, from all runs so far."""
+        return float(self._moments[0]) * self._growth(errors=0)
+
     def cost_to_refute(self) -> float:
-        """A hopeful guess: the mean is put one standard error up, and runs are taken as all or nothing."""
-        runs, total, squares = self._moments
-        if total == 0 or squares == 0:
-            return math.inf
-        mean, hit = total / runs, min(total**2 / (runs * squares), 1 - 1e-9)
-        hoped = mean * (1 + math.sqrt((1 - hit) / (hit * runs)))
-        if hoped <= 1 + 1e-6:
-            return math.inf
-        growth = hit * math.log(hoped) + (1 - hit) * math.log((1 - hit) / (1 - hit / hoped))
-        return max(20 - self.bet.log_wealth, 2) / max(growth, 1e-12) * self.run_cost
+        """A hopeful guess."""
+        growth = self._growth(errors=1)
+        return max(_USUAL_GOAL - self.bet.log_wealth, 2) / growth * self.run_cost if growth else math.inf
+
+    def cost_per_success(self) -> float:
+        """Most leads are only luck, and the less evidence one has, the likelier that is."""
+        return self.cost_to_refute() * (1 + _LUCKY_LEADS * math.exp(-self.evidence))
 
     def advance(
         self, pool: Pool, account: Account, alphas: betting.AlphaBudget, go_on: Callable[[], bool]
     ) -> None:
         """Make runs until the claim is refuted or `go_on` says no."""
-        if not self.outcomes:
-            self.bet.alpha = alphas.take()
-        self._take(self._batches(account), pool, account, lambda: not self.refuted and go_on())
+        self.open(alphas)
+        play(
+            ((self, batch) for batch in self.batches(account)),
+            pool,
+            account,
+            lambda: not self.refuted and go_on(),
+        )
 
     def make(self, runs: int, pool: Pool, account: Account) -> None:
         """Exactly so many more runs."""
         done = len(self.outcomes)
         pieces = [range(done + start, done + min(start + 64, runs)) for start in range(0, runs, 64)]
-        batches = (Batch(self.target, self.lead.frozen, self.seed, each, account.timed) for each in pieces)
-        self._take(batches, pool, account, lambda: True)
+        play([(self, self._batch(piece, account)) for piece in pieces], pool, account, lambda: True)
 
-    def _take(
-        self, batches: Iterator[Batch], pool: Pool, account: Account, go_on: Callable[[], bool]
-    ) -> None:
-        with closing(pool.map(run_batch, batches, ahead=pool.jobs + 1)) as answers:
-            for outcomes, meter in answers:
-                account.charge(meter)
-                self.cost += meter.spent
-                self.enter(outcomes)
-                if not go_on():
-                    return
+    def open(self, alphas: betting.AlphaBudget) -> None:
+        if math.isnan(self.bet.alpha):
+            self.bet.alpha = alphas.take()
 
     def enter(self, outcomes: list[Outcome]) -> None:
         values = np.array([outcome.value for outcome in outcomes])
@@ -97,14 +98,45 @@ class Confirmation:
         self.bet.add(values)
         self._note(values)
 
+    def batches(self, account: Account) -> Iterator[Batch]:
+        """The runs still to come. The first batches are small, since a gross failure needs few."""
+        largest = (
+            min(_BATCH_SECONDS if account.timed else _BATCH_STEPS, account.original / 100) / self.run_cost
+        )
+        start = len(self.outcomes)
+        while True:
+            size = int(max(1, min(largest, max(start, 16), 2000)))
+            yield self._batch(range(start, start + size), account)
+            start += size
+
+    def _batch(self, runs: range, account: Account) -> Batch:
+        return Batch(self.target, self.lead.frozen, self.seed, runs, account.timed)
+
     def _note(self, values: betting.Floats) -> None:
         ratios = np.minimum(values / self.lead.allowed, 1e100)
         self._moments += (len(ratios), ratios.sum(), ratios @ ratios)
 
-    def _batches(self, account: Account) -> Iterator[Batch]:
-        largest = min(_BATCH_SECONDS if account.timed else _BATCH_STEPS, account.total / 100) / self.run_cost
-        start = len(self.outcomes)
-        while True:
-            size = int(max(1, min(largest, max(start, 16), 2000)))
-            yield Batch(self.target, self.lead.frozen, self.seed, range(start, start + size), account.timed)
-            start += size
+    def _growth(self, errors: float) -> float:
+        """Log wealth won a run, were runs all or nothing and their mean so many standard errors higher."""
+        runs, total, squares = map(float, self._moments)
+        if squares < 1e-200:
+            return 0.0
+        hit = min(total**2 / (runs * squares), 1 - 1e-9)
+        mean = total / runs * (1 + errors * math.sqrt((1 - hit) / (hit * runs)))
+        if mean <= 1 + 1e-6:
+            return 0.0
+        return max(hit * math.log(mean) + (1 - hit) * math.log((1 - hit) / (1 - hit / mean)), 0.0)
+
+
+def play(
+    turns: Iterable[tuple[Confirmation, Batch]], pool: Pool, account: Account, go_on: Callable[[], bool]
+) -> None:
+    """Run each batch and enter it in its bet, in the order given, for as long as `go_on` says yes."""
+    owners, batches = tee(turns)
+    with closing(pool.map(run_batch, (batch for _, batch in batches), ahead=2 * pool.jobs)) as answers:
+        for (outcomes, meter), (confirmation, _) in zip(answers, owners, strict=False):
+            account.charge(meter)
+            confirmation.cost += meter.spent
+            confirmation.enter(outcomes)
+            if not go_on():
+                return

@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import os
 import random
 import sys
 import traceback
@@ -17,6 +18,7 @@ from kwikcheck.checks.subject import PACKAGE, Subject, is_users
 from kwikcheck.errors import UsageError
 from kwikcheck.watchdog import WorkerDied, watchdog
 
+_HARNESS = (os.path.join(PACKAGE, "checks"), os.path.join(PACKAGE, "worlds", "families"))
 IMPORT_TIMEOUT = 20.0  # the least time allowed for an import, whatever the step timeout
 
 
@@ -93,6 +95,8 @@ def guarded(timeout: float) -> Iterator[None]:
             frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)][
                 ::-1
             ]
+            if frames[0][0].startswith(_HARNESS) and not isinstance(error, TypeError | ImportError):
+                raise  # ours; a call with the wrong arguments, though, fails in the caller's frame
             if isinstance(error, SyntaxError) and error.filename and error.lineno:
                 frames.insert(0, (error.filename, error.lineno))
             outside = [frame for frame in frames if frame[0] != contextmanager.__code__.co_filename]

@@ -1,5 +1,6 @@
 """The engine's findings as the plain data of a result."""
 
+import linecache
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
@@ -57,7 +58,9 @@ def evidence(confirmation: Confirmation) -> Evidence:
 
 
 def failure(fault: Fault) -> Failure:
-    return Failure(**asdict(fault))
+    # A notebook's cells are known to this process only.
+    code = fault.code or linecache.getline(fault.file or "", fault.line or 0).strip() or None
+    return Failure(**asdict(fault) | {"code": code})
 
 
 def effort(account: Account, interrupted: bool) -> Effort:

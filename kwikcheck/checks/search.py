@@ -3,89 +3,92 @@
 Hypothesis chooses genes only. Noise comes from the shard's seed, and is the same for each of its scenarios.
 """
 
-import math
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from kwikcheck.checks import betting
-from kwikcheck.checks.budget import RUN_OVERHEAD, SCENARIO_OVERHEAD, Meter
-from kwikcheck.checks.target import Genes, Lead, Rungs, Target
+from hypothesis import strategies as st
+from hypothesis import target
 
-OVERWHELMING = 12.0  # evidence, in nats, at which searching on would be a waste
+from kwikcheck.checks import betting
+from kwikcheck.checks.budget import Meter
+from kwikcheck.checks.drawing import Stop, drive
+from kwikcheck.checks.shard import OVERWHELMING, Shard, best_of_each_niche
+from kwikcheck.checks.target import Genes, Lead, Rungs
+
 _BAND_EDGES = (12, 250)  # short, middling and long runs are searched apart, since their costs differ so
 _PILOT_STEPS = 400
-_QUICK_STEP = 2e-5  # seconds
+_DRAWING_SHARE = 0.65  # of a shard's allowance; the race has the rest
+_CLIMB_EXAMPLES = 60
 
 
-@dataclass(frozen=True)
-class Shard:
-    target: Target
-    seed: int
-    timed: bool
-    allowance: float
-    pace: float  # what one step costs
-    band: int = 0
-    parents: Sequence[
-        Mapping[str, Any]
-    ] = ()  # earlier leads to vary; with none, the target's themes are drawn
+class _Explorer:
+    """One shard's search. With parents it climbs from them; without, it ranges widely over the themes."""
+
+    def __init__(self, shard: Shard) -> None:
+        self.shard, self.genes, self.rng = shard, shard.target.genes(), random.Random(shard.seed)
+        self.meter = Meter(shard.timed, _DRAWING_SHARE * shard.allowance)
+        self.leads: dict[tuple[int, ...], Lead] = {}
+        self.options: dict[str, Sequence[int]] = {name: range(len(each)) for name, each in self.genes.items()}
+        self.options["steps"] = _band(self.genes, shard.band)
+        starts = [_rungs(each, self.genes) for each in shard.parents or shard.target.themes() or [{}]]
+        if shard.parents:
+            self.templates = _variations(starts, self.options, self.rng)
+        else:  # a theme that names a length belongs to that length's band
+            band = self.options["steps"]
+            self.templates = [each for each in starts if each.get("steps", band[0]) in band] or [{}]
+
+    def search(self) -> None:
+        stopped, known = False, -1
+        while not stopped and len(self.leads) > known:
+            known = len(self.leads)
+            stopped = self._climb() if self.shard.parents else self._range()
+
+    def _range(self) -> bool:
+        # Two bytes a gene: Hypothesis draws bytes evenly, and far faster than as many integers.
+        size = 2 * (len(self.genes) + 1)
+
+        def visit(drawn: bytes) -> None:
+            numbers = iter(memoryview(drawn).cast("H"))
+            self._visit(lambda options: options[next(numbers) % len(options)])
+
+        return drive(st.binary(min_size=size, max_size=size), visit, self.rng.getrandbits(64), 1000)
+
+    def _climb(self) -> bool:
+        # Hypothesis favours small numbers. Turning the ladders by a random amount favours nothing.
+        turn = self.rng.getrandbits(30)
+
+        def visit(data: st.DataObject) -> None:
+            def draw(options: Sequence[Any]) -> Any:
+                return options[(data.draw(st.integers(0, len(options) - 1)) + turn) % len(options)]
+
+            target(self._visit(draw).score)
+
+        return drive(st.data(), visit, self.rng.getrandbits(64), _CLIMB_EXAMPLES)
+
+    def _visit(self, draw: Callable[[Sequence[Any]], Any]) -> Lead:
+        pinned = draw(self.templates)
+        rungs = {name: pinned[name] if name in pinned else draw(self.options[name]) for name in self.genes}
+        if (key := tuple(rungs.values())) not in self.leads:
+            runs = min(max(_PILOT_STEPS // self.genes["steps"][rungs["steps"]], 1), 4)
+            self.leads[key] = _probe(self.shard, self.genes, rungs, self.shard.seed, runs, self.meter)
+        if self.meter.exhausted or self.leads[key].evidence > OVERWHELMING:
+            raise Stop
+        return self.leads[key]
 
 
 def explore(shard: Shard) -> tuple[list[Lead], list[Lead], Meter]:
     """The few best leads, a bare record of every scenario tried, and the cost."""
-    from hypothesis import strategies as st
-    from hypothesis import target
-
-    from kwikcheck.checks.drawing import Stop, drive
-
-    genes, rng = shard.target.genes(), random.Random(shard.seed)
-    meter = Meter(shard.timed, 0.6 * shard.allowance)
-    rungs_of = {name: range(len(ladder)) for name, ladder in genes.items()} | {
-        "steps": _band(genes, shard.band)
-    }
-    parents = [_rungs(parent, genes) for parent in shard.parents]
-    templates = _variations(parents, rungs_of, rng) or [
-        _rungs(each, genes) for each in shard.target.themes() or [{}]
-    ]
-    leads: dict[tuple[int, ...], Lead] = {}
-    typical = genes["steps"][rungs_of["steps"][len(rungs_of["steps"]) // 2]]
-    overhead = (SCENARIO_OVERHEAD + 4 * RUN_OVERHEAD) * (_QUICK_STEP if shard.timed else 1)
-    examples = meter.allowance / (_pilot_runs(typical) * typical * shard.pace + overhead)
-
-    def climb(data: st.DataObject) -> None:
-        # Hypothesis favours small numbers. Turning each ladder makes the shards differ, and favours nothing.
-        def draw(name: str, options: Sequence[Any]) -> Any:
-            return options[(data.draw(st.integers(0, len(options) - 1)) + turns[name]) % len(options)]
-
-        pinned = draw("", templates)
-        rungs = {name: pinned[name] if name in pinned else draw(name, rungs_of[name]) for name in genes}
-        if (key := tuple(rungs.values())) not in leads:
-            leads[key] = _probe(
-                shard, genes, rungs, shard.seed, _pilot_runs(genes["steps"][rungs["steps"]]), meter
-            )
-        if meter.exhausted or leads[key].evidence > OVERWHELMING:
-            raise Stop
-        target(leads[key].score)
-
-    stopped, known = False, -1
-    while not stopped and len(leads) > known:
-        known, turns = len(leads), {name: rng.randrange(1 << 30) for name in ["", *genes]}
-        stopped = drive(st.data(), climb, rng.getrandbits(64), int(min(max(examples, 12), 300)))
+    explorer = _Explorer(shard)
+    explorer.search()
+    leads, meter = list(explorer.leads.values()), explorer.meter
     meter.allowance = shard.allowance
-    tried = [
-        Lead(None, lead.allowed, (), lead.usage, lead.tested, covered=lead.covered) for lead in leads.values()
-    ]
-    return _race(shard, genes, list(leads.values()), meter), tried, meter
+    tried = [Lead(None, lead.allowed, (), lead.usage, lead.tested, covered=lead.covered) for lead in leads]
+    return _race(shard, explorer.genes, leads, meter), tried, meter
 
 
-def shrink(task: tuple[Shard, int]) -> tuple[Lead | None, Meter]:
+def shrink(shard: Shard, runs: int) -> tuple[Lead | None, Meter]:
     """The simplest variant of the shard's parent that still gives clear evidence in so many runs."""
-    from hypothesis import strategies as st
-
-    from kwikcheck.checks.drawing import Stop, drive
-
-    shard, runs = task
     genes, meter = shard.target.genes(), Meter(shard.timed, shard.allowance)
     start = _rungs(shard.parents[0], genes)
     names = sorted((name for name in genes if start[name]), key=lambda name: name != "steps")
@@ -108,23 +111,6 @@ def shrink(task: tuple[Shard, int]) -> tuple[Lead | None, Meter]:
     return (found[min(found)] if found else None), meter
 
 
-def best_of_each_niche(leads: Sequence[Lead]) -> list[Lead]:
-    """All of them by falling score, but with no niche's second before every niche's first."""
-    seen: set[Any] = set()
-    firsts, rest = [], []
-    for lead in sorted(leads, key=lambda lead: -lead.score):
-        if lead.niche in seen or not lead.tested:
-            rest.append(lead)
-        else:
-            firsts.append(lead)
-            seen.add(lead.niche)
-    return firsts + rest
-
-
-def _pilot_runs(steps: int) -> int:
-    return min(max(_PILOT_STEPS // steps, 1), 4)
-
-
 def _probe(shard: Shard, genes: Genes, rungs: Rungs, seed: int, runs: int, meter: Meter) -> Lead:
     meter.scenarios += 1
     before = meter.spent
@@ -132,9 +118,9 @@ def _probe(shard: Shard, genes: Genes, rungs: Rungs, seed: int, runs: int, meter
     lead = shard.target.probe(values, seed, runs, meter)
     lead.values_of_genes = values
     lead.rungs, lead.run_cost = rungs, (meter.spent - before) / len(lead.values)
-    lead.evidence = max(betting.log_wealth(lead.values, lead.allowed), 0.0) if any(lead.values) else 0.0
-    closeness = math.log(min(max(lead.usage, 1e-9), 2))
-    lead.score = closeness + math.log1p(lead.evidence) - (0 if lead.tested else 30)
+    lead.rescore(
+        lead.usage, max(betting.log_wealth(lead.values, lead.allowed), 0.0) if any(lead.values) else 0.0
+    )
     return lead
 
 
@@ -176,11 +162,17 @@ def _rungs(values: Mapping[str, Any], genes: Genes) -> Rungs:
 def _variations(
     parents: Sequence[Rungs], rungs_of: dict[str, Sequence[int]], rng: random.Random
 ) -> list[Rungs]:
-    """Each parent with a few genes set free, and with any that do not fit this band or target."""
+    """Each parent with some genes nudged, and a few set free, as are any that do not fit this band."""
     variable = [name for name, rungs in rungs_of.items() if len(rungs) > 1]
     templates = []
     for parent in list(parents) * 8:
-        free = rng.sample(variable, min(len(variable), rng.choice((1, 2, 3, 5))))
-        templates.append({n: r for n, r in parent.items() if n not in free and r in rungs_of.get(n, ())})
+        if parent.get("steps") not in rungs_of["steps"] and rng.random() < 0.5:  # the same, at another length
+            templates.append({name: rung for name, rung in parent.items() if name != "steps"})
+            continue
+        free = rng.sample(variable, min(len(variable), rng.choice((1, 2, 3, 4, 7))))
+        nudged = {
+            name: rung + rng.choice((-3, -1, 1, 3)) * (rng.random() < 0.1) for name, rung in parent.items()
+        }
+        templates.append({n: r for n, r in nudged.items() if n not in free and r in rungs_of.get(n, ())})
     rng.shuffle(templates)
     return templates

@@ -43,13 +43,15 @@ def parse_range(name: str, given: Any) -> Range:
 
 
 def ladder(name: str, low: float, high: float) -> list[Any]:
-    """Values from `low` to `high`, evenly spaced on a log scale. Both ends are twice as likely as the rest."""
+    """Values from `low` to `high`, evenly spaced on a log scale. Each end is drawn one time in five."""
     if low == high:
         return [low]
-    rungs = int(2 + 8 * math.log10(high / low)) if name == "steps" else 8
+    rungs = int(2 + 8 * math.log10(high / low)) if name == "steps" else 20
     inner = np.geomspace(low, high, rungs).tolist()[1:-1]
     if name in WHOLE:
-        between = range(int(low), int(high)) if high - low < 8 else [round(value) for value in inner]
-        values = sorted({low, high, *between})
-        return values if name == "steps" else [low, *values, high]
-    return [low, low, *(min(max(float(f"{value:.2g}"), low), high) for value in inner), high, high]
+        values = [round(value) for value in inner]
+        if name == "steps":
+            return sorted({low, high, *values})
+    else:
+        values = [min(max(float(f"{value:.2g}"), low), high) for value in inner]
+    return [*[low] * 6, *values, *[high] * 6]

@@ -1,6 +1,8 @@
 """The user's learner, agent or simulator, packed so that a worker on any machine can load it."""
 
 import inspect
+import io
+import marshal
 import os
 import sys
 import sysconfig
@@ -10,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 from uuid import uuid4
 
@@ -71,16 +73,26 @@ def locate(given: Any, built_in: Mapping[str, str], what: str, folder: str | Non
         raise UsageError(f"Cannot read {place}: {error.strerror}.") from error
 
 
+class _PicklerKeepingLines(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle drops the file names of code, without which an error could not name the user's line."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
+
+
 def _pack(thing: Any, what: str) -> Subject:
     named = thing if hasattr(thing, "__qualname__") else getattr(thing, "func", type(thing))
     module = inspect.getmodule(named)
     file = getattr(module, "__file__", None)
     # By value, what is checked is the object in hand, even if its file has changed or cannot be imported.
+    content = io.BytesIO()
     by_value = module if module and is_users(file) else None
     try:
         if by_value:
             cloudpickle.register_pickle_by_value(by_value)
-        content = cloudpickle.dumps(thing)
+        _PicklerKeepingLines(content).dump(thing)
     except Exception as error:
         raise UsageError(f"The {what} cannot be sent to a worker process: {error}.") from error
     finally:
@@ -90,7 +102,7 @@ def _pack(thing: Any, what: str) -> Subject:
     reference = None
     if module and file and getattr(module, name, None) is thing:
         reference = f"{os.path.relpath(file) if by_value else module.__name__}:{name}"
-    return Subject(name, reference, content=content)
+    return Subject(name, reference, content=content.getvalue())
 
 
 @lru_cache(maxsize=4)

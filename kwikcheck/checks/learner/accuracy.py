@@ -48,20 +48,23 @@ class Accuracy:
                 pilots.append(run)
                 ratios.append(self._ratios(run))
                 informative = informative or bool((np.array(run.epsilons) < 0.999999 * run.blind).any())
+                if runs <= 4 and len(ratios) == 2 and max(row.max() for row in ratios) < 0.7:
+                    break  # too far from failing to be worth a closer look
             table = np.array([row[: min(map(len, ratios))] for row in ratios])
             freeze = self._freeze_run if self.problem.claim.scope == "run" else self._freeze_step
             (first, stop), outcomes = freeze(pilots, table)
-        scenario = stage.scenario
+        frozen = replace(stage.scenario, first=first, stop=stop)
         found, used, weights = np.array(outcomes).T
         steady = len(used) > 1 and used.std() < 0.03 * used.mean()  # then the error is bias, not noise
         return Lead(
-            frozen=replace(scenario, first=first, stop=stop),
-            allowed=scenario.delta,
+            frozen=frozen,
+            untilted=replace(frozen, tilt=0.0) if stage.tilt else None,
+            allowed=frozen.delta,
             values=found.tolist(),
-            usage=weighted_quantile(used, weights, scenario.delta),
+            usage=weighted_quantile(used, weights, frozen.delta),
             tested=informative or bool(found.any()),
             ceiling=1 / UNTILTED_SHARE if stage.tilt else 1.0,
-            niche=(scenario.rule, steady, stage.tilt is None, stop > 250),
+            niche=(frozen.rule, steady, stage.tilt is None, stop > 250),
             covered=covered(stage, table.shape[1]),
         )
 

@@ -56,7 +56,7 @@ def check(
     }
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.learner.vet", "kwikcheck.checks.drawing")
+        pool.preload("kwikcheck.checks.learner.vet", "kwikcheck.checks.search")
         from kwikcheck.checks.learner.flow import run_check
         from kwikcheck.checks.session import Options
 

@@ -71,7 +71,7 @@ def _vetted(session: Session, problem: Problem) -> Problem:
 
 
 def _follow_up(session: Session, problem: Problem, attack: Attack, part: Part, repair: bool) -> None:
-    measured = attack.refutation or attack.closest
+    measured = attack.refutation or attack.sharpest or attack.closest
     if measured and part.worst:
         shown = (
             attack.smallest
@@ -100,7 +100,7 @@ def write_down(
     verdict = overall(verdicts)
     deciding = [f"{part.name.capitalize()}: {part.summary}" for part in found if part.verdict == verdict]
     summary = (
-        str(session.fault) if verdict == "error" else " ".join(deciding) or "Interrupted before any finding."
+        str(session.fault) if verdict == "error" else "\n".join(deciding) or "Interrupted before any finding."
     )
     covered: dict[str, tuple[float, float]] = {}
     for attack in attacks:

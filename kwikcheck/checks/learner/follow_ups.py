@@ -87,7 +87,7 @@ def repair(session: Session, problem: Problem, attack: Attack, allowance: float)
         and failures < 14
     ):
         scale = refuted if last.refutation else survives
-        measured = last.refutation or last.closest
+        measured = last.refutation or last.sharpest or last.closest
         guess = 1.03 * scale * max(measured.usage if measured else 1, 1e-3)
         if math.isinf(survives):
             multiplier = min(max(guess, refuted * 1.05 ** (2**failures)), _LARGEST_MULTIPLIER)

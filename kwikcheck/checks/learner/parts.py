@@ -1,5 +1,6 @@
 """From what an attack found to a part of the result: its verdict, and its witnesses."""
 
+from statistics import fmean
 from typing import Any, cast
 
 from kwikcheck.checks import records
@@ -70,9 +71,11 @@ def judge(session: Session, attack: Attack) -> Part:
         return new_part(target, "inconclusive", _TOO_LITTLE)
     ((closest, curve),) = witnesses(session, [attack.closest])
     doubt = _doubt(attack, target, closest)
-    summary = doubt or wording.survival(closest, attack.scenarios, attack.closest.usage)
+    sharpest = attack.sharpest or attack.closest
+    estimate = fmean(sharpest.bet.values)
+    summary = doubt or wording.survival(closest, attack.scenarios, sharpest.usage, estimate)
     verdict: Verdict = "inconclusive" if doubt else "not_refuted"
-    return new_part(target, verdict, summary, worst=closest, usage=attack.closest.usage, mistakes=curve)
+    return new_part(target, verdict, summary, worst=closest, usage=sharpest.usage, mistakes=curve)
 
 
 _TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
@@ -111,7 +114,7 @@ def rates_by_delta(session: Session, confirmation: Confirmation) -> list[Rate]:
     """The same scenario at other deltas. These are measurements; no verdict rests on them."""
     target, lead = cast(LearnerTarget, confirmation.target), confirmation.lead
     deltas = sorted(set(ladder("delta", *target.problem.claim.settings["delta"])), reverse=True)
-    deltas = [delta for delta in {*deltas[::2], deltas[-1]} if delta != lead.allowed]
+    deltas = [delta for delta in {*deltas[::5], deltas[-1]} if delta != lead.allowed]
     allowance = min(session.campaign.quantum, session.account.left) / max(len(deltas), 1)
     runs = min(int(allowance / confirmation.run_cost), 400)
     rates = [records.rate(confirmation.outcomes, lead.allowed, lead.ceiling)]

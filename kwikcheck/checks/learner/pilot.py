@@ -27,5 +27,4 @@ def pilot_runs(stage: Stage, seed: int, runs: int, meter: Meter) -> Iterator[Run
 
 def covered(stage: Stage, length: int) -> dict[str, float]:
     numeric = {name: value for name, value in stage.told.items() if type(value) in (int, float)}
-    numeric.pop("noise_bound" if stage.told.get("noise") == "gaussian" else "", None)
     return numeric | {"delta": stage.scenario.delta, "steps": length}

@@ -74,6 +74,7 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
     return (
         [extra | theme for theme in of_family["noise"] for extra in noise]
         + [extra | theme for theme in of_family["bias"] for extra in bias]
+        + [rare | theme | {"steps": max} for theme in of_family["noise"]] * 4  # where drift and overflow show
         + [{}] * 6
     )
 

@@ -60,8 +60,7 @@ def describe(stage: Stage) -> str:
     settings = ", ".join(
         f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in stage.told.items()
-        if name not in ("delta", "steps") and len(repr(value)) < 60 and value not in ("gaussian", math.inf)
-        if not isinstance(value, np.ndarray)
+        if name not in ("delta", "steps") and str(value) != "gaussian" and len(str(value)) < 60
     )
     others = family.describe_input(inputs, 1)
     if (more := len(set(stage.first_equal[1:-1].tolist())) - 1) > 0:
@@ -71,12 +70,14 @@ def describe(stage: Stage) -> str:
         query=family.describe_input(inputs, 0), others=others, count=count
     )
     if scenario.stop == 1:
-        plan = f"The very first step asks about {family.describe_input(inputs, 0 if stage.order is None else stage.order[0])}."
+        first = 0 if stage.order is None else stage.order[0]
+        plan = f"The very first step asks about {family.describe_input(inputs, first)}."
     elif scenario.stop < scenario.length:
         plan += f" Of {scenario.length} steps so planned, the first {scenario.stop} are run."
     delta = f"δ is {scenario.delta:g}"
     if scenario.opening_delta != scenario.delta:
-        delta += f" from step {stage.switch + 1} on, while spec.delta and any earlier calls have {scenario.opening_delta:g}"
+        delta += f" from step {stage.switch + 1} on; spec.delta and any earlier calls have "
+        delta += f"{scenario.opening_delta:g}"
     return f"With {settings}, {family.describe(scenario.world)}. {plan} {delta}."
 
 

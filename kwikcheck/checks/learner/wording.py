@@ -89,13 +89,13 @@ def refutation(witness: Witness, scope: str) -> str:
     )
 
 
-def survival(witness: Witness, scenarios: int, usage: float) -> str:
+def survival(witness: Witness, scenarios: int, usage: float, estimate: float) -> str:
     rate = witness.evidence.rate
-    used = "mistakes used about {:.0%} of B" if witness.eps is not None else "errors used about {:.0%} of ε"
+    used = f"mistakes used about {usage:.0%} of B" if witness.eps else f"errors used about {usage:.0%} of ε"
     return (
-        f"None of {scenarios:,} scenarios broke it. In the closest, {used.format(usage)}, and the failure rate "
-        f"over {rate.runs:,} fresh runs was about {chance(rate.estimate)} (at most {chance(rate.upper)}), "
-        f"where {chance(rate.allowed)} is allowed."
+        f"None of {scenarios:,} scenarios broke it. In the closest, {used}, and the failure rate was about "
+        f"{chance(estimate)} where {chance(rate.allowed)} is allowed; {rate.runs:,} fresh runs put it at "
+        f"no more than {chance(rate.upper)}."
     )
 
 

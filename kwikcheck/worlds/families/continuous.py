@@ -15,9 +15,9 @@ SHARED_RANGES = {"dim": (1, 6), "n_actions": (1, 4), "noise_sd": (0.001, 1.0)}
 _LAYOUT_GENES: dict[str, Sequence[Any]] = action_genes() | {
     "query": ("centre", "origin", "far corner", "random", "random"),
     "pattern": ("point", "point", "line", "shell", "cloud", "spread", "grid"),
-    "reach": (0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.24, 0.35, 0.49, 0.7, 1.0, 2.5),
+    "reach": (0.001, 0.003, *np.geomspace(0.006, 1, 24).round(3).tolist(), 0.24, 0.49, 1.0, 1.5, 2.5),
     "heading": ("first axis", "diagonal", "diagonal", "last axis"),
-    "layout_seed": range(8),
+    "layout_seed": range(32),
 }
 
 
@@ -58,9 +58,6 @@ class Continuous(Family):
             spec |= {"noise_sd": size, "noise_bound": size}
         truth = self.truth(values, spec, self.inputs(spec, layout))
         return World(spec, truth | {"noise_chance": values["noise_chance"]})
-
-    def told(self, world: World) -> dict[str, Any]:
-        return {"noise_bound": math.inf} | world.spec
 
     def inputs(self, spec: Values, layout: Values) -> Inputs:
         dim, count, reach = spec["dim"], layout["others"], layout["reach"]

@@ -21,7 +21,7 @@ class Finite(Family):
     def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
         return PAIR_GENES | {
             "class": ("indicators", "indicators", "thresholds", "binary", "constants", "random"),
-            "gap": (1, 1, 0.5, 0.3, 0.1, 0.02),
+            "gap": (1.0,) * 8 + tuple(np.geomspace(1, 0.02, 40).round(3).tolist()),
             "true_one": (1, 1, 0, 0.5, 0.2),
             "class_seed": range(8),
         }

@@ -44,6 +44,8 @@ class Lipschitz(Continuous):
             "noise": [noisy | {"dim": min}, noisy | {"dim": max}, noisy, {"noise_sd": min}, {}],
             "bias": [
                 steep | {"pattern": "point", "other_actions": "same"},
+                steep | {"pattern": "point", "other_actions": "same", "lipschitz": min, "n_actions": max},
+                steep | {"pattern": "spread", "others": 60, "lipschitz": min},
                 steep | {"lipschitz": max},
                 steep,
             ],
@@ -82,22 +84,25 @@ class Factored(Lipschitz):
     name = "factored"
 
     def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
-        return super().genes(settings) | {"graph": ("own", "full", "chain", "first", "random", "random")}
+        return super().genes(settings) | {
+            "graph": ("own", "full", "chain", "first", "shifted", "random", "random")
+        }
 
     def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
         dim, rng = spec["dim"], np.random.default_rng(values["layout_seed"])
 
-        def parents(output: int) -> list[int]:
+        def parents(action: int, output: int) -> list[int]:
             chosen = {
                 "own": [output],
                 "full": list(range(dim)),
                 "chain": [output, output + 1],
                 "first": [0],
+                "shifted": [output + action + 1],
                 "random": rng.integers(dim, size=rng.integers(1, 4)).tolist(),
             }[values["graph"]]
             return sorted({parent % dim for parent in chosen})
 
-        spec["parents"] = [[parents(j) for j in range(spec["out_dim"])] for _ in range(spec["n_actions"])]
+        spec["parents"] = [[parents(a, j) for j in range(spec["out_dim"])] for a in range(spec["n_actions"])]
         spec["max_parents"] = max(len(each) for outputs in spec["parents"] for each in outputs)
         return super().truth(values, spec, inputs)
 

@@ -40,7 +40,7 @@ class Tabular(Family):
         return PAIR_GENES | {
             "law": ("uniform", "uniform", "skewed", "skewed", "rare", "geometric", "random"),
             "support": (1000, 1000, 1000, 2, 2, 3, 5, 10, 1),
-            "mass": (0.5, 0.3, 0.1, 0.03, 0.01, 0.001, 0.7, 0.9, 0.99),
+            "mass": (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.03, 0.01, 0.003, 0.001, 0.7, 0.9, 0.99),
             "rotation": (0, 0.5, 1),
             "strides": ((0, 0), (1, 1), (0, 1), (1, 0)),
             "law_seed": range(8),
