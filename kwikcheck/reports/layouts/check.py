@@ -22,13 +22,11 @@ def document(result: CheckResult) -> Document:
     claim = result.claim
     blocks: Blocks = [
         *(Paragraph(part.claim, f"{_TITLES[part.name]} claim.") for part in result.parts),
-        Paragraph("This learner is a heuristic: nobody promised that the claim holds.")
-        if claim and claim.heuristic
-        else None,
+        shared.HEURISTIC if claim and claim.heuristic else None,
         shared.meaning(result.verdict, result.alpha),
         shared.failure(result.error, result.summary),
         *(_part(part, claim, result.summary) for part in result.parts if claim),
-        _claim_as_set(claim) if claim else None,
+        shared.settings(claim),
         *shared.coverage(result.verdict, result.covered, result.not_tested),
         shared.rerun(result.command, result.seed, result.alpha, result.effort, result.verdict == "refuted"),
     ]
@@ -37,13 +35,9 @@ def document(result: CheckResult) -> Document:
     )
 
 
-def _claim_as_set(claim: ClaimRecord) -> Detail:
-    given = claim.model_dump(exclude={"settings", "heuristic"}, exclude_none=True) | claim.settings
-    return Detail([Section("The claim's settings", [Paragraph(words.assignments(given))])])
-
-
 def _part(part: Part, claim: ClaimRecord, said_above: str) -> Section:
     rates = part.rates or ([part.worst.evidence.rate] if part.worst and part.name == "accuracy" else [])
+    witnesses = shared.titled_witnesses(part.verdict, part.smallest, part.worst)
     margin: Blocks = [
         _slack(part),
         claims.rate_against_delta(rates),
@@ -53,7 +47,10 @@ def _part(part: Part, claim: ClaimRecord, said_above: str) -> Section:
         None if part.summary in said_above else Paragraph(part.summary),
         Formula(part.formula, part.source),
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
-        *_witnesses(part, claim),
+        *(
+            witness_section(title, witness, claim, listed=witness is part.smallest)
+            for title, witness in witnesses
+        ),
         Detail([Section("Margin", margin)]),
         shared.readings(part.readings),
     ]
@@ -69,19 +66,3 @@ def _slack(part: Part) -> Paragraph | None:
     return Paragraph(
         f"In the hardest scenario, the 1 − δ quantile of the {measured} is {usage} times {claimed}{slack}."
     )
-
-
-def _witnesses(part: Part, claim: ClaimRecord) -> Blocks:
-    if part.smallest is None:
-        title = "Witness" if part.verdict == "refuted" else "Hardest scenario found"
-        return (
-            [witness_section(title, part.worst, claim, listed=part.verdict == "refuted")]
-            if part.worst
-            else []
-        )
-    if part.worst is None or part.worst.scenario == part.smallest.scenario:
-        return [witness_section("Witness", part.smallest, claim, listed=True)]
-    return [
-        witness_section("Smallest witness", part.smallest, claim, listed=True),
-        witness_section("Worst witness", part.worst, claim, listed=False),
-    ]

@@ -14,11 +14,7 @@ from kwikcheck.results.files import KINDS
 def lay_out(result: Result) -> Document:
     """The model in results/NAME.py is laid out by `document` in layouts/NAME.py."""
     module, _ = KINDS[result.kind]
-    try:
-        layout = import_module(f"{__package__}.{module}")
-    except ModuleNotFoundError:
-        layout = import_module(f"{__package__}.plain")
-    document: Document = layout.document(result)
+    document: Document = import_module(f"{__package__}.{module}").document(result)
     return replace(document, blocks=[*document.blocks, _versions(result.provenance)])
 
 

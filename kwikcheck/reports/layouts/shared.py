@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import log
+from typing import TypeVar
 
 from kwikcheck.reports.document import (
     Badge,
@@ -16,12 +17,42 @@ from kwikcheck.reports.document import (
     Table,
 )
 from kwikcheck.reports.words import assignments, chance, count, number, span
+from kwikcheck.results.agent import AgentClaimRecord, AgentWitness
 from kwikcheck.results.base import Verdict
-from kwikcheck.results.check import Effort, Evidence, Failure, Rate, Reading, SubjectRecord
+from kwikcheck.results.check import (
+    ClaimRecord,
+    Effort,
+    Evidence,
+    Failure,
+    Rate,
+    Reading,
+    SubjectRecord,
+    Witness,
+)
+
+Case = TypeVar("Case", Witness, AgentWitness)
+HEURISTIC = Paragraph("This is a heuristic: nobody promised that the claim holds.")
 
 
 def title(subject: SubjectRecord) -> str:
     return f"{subject.name} ({assignments(subject.params)})" if subject.params else subject.name
+
+
+def titled_witnesses(verdict: Verdict, smallest: Case | None, worst: Case | None) -> list[tuple[str, Case]]:
+    if smallest and worst and smallest != worst:
+        return [("Smallest witness", smallest), ("Worst witness", worst)]
+    only = smallest or worst
+    return [("Witness" if verdict == "refuted" else "Hardest scenario found", only)] if only else []
+
+
+def settings(claim: ClaimRecord | AgentClaimRecord | None) -> Detail | None:
+    if claim is None:
+        return None
+    given = claim.model_dump(exclude={"settings", "heuristic"}, exclude_none=True)
+    ranges = {
+        name: span(*item) if isinstance(item, list | tuple) else item for name, item in claim.settings.items()
+    }
+    return Detail([Section("The claim's settings", [Paragraph(assignments(given | ranges))])])
 
 
 def rate_rows(rate: Rate) -> list[tuple[str, str]]:
@@ -30,8 +61,12 @@ def rate_rows(rate: Rate) -> list[tuple[str, str]]:
     return [
         ("failure rate", f"{chance(rate.estimate)} ({interval}), where {chance(rate.allowed)} is allowed"),
         ("runs", f"{runs} under tilted noise, which the rate corrects for" if rate.tilted else runs),
-        ("confidence", f"{chance(rate.confidence)} for each end of the interval"),
+        confidence_row(rate),
     ]
+
+
+def confidence_row(rate: Rate) -> tuple[str, str]:
+    return "confidence", f"{chance(rate.confidence)} for each end of the interval"
 
 
 def wealth_row(log_wealth: float, alpha: float) -> tuple[str, str]:
@@ -79,7 +114,7 @@ def coverage(
     """The terminal shows these only where they limit the verdict."""
     ranges = {name: span(*ends) for name, ends in covered.items()}
     sections = [
-        Section("Ranges covered", [Paragraph("; ".join(f"{name} {text}" for name, text in ranges.items()))]),
+        Section("Ranges covered", [Paragraph(assignments(ranges))]),
         Section("Not tested", [Bullets(not_tested)]),
     ]
     return [*sections] if verdict in ("not_refuted", "inconclusive") else [Detail(sections)]

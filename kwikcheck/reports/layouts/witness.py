@@ -5,7 +5,7 @@ from itertools import accumulate
 from kwikcheck.reports import words
 from kwikcheck.reports.document import Badge, Blocks, Cell, Detail, Facts, Paragraph, Section, Table
 from kwikcheck.reports.layouts.shared import evidence_rows
-from kwikcheck.reports.plots.claims import error_against_epsilon, total_against_bound
+from kwikcheck.reports.plots.claims import error_against_epsilon, measured_against_bound
 from kwikcheck.reports.plots.witness import picture
 from kwikcheck.results.check import ClaimRecord, Trace, Witness
 
@@ -50,7 +50,7 @@ def _mistakes(witness: Witness, claim: ClaimRecord, eps: float, bound: float) ->
         f"{words.value(witness.mistakes)} at ε = {words.number(eps)}; the bound is {words.number(bound, 7)}"
     )
     return [
-        total_against_bound(noun, range(1, len(counted) + 1), [*accumulate(map(int, counted))], bound),
+        measured_against_bound(noun, range(1, len(counted) + 1), [*accumulate(map(int, counted))], bound),
         error_against_epsilon(trace.errors, trace.epsilons, trace.misses)
         if claim.protocol != "kwik"
         else None,

@@ -86,14 +86,16 @@ def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
     )
 
 
-def total_against_bound(
-    noun: str, steps: Sequence[float], totals: Sequence[float], bound: float | Sequence[float]
+def measured_against_bound(
+    noun: str, steps: Sequence[float], measured: Sequence[float], bound: float | Sequence[float]
 ) -> Figure:
-    """A running total, such as mistakes or regret, against one bound or a bound for each step."""
+    """Mistakes, regret or the like, against one bound or a bound for each step."""
 
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
-        at, total, allowed = np.array(np.broadcast_arrays(steps, totals, bound), float)[:, extremes(totals)]
+        at, total, allowed = np.array(np.broadcast_arrays(steps, measured, bound), float)[
+            :, extremes(measured)
+        ]
         axes.plot(at, total, label=noun, marker="o" if len(at) <= FEW_POINTS else "", **MEASURED)
         axes.plot(at, allowed, label="bound", marker="_" if len(at) == 1 else "", **CLAIMED)
         if total[-1] > allowed[-1]:
@@ -103,7 +105,7 @@ def total_against_bound(
         axes.set_ylabel(noun)
         step_axis(axes, at[0], at[-1])
 
-    return Figure(f"The running total of {noun}, against the bound.", draw)
+    return Figure(f"One run: {noun}, against the bound.", draw)
 
 
 def mistakes_against_bound(points: Sequence[MistakePoint]) -> Figure:
