@@ -4,10 +4,10 @@ from collections import defaultdict
 from functools import lru_cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Claim, Spec
+from kwikcheck.learners.storage import Floats
 
 LARGEST_L1 = 2.0
 
@@ -26,11 +26,9 @@ class Counts:
     def __init__(self, spec: Spec) -> None:
         self._n_states, self._n_actions = spec.n_states, spec.n_actions
         self._visits: defaultdict[tuple[int, int], int] = defaultdict(int)
-        self._outcomes: defaultdict[tuple[int, int], NDArray[np.float64]] = defaultdict(
-            partial(np.zeros, spec.n_states)
-        )
+        self._outcomes: defaultdict[tuple[int, int], Floats] = defaultdict(partial(np.zeros, spec.n_states))
 
-    def predict(self, state: int, action: int, delta: float) -> tuple[NDArray[np.float64], float]:
+    def predict(self, state: int, action: int, delta: float) -> tuple[Floats, float]:
         n = self._visits.get((state, action))
         if n is None:
             return np.full(self._n_states, 1 / self._n_states), LARGEST_L1

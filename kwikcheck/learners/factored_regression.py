@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kwikcheck.contracts import Claim, Spec
 from kwikcheck.learners.kernel_regression import KernelRegression
 from kwikcheck.learners.parts import Factory, narrowed
 from kwikcheck.learners.printed_kernel_regression import PrintedKernelRegression
 from kwikcheck.learners.products import L1, L2, CrossProduct, Norm
+from kwikcheck.learners.storage import Floats
 
 
 class OnParents(CrossProduct):
@@ -23,9 +24,7 @@ class OnParents(CrossProduct):
         super().__init__(narrowed(spec, dim=width), [learner] * len(views), views, norm)
 
 
-def _project(
-    parents: Sequence[Sequence[int]], width: int, state: ArrayLike, action: int
-) -> NDArray[np.float64]:
+def _project(parents: Sequence[Sequence[int]], width: int, state: ArrayLike, action: int) -> Floats:
     view = np.zeros(width)
     view[: len(parents[action])] = np.asarray(state).take(parents[action])
     return view

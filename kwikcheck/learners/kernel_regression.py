@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Claim, Spec
 from kwikcheck.jit import kernel
-from kwikcheck.learners.cells import DyadicCells, Floats
+from kwikcheck.learners.cells import DyadicCells
+from kwikcheck.learners.storage import Floats
 
 _RADIUS = formula_of("ckwik-kr.radius")
 

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kwikcheck.jit import kernel
+from kwikcheck.learners.storage import Floats
 
 KERNELS = ("gaussian", "uniform", "triangle", "cosine")
 GAUSSIAN, UNIFORM, TRIANGLE, COSINE = range(4)
@@ -13,11 +13,11 @@ GAUSSIAN, UNIFORM, TRIANGLE, COSINE = range(4)
 
 @kernel
 def choose_neighbours(
-    squared_distances: NDArray[np.float64],
+    squared_distances: Floats,
     width: float,
     c_t: float,
     delta: float,
-    weights: NDArray[np.float64],
+    weights: Floats,
     shape: int = GAUSSIAN,
     greedy: bool = True,
 ) -> tuple[int, float]:

@@ -3,15 +3,13 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Claim, Spec
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.learners.neighbours import KERNELS, choose_neighbours
-from kwikcheck.learners.storage import doubled
-
-Floats = NDArray[np.float64]
+from kwikcheck.learners.storage import Floats, doubled
 
 _SEARCHES = ("greedy", "exact")
 _LOSS, _ACCURACY = formula_of("nouri.eq-4.4"), formula_of("nouri.eq-4.7")

@@ -5,12 +5,10 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Claim, Spec
-
-Floats = NDArray[np.float64]
+from kwikcheck.learners.storage import Floats
 
 _REGULARISER, _MULTIPLIER = formula_of("ridge.regulariser"), formula_of("ridge.multiplier")
 
@@ -25,13 +23,13 @@ class Ridge:
         self._constants = vars(spec) | {"lam": lam}
         self._fits: defaultdict[int, _Fit] = defaultdict(partial(_Fit, spec.dim, spec.out_dim, lam))
 
-    def predict(self, state: ArrayLike, action: int, delta: float) -> tuple[Floats, float]:
+    def predict(self, state: Floats, action: int, delta: float) -> tuple[Floats, float]:
         fit = self._fits[action]
         whitened = fit.root @ state
         multiplier = _MULTIPLIER.evaluate(self._constants | {"gain": fit.gain, "delta": delta})
         return state @ fit.weights, multiplier * math.sqrt(whitened @ whitened)
 
-    def update(self, state: ArrayLike, action: int, next_state: ArrayLike) -> None:
+    def update(self, state: Floats, action: int, next_state: Floats) -> None:
         self._fits[action].add(state, next_state)
 
 
@@ -43,7 +41,7 @@ class _Fit:
         self.weights = np.zeros((dim, out_dim))
         self.gain = 0.0  # log det(Gram/lam)
 
-    def add(self, state: ArrayLike, sample: ArrayLike) -> None:
+    def add(self, state: Floats, sample: Floats) -> None:
         whitened = self.root @ state
         growth = 1 + whitened @ whitened
         direction = whitened @ self.root

@@ -1,9 +1,12 @@
-"""Tables that grow as samples arrive."""
+"""Array types, and tables that grow as samples arrive."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 
 def doubled(table: NDArray[Any]) -> NDArray[Any]:

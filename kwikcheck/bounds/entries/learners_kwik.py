@@ -83,11 +83,21 @@ ENTRIES = (
         "Li 2009, Theorem 14, over a coin for each pair",
         {"B": Use("kwik.coin", delta="delta/(n_states*n_actions)")},
     ),
+    Entry(
+        "noisy-union.samples",
+        "Disagreements after which the learner noisy-union drops one of two members",
+        "ceil(32/eps**2*log(k**2/delta))",
+        "Li 2009, proof of Theorem 18, with each disagreement's own range in Hoeffding's lemma",
+        "derived here",
+        "samples",
+        ("Labels lie in [0, 1], and the right member is within eps/8.",),
+        own_variables=(count("k", "number of members"),),
+    ),
     _abstentions(
         "noisy-union",
-        "B",
+        "(n_hypotheses - 1)*m",
         "Li 2009, Theorem 18, with each hypothesis as a class",
-        {"B": Use("kwik.noisy-union", k="n_hypotheses", B="0")},
+        {"m": Use("noisy-union.samples", k="n_hypotheses")},
     ),
     _abstentions(
         "dice",

@@ -5,13 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.kwik.claims import kwik_claim
 from kwikcheck.learners.parts import Answer
-
-Floats = NDArray[np.float64]
+from kwikcheck.learners.storage import Floats
 
 
 class Memorisation:
@@ -61,19 +59,19 @@ class ExactLinear:
             lambda: (np.zeros((0, spec.dim)), np.zeros((0, spec.out_dim)))
         )
 
-    def predict(self, state: ArrayLike, action: int, delta: float) -> Answer:
+    def predict(self, state: Floats, action: int, delta: float) -> Answer:
         estimate, rest = self._split(state, action)
         near = self._norm_bound * math.sqrt(rest @ rest) <= self._eps / 2  # the other half is for rounding
         return (estimate, self._eps) if near else None
 
-    def update(self, state: ArrayLike, action: int, next_state: ArrayLike) -> None:
+    def update(self, state: Floats, action: int, next_state: Floats) -> None:
         estimate, rest = self._split(state, action)
         length = math.sqrt(rest @ rest)
         basis, images = self._known[action]
         image = (next_state - estimate) / length
         self._known[action] = np.vstack((basis, rest / length)), np.vstack((images, image))
 
-    def _split(self, state: ArrayLike, action: int) -> tuple[Floats, Floats]:
+    def _split(self, state: Floats, action: int) -> tuple[Floats, Floats]:
         """The image of the part of `state` inside the span, and the part outside."""
         basis, images = self._known[action]
         coordinates = basis @ state

@@ -4,14 +4,12 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.kwik.claims import kwik_claim
 from kwikcheck.learners.parts import Answer
-
-Floats = NDArray[np.float64]
+from kwikcheck.learners.storage import Floats
 
 
 class PrintedLinearRegression:
@@ -27,7 +25,7 @@ class PrintedLinearRegression:
         self._alpha1 = spec.eps if alpha1 is None else alpha1
         self._fits: defaultdict[int, _Fit] = defaultdict(partial(_Fit, spec.dim, spec.norm_bound))
 
-    def predict(self, state: ArrayLike, action: int, delta: float) -> Answer:
+    def predict(self, state: Floats, action: int, delta: float) -> Answer:
         fit = self._fits[action]
         coordinates = state @ fit.axes
         seen = fit.eigenvalues >= 1
@@ -37,8 +35,8 @@ class PrintedLinearRegression:
             return None
         return float(coordinates @ fit.weights()), self._eps
 
-    def update(self, state: ArrayLike, action: int, next_state: ArrayLike) -> None:
-        self._fits[action].add(np.asarray(state), next_state)
+    def update(self, state: Floats, action: int, next_state: Floats) -> None:
+        self._fits[action].add(state, next_state)
 
 
 class _Fit:
@@ -47,7 +45,7 @@ class _Fit:
         self._weights: Floats | None = None
         self.eigenvalues, self.axes = np.zeros(dim), np.eye(dim)
 
-    def add(self, state: Floats, label: ArrayLike) -> None:
+    def add(self, state: Floats, label: Floats) -> None:
         self._gram += np.outer(state, state)
         self._moment += state * label
         self.eigenvalues, self.axes = np.linalg.eigh(self._gram)

@@ -70,7 +70,7 @@ class NoisyUnion(_Committee):
     def __init__(self, spec: Spec, members: Sequence[Member]) -> None:
         super().__init__(spec, members, 1 / 8, 1 / (len(members) + 1))
         self._delta = spec.delta
-        self._enough = formula_of("kwik.noisy-union-samples")(eps=spec.eps, delta=spec.delta, k=len(members))
+        self._enough = formula_of("noisy-union.samples")(eps=spec.eps, delta=spec.delta, k=len(members))
         self._disagreements: Counter[tuple[int, int]] = Counter()
         self._excess_loss: defaultdict[tuple[int, int], float] = defaultdict(float)
 
