@@ -148,6 +148,16 @@ def test_steps_that_few_runs_reach_are_neither_passed_nor_accused(write):
     assert "same steps in every run" in result.summary
 
 
+def test_identical_runs_are_pointed_out(write):
+    def warned(errors):
+        return any(
+            "seed" in note for note in kwikcheck.check_log(write(csv_of(errors)), delta=0.05).not_tested
+        )
+
+    assert warned(np.tile([0.1, 0.9, 0.3], (9, 1)))
+    assert not warned(np.tile([0.1, 0.9, 0.3], (9, 1)).T)
+
+
 def test_rounding_is_no_miss(write):
     assert kwikcheck.check_log(write(csv_of(np.full((30, 2), 0.1 + 0.2), 0.3)), delta=0.05).misses == 0
     large = "".join(f"{run},1,1e9,1000000000.001,0.001\n" for run in range(30))

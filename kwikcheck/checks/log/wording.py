@@ -78,9 +78,10 @@ def summary(trial: Trial, scope: Scope, where: str) -> str:
             )
         case "survived":
             worst = "" if scope == "run" else " No step has more misses."
+            rate_of = "The rate of logged misses" if trial.is_ragged else "The true rate"
             return (
                 f"The log does not refute the claim: {seen}.{worst} "
-                f"The true rate is at most {_percent(rate.upper)}, with {rate.confidence:.0%} confidence."
+                f"{rate_of} is at most {_percent(rate.upper)}, with {rate.confidence:.0%} confidence."
             )
 
 
@@ -93,6 +94,10 @@ def not_tested(log: Log) -> list[str]:
         notes.append("The distance between the estimate and the true mean, which the log does not hold.")
     if lacking := log.n_runs * log.n_steps - len(log.run):
         notes.append(f"{lacking:,} steps that some runs have and others lack. They count as no miss.")
+    elif log.n_runs > 1 and (log.error[:: log.n_runs] == log.error.reshape(-1, log.n_runs).T).all():
+        notes.append(
+            "Whether the runs shared a seed: their errors are all the same. If so, they are one run."
+        )
     return notes
 
 
