@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import mpmath
@@ -40,11 +40,11 @@ class _Unresolved(Exception):
 
 def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
     """The formula's value. `values` are constant formulas, so 0.1 and 1 - 1e-12 are exact."""
-    closed = tree.substitute(values)
     for bits in _PRECISIONS:
         is_last = bits == _PRECISIONS[-1]
         try:
-            low, high = _ends(compile_tree(closed, _Arithmetic.at(bits).operations)({}))
+            intervals = {name: _compiled(value, bits)({}) for name, value in values.items()}
+            low, high = _ends(_compiled(tree, bits)(intervals))
         except _Unresolved as error:
             if is_last:
                 raise Undefined(str(error)) from None
@@ -58,6 +58,11 @@ def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
     if low <= 0 <= high and high - low < reals.ldexp(1, -bits // 2):
         return reals.zero
     raise Undefined(f"its terms cancel to more than {int(bits * 0.3):,} digits")
+
+
+@lru_cache(maxsize=256)
+def _compiled(tree: Tree, bits: int) -> Callable[[Mapping[str, _Interval]], _Interval]:
+    return compile_tree(tree, _Arithmetic.at(bits).operations)
 
 
 def fold_constants(tree: Tree, exact_only: bool) -> Tree:

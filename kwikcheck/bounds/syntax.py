@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from kwikcheck.errors import UsageError, unknown
 
@@ -19,7 +19,6 @@ _SYNONYMS = {"ln": "log", "ceiling": "ceil", "ε": "eps", "δ": "delta", "γ": "
 _SIGNS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "\n": " "})
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?(?P<exponent>\d+))?")
 
-Value = TypeVar("Value")
 # What each operation means in one kind of arithmetic. "number" reads a literal's text.
 Operations = Mapping[str, Callable[..., Any]]
 
@@ -46,20 +45,43 @@ class Tree(NamedTuple):
         return self._replace(operands=tuple(operand.substitute(replacements) for operand in self.operands))
 
 
-def compile_tree(tree: Tree, operations: Operations) -> Callable[[Mapping[str, Value]], Value]:
-    """The tree as a function of its variables' values, in the given arithmetic."""
-    if tree.operation == "name":
-        name = tree.text
-        return lambda values: values[name]
-    apply = operations[tree.operation]
-    if not tree.operands:
-        constant = apply(tree.text) if tree.operation == "number" else apply()
-        return lambda values: constant
-    first: Callable[[Mapping[str, Value]], Value] = compile_tree(tree.operands[0], operations)
-    if len(tree.operands) == 1:
-        return lambda values: apply(first(values))
-    second: Callable[[Mapping[str, Value]], Value] = compile_tree(tree.operands[1], operations)
-    return lambda values: apply(first(values), second(values))
+def compile_tree(tree: Tree, operations: Operations) -> Callable[[Mapping[str, Any]], Any]:
+    """The tree as a function of its variables' values, in the given arithmetic.
+
+    A part that occurs many times, as in a composed bound, is computed once.
+    """
+    parts: dict[tuple[str, str, tuple[int, ...]], int] = {}
+
+    def number(node: Tree) -> int:
+        return parts.setdefault((node.operation, node.text, tuple(map(number, node.operands))), len(parts))
+
+    number(tree)
+    last_use = {operand: index for (_, _, operands), index in parts.items() for operand in operands}
+    constants: list[Any] = [None] * len(parts)
+    inputs, program = [], []
+    cell_of: dict[int, int] = {}
+    spare: list[int] = []  # cells are used again, so that large arrays are let go
+    for (operation, text, operands), index in parts.items():
+        spare += {cell_of[operand] for operand in operands if last_use[operand] == index}
+        cell_of[index] = cell = spare.pop() if operands and spare else index
+        if operands:
+            second = cell_of[operands[1]] if len(operands) == 2 else None
+            program.append((operations[operation], cell, cell_of[operands[0]], second))
+        elif operation == "name":
+            inputs.append((cell, text))
+        else:
+            constants[cell] = operations[operation](text) if text else operations[operation]()
+    answer = cell
+
+    def run(values: Mapping[str, Any]) -> Any:
+        cells = constants.copy()
+        for cell, name in inputs:
+            cells[cell] = values[name]
+        for apply, cell, first, second in program:
+            cells[cell] = apply(cells[first]) if second is None else apply(cells[first], cells[second])
+        return cells[answer]
+
+    return run
 
 
 def parse_tree(text: str) -> Tree:

@@ -53,6 +53,7 @@ def command(
 
     from kwikcheck.checks.calculator import bound
 
+    options.check_destinations(json, report)
     result = bound(
         name,
         options.pairs(values),
