@@ -79,7 +79,7 @@ class FittedQ:
     ) -> None:
         scale = self.task.scale
         self._fresh.append((scale(state), action, reward, scale(next_state), terminated))
-        self._ceiling.observe(reward)
+        self._ceiling.observe(reward, terminated)
         self._steps += 1
         if self._steps % self._replan_every == 0:
             self._refit()

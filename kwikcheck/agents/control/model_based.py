@@ -76,7 +76,7 @@ class ModelBasedAgent:
         if not self.task.prior.outcome:
             target = np.concatenate((target, (reward, terminated)))
         self.model.add(point, action, target)
-        self._ceiling.observe(reward)
+        self._ceiling.observe(reward, terminated)
         self._steps += 1
         if self._steps % self._replan_every == 0:
             self.replan()
@@ -90,6 +90,7 @@ class ModelBasedAgent:
         self._planner.redirect(pairs, successors, psi * (1 - ending))
         self._rewards[pairs], self._knownness[pairs] = rewards, psi
         self._planned_v_max = self._ceiling.value
+        np.minimum(self._planner.values, self._planned_v_max, out=self._planner.values)  # a guess may fall
         nothing = np.zeros_like(self._rewards)  # the planner adds the successors' values itself
         immediate = _backup(self._rewards, nothing, nothing, self._knownness, self._gamma, *self._optimism())
         self._planner.improve(immediate, _TOLERANCE, max_round_trips)

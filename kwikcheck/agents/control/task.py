@@ -22,7 +22,7 @@ class Prior:
     """Knowledge given in advance. An agent learns, or does without, whatever is left out."""
 
     outcome: Outcome | None = None  # rows of states -> the reward for entering each, and whether it ends
-    reward_max: float | None = None
+    reward_max: float | None = None  # of any one step
     reward_variables: Sequence[int] | None = None  # those that reward and termination depend on
     parents: Parents | None = None
     periodic: Sequence[int] = ()  # angles: variables whose two bounds are the same point
@@ -79,10 +79,10 @@ class Ceiling:
 
     def __init__(self, task: Task, gamma: float) -> None:
         self._horizon, given = 1 / (1 - gamma), task.prior.reward_max
-        self._guessing = given is None  # while every reward has been 0, hope for 1
-        self.value = self._horizon * (1.0 if given is None else max(given, 0.0))
+        self._guessing = given is None  # while every reward has been 0, any hope above 0 will do
+        self.value = 1.0 if given is None else self._horizon * max(given, 0.0)
 
-    def observe(self, reward: float) -> None:
+    def observe(self, reward: float, terminated: bool) -> None:
         if reward and self._guessing:
             self.value, self._guessing = 0.0, False
-        self.value = max(self.value, reward * self._horizon)
+        self.value = max(self.value, reward if terminated else reward * self._horizon)

@@ -1,8 +1,10 @@
 """Outputs regressed apart: on given parents (Nouri 2011, Algorithm 7), or under learned metrics (DRE)."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kwikcheck.learners.heuristic.nearest import NearestKernel
 from kwikcheck.learners.heuristic.regressor import Array, Changes, Indices, Samples, Shape, Tracker
@@ -11,47 +13,67 @@ LearnMetric = Callable[
     [Array, Array], Array
 ]  # (inputs, one output) -> a matrix with a row for each direction
 
-_FIRST_FIT, _FIT_GROWTH, _LAST_FIT, _FIT_SAMPLES = 15, 3, 1500, 150
+_FIRST_FIT, _FIT_GROWTH = 15, 3
+_FIT_SAMPLES = 150  # learning a metric costs their square
+
+
+class _Group(NamedTuple):
+    outputs: Indices
+    inputs: NDArray[np.bool_]  # those that its metrics may use
+    regressor: NearestKernel
+
+
+class _GroupCache:
+    """A group's estimates at fixed points. Points that agree on its inputs share one."""
+
+    def __init__(self, group: _Group, points: Array, n_actions: int, delta: float) -> None:
+        distinct, rows = np.unique(points * group.inputs, axis=0, return_inverse=True)
+        self._slots = (rows.reshape(-1, 1) * n_actions + np.arange(n_actions)).ravel()
+        self._changes = group.regressor.track(distinct, delta)
+        self._means = np.zeros((len(distinct) * n_actions, len(group.outputs)))
+        self._errors = np.full(len(self._means), np.inf)
+
+    def refresh(self) -> NDArray[np.bool_]:
+        """Which pairs have changed."""
+        slots, means, errors = self._changes()
+        changed = np.zeros(len(self._errors), dtype=bool)
+        self._means[slots], self._errors[slots], changed[slots] = means, errors, True
+        return changed[self._slots]
+
+    def read(self, pairs: Indices) -> tuple[Array, Array]:
+        slots = self._slots[pairs]
+        return self._means.take(slots, axis=0), self._errors[slots]
 
 
 class Factored:
     """One `NearestKernel` for each group of outputs. A pair's error is its worst group's.
 
-    Eq. 4.29 sums the errors instead, which leaves nothing known: each is at least 0.27 at δ = 0.1.
+    Eq. 4.29 sums the errors instead, which leaves little known: each is at least 0.27 at δ = 0.1.
     """
 
-    def __init__(self, shape: Shape, groups: Sequence[tuple[Indices, NearestKernel]]) -> None:
+    def __init__(self, shape: Shape, groups: Sequence[_Group]) -> None:
         self._shape, self._groups = shape, groups
+        self._order = np.concatenate([group.outputs for group in groups]).argsort()
 
     def add(self, point: Array, action: int, target: Array) -> None:
-        for outputs, regressor in self._groups:
-            regressor.add(point, action, target[outputs])
+        for group in self._groups:
+            group.regressor.add(point, action, target[group.outputs])
 
     def estimate(self, points: Array, delta: float) -> tuple[Array, Array]:
-        means = np.empty((len(points) * self._shape.n_actions, self._shape.out_dim))
-        errors = np.empty((len(self._groups), len(means)))
-        for group, (outputs, regressor) in enumerate(self._groups):
-            means[:, outputs], errors[group] = regressor.estimate(points, delta)
-        return means, errors.max(axis=0)
+        return self._join([group.regressor.estimate(points, delta) for group in self._groups])
 
     def track(self, points: Array, delta: float) -> Tracker:
-        trackers = [regressor.track(points, delta) for _, regressor in self._groups]
-        means = np.zeros((len(points) * self._shape.n_actions, self._shape.out_dim))
-        errors = np.full((len(self._groups), len(means)), np.inf)
+        caches = [_GroupCache(group, points, self._shape.n_actions, delta) for group in self._groups]
 
         def changes() -> Changes:
-            changed = np.zeros(len(means), dtype=bool)
-            for group, ((outputs, _), tracker) in enumerate(zip(self._groups, trackers, strict=True)):
-                pairs, new_means, new_errors = tracker()
-                means[pairs[:, None], outputs], errors[group, pairs], changed[pairs] = (
-                    new_means,
-                    new_errors,
-                    True,
-                )
-            pairs = np.flatnonzero(changed)
-            return Changes(pairs, means.take(pairs, axis=0), errors.take(pairs, axis=1).max(axis=0))
+            pairs = np.flatnonzero(np.any([cache.refresh() for cache in caches], axis=0))
+            return Changes(pairs, *self._join([cache.read(pairs) for cache in caches]))
 
         return changes
+
+    def _join(self, estimates: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        means, errors = zip(*estimates, strict=True)
+        return np.concatenate(means, axis=1).take(self._order, axis=1), np.maximum.reduce(errors)
 
 
 def on_parents(
@@ -67,7 +89,7 @@ def on_parents(
         for metric, inputs in zip(metrics, inputs_by_action, strict=True):
             metric[range(len(inputs)), list(inputs)] = 1.0
         regressor = NearestKernel(shape._replace(out_dim=len(outputs)), width, c_t, metrics)
-        groups.append((np.array(outputs), regressor))
+        groups.append(_Group(np.array(outputs), metrics.any(axis=(0, 1)), regressor))
     return Factored(shape, groups)
 
 
@@ -79,26 +101,28 @@ class LearnedMetrics(Factored):
     """
 
     def __init__(self, shape: Shape, learn_metric: LearnMetric, width: float, c_t: float) -> None:
-        one_output = shape._replace(out_dim=1)
-        super().__init__(
-            shape, [(np.array([j]), NearestKernel(one_output, width, c_t)) for j in range(shape.out_dim)]
-        )
+        one_output, every_input = shape._replace(out_dim=1), np.ones(shape.dim, dtype=bool)
+        groups = [
+            _Group(np.array([output]), every_input, NearestKernel(one_output, width, c_t))
+            for output in range(shape.out_dim)
+        ]
+        super().__init__(shape, groups)
         self._learn_metric, self._samples = learn_metric, Samples(shape)
         self._next_fit = [_FIRST_FIT] * shape.n_actions
 
     def add(self, point: Array, action: int, target: Array) -> None:
         super().add(point, action, target)
         self._samples.add(point, action, target)
-        if self._samples.counts[action] == self._next_fit[action] <= _LAST_FIT:
+        if self._samples.counts[action] == self._next_fit[action]:
             self._next_fit[action] *= _FIT_GROWTH
-            self.refit(action)
+            self._refit(action)
 
-    def refit(self, action: int) -> None:
+    def _refit(self, action: int) -> None:
         inputs, targets = self._samples.of(action)
         spread_out = np.linspace(0, len(inputs) - 1, min(len(inputs), _FIT_SAMPLES)).astype(int)
-        for output, (_, regressor) in enumerate(self._groups):
+        for output, group in enumerate(self._groups):
             learned = self._learn_metric(inputs[spread_out], targets[spread_out, output])
             metric = np.zeros((self._shape.dim, self._shape.dim))
             if learned.any():
                 metric[: len(learned)] = learned / np.linalg.norm(learned, 2)
-            regressor.change_metric(action, metric, inputs)
+            group.regressor.change_metric(action, metric, inputs)

@@ -38,20 +38,7 @@ class Regressor(Protocol):
         """Means [pair, output] and stated errors [pair]."""
 
     def track(self, points: Array, delta: float) -> Tracker:
-        """A function that tells which estimates at these points have changed since its last call.
-
-        It may leave out or misstate a pair whose error is 1 or more, unless it once reported less.
-        """
-
-
-def track_by_recomputing(regressor: Regressor, points: Array, delta: float) -> Tracker:
-    """For regressors so quick that a cache would not pay."""
-
-    def changes() -> Changes:
-        means, errors = regressor.estimate(points, delta)
-        return Changes(np.arange(len(errors)), means, errors)
-
-    return changes
+        """A function that tells which estimates at these points have changed since its last call."""
 
 
 class Samples:

@@ -9,11 +9,11 @@ from kwikcheck.errors import unknown
 from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import (
     Array,
+    Changes,
     Indices,
     Shape,
     Tracker,
     require_positive,
-    track_by_recomputing,
 )
 
 Heuristic = Literal["size", "visits"]  # Eq. 6.5 and Eq. 6.6
@@ -103,7 +103,8 @@ class UncertaintyTree:
         )
 
     def track(self, points: Array, delta: float) -> Tracker:
-        return track_by_recomputing(self, points, delta)
+        pairs = np.arange(len(points) * self._shape.n_actions)
+        return lambda: Changes(pairs, *self.estimate(points, delta))  # too quick for a cache to pay
 
     def leaves(self, points: Array) -> Indices:
         """The leaf [point, action] that holds each point, as a number below `n_nodes`."""
