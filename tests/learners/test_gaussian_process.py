@@ -3,6 +3,7 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
+import kwikcheck
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.gaussian_process import GaussianProcess
@@ -69,3 +70,8 @@ def test_without_noise_the_radius_covers_a_truth_at_the_norm_limit(metric):
 def test_a_metric_with_no_valid_radius_is_refused(metric, cause):
     with pytest.raises(UsageError, match=cause):
         GaussianProcess(rkhs_spec(), metric)
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("gp", "not_refuted"), ("sklearn-gp", "refuted")])
+def test_the_checker_tells_the_valid_radius_from_two_deviations(name, verdict):
+    assert kwikcheck.check(name, budget=50_000, jobs=1).verdict == verdict

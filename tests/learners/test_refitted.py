@@ -58,6 +58,12 @@ def test_each_copes_with_one_input_repeated_without_noise(build):
     assert learner.predict([0.1] * 3, 0, 0.05)[0] == pytest.approx([0.3, 0.7], abs=1e-4)
 
 
+@pytest.mark.parametrize("build", [Mlkr, Fmlkr])
+def test_one_sample_is_no_reason_to_ignore_distance(build):
+    learner = taught(build(SPEC), np.zeros((1, 3)), np.zeros((1, 2)))
+    assert learner.predict([1, 0, 0], 0, 0.05)[1] >= SPEC.lipschitz
+
+
 def test_any_transformer_takes_the_place_of_the_built_in_pca(rng):
     x, y, transformer = rng.random((40, 3)), rng.random((40, 2)), PCA(2)
     ours = taught(UnsupervisedReduction(SPEC), x, y).predict(x[0] + 0.05, 0, 0.1)

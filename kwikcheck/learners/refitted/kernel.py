@@ -16,6 +16,8 @@ from kwikcheck.learners.refitted.base import Array, EachOutput, Model, Refitted,
 Rank = int | Literal["auto", "full"]
 
 _METRIC_SAMPLES = 400  # fitting a metric is quadratic in these; predictions use every sample
+_LEAST_SAMPLES = 10  # fewer say nothing about which directions matter
+_WIDTH = 0.1
 
 
 class Transformer(Protocol):
@@ -57,8 +59,8 @@ class UnsupervisedReduction(Refitted):
         spec: Spec,
         transformer: Transformer | None = None,
         rank: int = 2,
-        width: float = 0.1,
-        least_samples: int = 10,
+        width: float = _WIDTH,
+        least_samples: int = _LEAST_SAMPLES,
         growth: float = 2.0,
     ) -> None:
         if not width > 0:
@@ -76,6 +78,10 @@ class UnsupervisedReduction(Refitted):
 
 
 def _fit_mlkr(spec: Spec, rank: Rank, inputs: Array, outputs: Array) -> Model:
+    if rank not in ("auto", "full", *range(1, spec.dim + 1)):
+        raise UsageError(f"rank must be auto, full or a number from 1 to {spec.dim}, not {rank!r}.")
+    if len(inputs) < _LEAST_SAMPLES:
+        return _KernelAverage(spec, lambda points: points, _WIDTH, inputs, outputs)
     x, y = thinned(inputs, outputs, _METRIC_SAMPLES)
     matrix = fit_subspace(x, y) if rank == "auto" else mlkr(x, y, None if rank == "full" else rank).matrix
     # Scaled so that no distance grows, which keeps the Lipschitz constant meaningful.
