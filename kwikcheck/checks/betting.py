@@ -18,7 +18,7 @@ _STAKES = np.concatenate([[1, 0.9, 0.7], 2.0 ** -np.arange(1, 8), 4.0 ** -np.ara
 
 def _log_gains(ratios: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.log(1 - _STAKES + ratios[:, None] * _STAKES)
+        return np.asarray(np.log(1 - _STAKES + ratios[:, None] * _STAKES))
 
 
 def _log_average(log_wealths: Floats) -> Floats:

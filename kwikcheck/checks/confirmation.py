@@ -114,7 +114,7 @@ class Confirmation:
 
     def _note(self, values: betting.Floats) -> None:
         ratios = np.minimum(values / self.lead.allowed, 1e100)
-        self._moments += (len(ratios), ratios.sum(), ratios @ ratios)
+        self._moments += np.array([len(ratios), ratios.sum(), ratios @ ratios])
 
     def _growth(self, errors: float) -> float:
         """Log wealth won a run, were runs all or nothing and their mean so many standard errors higher."""

@@ -18,7 +18,7 @@ from kwikcheck.checks.subject import PACKAGE, Subject, is_users
 from kwikcheck.errors import UsageError
 from kwikcheck.watchdog import WorkerDied, watchdog
 
-_HARNESS = (os.path.join(PACKAGE, "checks"), os.path.join(PACKAGE, "worlds", "families"))
+_HARNESS = (os.path.join(PACKAGE, "checks", "learner"), os.path.join(PACKAGE, "worlds", "families"))
 IMPORT_TIMEOUT = 20.0  # the least time allowed for an import, whatever the step timeout
 
 
@@ -46,9 +46,10 @@ def _fault(cause: str, step: int | None, frames: list[tuple[str, int]]) -> Fault
     """`frames` are innermost first. The user's own is blamed, and an installed learner's for want of one."""
     own = [frame for frame in frames if is_users(frame[0]) and not frame[0].startswith("<string")]
     installed = [frame for frame in frames if not frame[0].startswith((PACKAGE, "<"))]
-    file, line = (own or installed[-1:] or [(None, None)])[0]
-    code = linecache.getline(file, line).strip() if file and line else ""
-    return Fault(cause, step or None, file, line, code or None, watchdog.output())
+    file, line = (own or installed[-1:] or [("", 0)])[0]
+    linecache.checkcache(file)
+    code = linecache.getline(file, line).strip()
+    return Fault(cause, step or None, file or None, line or None, code or None, watchdog.output())
 
 
 def breach(cause: str, step: int | None, culprit: Any) -> Fault:
@@ -95,7 +96,7 @@ def guarded(timeout: float) -> Iterator[None]:
             frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)][
                 ::-1
             ]
-            if frames[0][0].startswith(_HARNESS) and not isinstance(error, TypeError | ImportError):
+            if frames[0][0].startswith(_HARNESS) and not isinstance(error, TypeError):
                 raise  # ours; a call with the wrong arguments, though, fails in the caller's frame
             if isinstance(error, SyntaxError) and error.filename and error.lineno:
                 frames.insert(0, (error.filename, error.lineno))

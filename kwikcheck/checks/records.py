@@ -60,7 +60,7 @@ def evidence(confirmation: Confirmation) -> Evidence:
 def failure(fault: Fault) -> Failure:
     # A notebook's cells are known to this process only.
     code = fault.code or linecache.getline(fault.file or "", fault.line or 0).strip() or None
-    return Failure(**asdict(fault) | {"code": code})
+    return Failure.model_validate(asdict(fault) | {"code": code})
 
 
 def effort(account: Account, interrupted: bool) -> Effort:

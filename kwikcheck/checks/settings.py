@@ -17,19 +17,21 @@ WHOLE = {
     "dim": (1, 200),
     "out_dim": (1, 200),
     "steps": (1, 1_000_000),
+    "horizon": (1, 1000),
+    "size": (1, 100),
 }
 _REAL = {"delta": (1e-250, 0.999)}
 _POSITIVE = (1e-12, 1e12)
 
 
-def parse_range(name: str, given: Any) -> Range:
+def parse_range(name: str, given: Any, limits: Range | None = None) -> Range:
     """A value, a (low, high) pair, or the text of either, within the limits of that setting."""
     ends = given.split("..") if isinstance(given, str) else given if isinstance(given, Sequence) else [given]
     try:
         low, high = (float(end) for end in (ends if len(ends) > 1 else [*ends, *ends]))
     except (TypeError, ValueError):
         raise UsageError(f"{name} must be a number or a range such as 1..3, not {given!r}.") from None
-    least, most = WHOLE.get(name) or _REAL.get(name, _POSITIVE)
+    least, most = limits or WHOLE.get(name) or _REAL.get(name, _POSITIVE)
     if not (least <= low <= most and least <= high <= most):
         hint = " For no noise, set noise=none." if name.startswith("noise") and low == 0 else ""
         raise UsageError(f"{name} must be from {least:g} to {most:g}, not {given}.{hint}")

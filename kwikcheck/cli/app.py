@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import traceback
 from importlib import import_module
 
 import typer
@@ -27,3 +28,6 @@ def main() -> None:
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)  # Python's own code would be 1, which means "refuted"

@@ -56,8 +56,10 @@ def literals(texts: list[str] | None) -> dict[str, Any]:
 
 def check_destinations(json: Path | None, report: Path | None) -> None:
     """Refuse now, and not after a long run, a file that cannot be written or that would replace code."""
-    if report and report.suffix.lower() not in (".html", ".htm", ".md", ".tex"):
-        raise UsageError(f"A report's name must end in .html, .md or .tex, not {report.name!r}.")
+    if report:
+        from kwikcheck.reports.api import report_path
+
+        report_path(report)
     if json and (json.suffix == ".py" or json == report):
         raise UsageError(f"--json would overwrite {json}; give it a name of its own, such as result.json.")
     for path in filter(None, (json, report)):

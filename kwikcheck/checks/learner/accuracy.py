@@ -69,7 +69,7 @@ class Accuracy:
         )
 
     def _ratios(self, run: Run) -> Floats:
-        """An answer no better than a blind guess can be exactly tight, and says nothing; it counts for less."""
+        """An answer no better than a blind guess may be tight, but says nothing, so it counts for less."""
         ratios = run.ratios() / self.multiplier
         vacuous = (ratios <= 1) & (self.multiplier * np.array(run.epsilons) >= 0.95 * run.blind)
         return np.where(vacuous, 0.2 * ratios, ratios)
@@ -78,7 +78,7 @@ class Accuracy:
         misses = first + np.flatnonzero(ratios[first:stop] > 1)
         if self.problem.claim.scope == "run":
             # The first miss is a stopping time, so the likelihood ratio may stop there.
-            step = misses[:1] if len(misses) else ratios[:stop].argmax(keepdims=True)
+            step = misses[:1] if len(misses) else np.array([ratios[:stop].argmax()])
             weight = float(run.weights(step)[0])
             return Outcome(weight * bool(len(misses)), float(ratios[:stop].max()), weight)
         # A window scores its share of misses. One of its steps, the same whatever happened, shows the usage.

@@ -110,8 +110,8 @@ DESCRIPTIONS = {
     "cycle": "The steps take {count} inputs in turn, from {query} on.",
     "blocks": "The steps take up to {count} inputs, one stretch each, and end with {query}.",
     "shuffle": "The steps visit {count} inputs, {query} among them, in an order fixed beforehand.",
-    "worst samples": "The steps take {count} inputs in turn, and the last goes to where the samples lie worst.",
-    "worst answer": "The steps take {count} inputs in turn, and the last goes back to the worst recent answer.",
-    "hunt": "From {query} on, each input is sampled until an answer is off; the last step returns to that one.",
+    "worst samples": "The steps take {count} inputs in turn; the last goes where the samples lie worst.",
+    "worst answer": "The steps take {count} inputs in turn; the last returns to the worst recent answer.",
+    "hunt": "From {query} on, each input is sampled until an answer is off; the last step returns there.",
     "least known": "Each step asks about whichever of {count} inputs last had the largest ε.",
 }

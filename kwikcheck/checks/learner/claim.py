@@ -112,7 +112,7 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
         raise UsageError(
             f"Name the metric of epsilon with --metric ({choices_text}): a guess could accuse wrongly."
         )
-    settings = _settings(built_in, claim.protocol, [_with_delta(declared), _with_delta(asked)])
+    settings = family_settings(built_in, claim.protocol, [_with_delta(declared), _with_delta(asked)])
     low, high = settings["delta"]
     bound = None if claim.bound is None or str(claim.bound).lower() == "none" else str(claim.bound)
     delta = low if low == high else None
@@ -124,7 +124,7 @@ def _with_delta(source: Mapping[str, Any]) -> dict[str, Any]:
     return {**(source.get("settings") or {}), **pinned}
 
 
-def _settings(family: Family | None, protocol: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
+def family_settings(family: Family | None, protocol: str, layers: list[dict[str, Any]]) -> dict[str, Any]:
     settings: dict[str, Any] = {**(family.ranges if family else {}), **_RUN_RANGES}
     if family and family.noises:
         settings["noise"] = family.noises[0]

@@ -29,7 +29,7 @@ def weaker_readings(session: Session, problem: Problem, refutations: list[Confir
         weaker
         for scope in ("run", "step")
         for inputs in ("adaptive", "fixed")
-        if _implies(claim, weaker := replace(claim, scope=scope, inputs=inputs)) and weaker != claim  # type: ignore[arg-type]
+        if _implies(claim, weaker := replace(claim, scope=scope, inputs=inputs)) and weaker != claim
     ]
     broken = [_weakest_broken(claim, each) for each in refutations]
     parents = [each.lead.values_of_genes for each in refutations]
@@ -60,7 +60,7 @@ def weaker_readings(session: Session, problem: Problem, refutations: list[Confir
             return Reading(
                 **named, verdict="inconclusive", summary=f"The budget ran out first; check it with {flags}."
             )
-        summary = f"It survived a short search, of {attack.scenarios} scenarios; for a full one use {flags}."
+        summary = f"It survived a short search ({attack.scenarios} scenarios); for a full one use {flags}."
         return Reading(**named, verdict="not_refuted", summary=summary)
 
     return [outcome(reading) for reading in readings]

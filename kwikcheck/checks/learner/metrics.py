@@ -38,5 +38,5 @@ def beyond_rounding(estimates: Floats, truths: Floats) -> Floats:
 
 
 def exceeds(errors: Floats, epsilons: Floats) -> Floats:
-    """Error over epsilon, which is above 1 just when the step is a miss. Epsilon may have been rounded too."""
+    """Error over epsilon, which is above 1 just when the step is a miss. Epsilon is rounded too."""
     return np.minimum(errors / (epsilons * (1 + 1e-6) + 1e-200), 1e6)

@@ -26,7 +26,9 @@ def can_tilt(problem: Problem) -> bool:
 def new_part(target: LearnerTarget, verdict: Verdict, summary: str, **fields: Any) -> Part:
     counting = isinstance(target, Mistakes)
     words = wording.bound_claim(target.problem) if counting else wording.accuracy_claim(target.problem)
-    return Part(name="bound" if counting else "accuracy", verdict=verdict, summary=summary, **words, **fields)
+    return Part(
+        name="bound" if counting else "accuracy", verdict=verdict, summary=summary, **(fields | words)
+    )
 
 
 def witnesses(
@@ -46,7 +48,7 @@ def witnesses(
 def refuted_part(session: Session, first: Confirmation, simpler: Confirmation | None) -> Part:
     """Shrinking can make a gross failure look marginal, so the worst witness is kept as well."""
     target = cast(LearnerTarget, first.target)
-    confirmations = [first] if simpler in (None, first) else [first, cast(Confirmation, simpler)]
+    confirmations = [first] if simpler is None or simpler is first else [first, simpler]
     found = witnesses(session, confirmations)
     worst, curve = max(found, key=lambda pair: pair[0].evidence.rate.lower / pair[0].evidence.rate.allowed)
     smallest = min((witness for witness, _ in reversed(found)), key=lambda witness: witness.steps)
@@ -88,13 +90,14 @@ def _doubt(attack: Attack, target: LearnerTarget, closest: Witness) -> str | Non
         longest = int(attack.covered["steps"][1])
         if isinstance(target, Mistakes):
             return (
-                f"B was never below the steps run (up to {longest:,}), so no run could pass it. In the closest scenario "
-                f"B was {closest.bound:.4g}. Allow longer runs (--set steps=...), or settings under which B is smaller."
+                f"B was never below the steps run (up to {longest:,}), so no run could pass it. In the "
+                f"closest scenario B was {closest.bound:.4g}. Allow longer runs (--set steps=...), or "
+                "settings under which B is smaller."
             )
         what = "The learner always abstained, or eps" if claim.protocol == "kwik" else "ε"
         return (
-            f"{what} never beat a blind guess in runs of up to {longest:,} steps, so no answer could miss. Longer runs "
-            "(--set steps=...), or settings under which the learner knows something, would decide it."
+            f"{what} never beat a blind guess in runs of up to {longest:,} steps, so no answer could miss. "
+            "Longer runs (--set steps=...), or settings under which it learns sooner, would decide it."
         )
     if attack.underpowered:
         return _TOO_LITTLE
@@ -104,8 +107,9 @@ def _doubt(attack: Attack, target: LearnerTarget, closest: Witness) -> str | Non
         and 100 * rate.runs * claim.settings["delta"][1] < 1
     ):
         return (
-            f"No failure showed, but this family's noise cannot be tilted, and {rate.runs:,} runs cannot tell "
-            f"δ = {rate.allowed:g} from a failure rate of {wording.chance(rate.upper)}. Check it at a larger --delta."
+            f"No failure showed, but this family's noise cannot be tilted, and {rate.runs:,} runs cannot "
+            f"tell δ = {rate.allowed:g} from a failure rate of {wording.chance(rate.upper)}. "
+            "Check it at a larger --delta."
         )
     return None
 

@@ -57,8 +57,9 @@ def _replay_part(session: Session, problem: Problem, part: Part) -> Part:
     ((closest, curve),) = parts.witnesses(session, confirmations[:1])
     rate = closest.evidence.rate
     summary = (
-        f"The stored scenario does not break this learner: its failure rate over {rate.runs:,} runs was about "
-        f"{wording.chance(rate.estimate)}, where {wording.chance(rate.allowed)} is allowed. A replay does not search."
+        f"The stored scenario does not break this learner: its failure rate over {rate.runs:,} runs was "
+        f"about {wording.chance(rate.estimate)}, where {wording.chance(rate.allowed)} is allowed. "
+        "A replay does not search."
     )
     return parts.new_part(
         target, "not_refuted", summary, worst=closest, usage=confirmations[0].usage, mistakes=curve

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from kwikcheck.checks.learner.metrics import beyond_rounding, exceeds
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.watchdog import watchdog
 from kwikcheck.worlds.families.base import Indexes, Inputs
+
+_QUICK_COPIES: dict[type, Callable[[Any], Any]] = {np.ndarray: np.array, int: int}
 
 
 class Run:
@@ -53,13 +56,7 @@ class Run:
         stage, scenario, learner = self.stage, self.stage.scenario, self._learner
         states, actions, promised, switch = stage.states, stage.actions, scenario.eps, stage.switch
         estimates, shape, delta = self.estimates, self.estimates.shape[1:], scenario.opening_delta
-        fresh = (
-            np.ndarray.copy
-            if type(states[0]) is np.ndarray
-            else int
-            if type(states[0]) is int
-            else copy.deepcopy
-        )
+        fresh = _QUICK_COPIES.get(type(states[0]), copy.deepcopy)
         beat, sample, note_place, note_epsilon = (
             watchdog.beat,
             self._sample,

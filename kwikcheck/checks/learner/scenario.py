@@ -35,6 +35,10 @@ class Scenario:
         return replace(self, delta=delta, opening_delta=opening)
 
 
+def setting_genes(settings: Mapping[str, Any]) -> dict[str, Sequence[Any]]:
+    return {name: [value] if name == "noise" else ladder(name, *value) for name, value in settings.items()}
+
+
 def genes(problem: Problem, counting: bool) -> dict[str, Sequence[Any]]:
     """`counting` is for the mistake bound, where the inputs matter and the noise hardly does."""
     claim, settings = problem.claim, dict(problem.claim.settings)
@@ -42,9 +46,7 @@ def genes(problem: Problem, counting: bool) -> dict[str, Sequence[Any]]:
     settings["steps"] = (low, max(low, min(high, problem.longest)))
     if claim.protocol == "ckwik":
         settings.pop("eps", None)
-    found: dict[str, Sequence[Any]] = {
-        name: [value] if name == "noise" else ladder(name, *value) for name, value in settings.items()
-    }
+    found = setting_genes(settings)
     found["delta"] = found["delta"][::-1]
     found["others"] = (1, 1, 2, 3, 5, 8, 15, 30, 60, 120, 400, 5000)
     adaptive = claim.inputs == "adaptive"
@@ -63,14 +65,18 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
     """Errors come from noise, from bias, or from choosing among samples; each has its extreme."""
     of_family = problem.family.themes()
     if counting:
-        rules = [{"rule": "least known", "others": max}, {"rule": "cycle", "others": max}, {}]
+        rules: list[dict[str, Any]] = [
+            {"rule": "least known", "others": max},
+            {"rule": "cycle", "others": max},
+            {},
+        ]
         return [{}] + [theme | rule for theme in of_family["novelty"] for rule in rules]
     rare = {"rule": "repeat", "tilt": 1.0, "tilted_share": 1.0}
-    noise = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}]
+    noise: list[dict[str, Any]] = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}]
     if problem.claim.inputs == "adaptive" or problem.claim.scope == "run":
         many = {"n_states": max, "n_actions": max, "others": 120, "tilt": 0.0}
         noise.append(many | {"rule": "worst samples" if problem.claim.scope == "step" else "cycle"})
-    bias = [{"rule": "probe"}, {"rule": "probe", "delta": max}, {}]
+    bias: list[dict[str, Any]] = [{"rule": "probe"}, {"rule": "probe", "delta": max}, {}]
     return (
         [extra | theme for theme in of_family["noise"] for extra in noise]
         + [extra | theme for theme in of_family["bias"] for extra in bias]

@@ -55,7 +55,8 @@ def bound_claim(problem: Problem) -> dict[str, str]:
     latex = "" if is_entry_name(text) else parse_formula(text).latex()
     shown = text if len(text) < 200 else text[:200] + "…"
     return {
-        "claim": f"For every eps, with probability at least 1 − δ, there are at most B = {shown} {counted}, {_where(problem)}.",
+        "claim": f"For every eps, with probability at least 1 − δ, there are at most B {counted}, "
+        f"{_where(problem)}. Here B = {shown}.",
         "formula": r"\Pr\left(|\{t : \varepsilon_t \geq \varepsilon\}| > B\right) \leq \delta"
         + (rf",\quad B = {latex}" if 0 < len(latex) < 400 else ""),
         "source": "Nouri 2011, Eq. 3.11, which says surely; this test allows a failure chance of δ",
@@ -75,7 +76,9 @@ def chance(value: float) -> str:
 def refutation(witness: Witness, scope: str) -> str:
     rate, (first, last) = witness.evidence.rate, witness.scored
     if witness.eps is not None:
-        what = f"At eps = {witness.eps:.6g} the count passes B = {witness.bound:.6g} within {last} steps, with chance"
+        what = (
+            f"At eps = {witness.eps:.6g} the count passes B = {witness.bound:.6g} by step {last}, with chance"
+        )
     elif scope == "run":
         what = f"Some answer {'at step 1' if last == 1 else f'within {last} steps'} misses with chance"
     elif first == last:
@@ -105,8 +108,8 @@ def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], til
         notes.append("This learner is a heuristic: nobody promised the claim that was checked.")
     if covered and (reached := int(covered["steps"][1])) < (asked := claim.settings["steps"][1]):
         notes.append(
-            f"Runs of more than {reached:,} steps, though up to {asked:,} were asked for: the check ended first, "
-            "or the learner is too slow for longer runs in this budget."
+            f"Runs of more than {reached:,} steps, though up to {asked:,} were asked for: the check "
+            "ended first, or the learner is too slow for longer runs in this budget."
         )
     notes.append(
         "Settings outside the ranges covered, and worlds or inputs of shapes that the search does not draw."

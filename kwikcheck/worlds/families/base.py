@@ -101,7 +101,7 @@ class Family(ABC):
         return f"state {shown}, action {inputs.actions[place]}"
 
     def aim(self, world: World, states: Floats, residuals: Floats) -> Floats | None:
-        """A new state at which these samples mislead most, if the family knows a better one than their own."""
+        """A new state at which these samples mislead most, if the family knows of one."""
         return None
 
 

@@ -24,7 +24,7 @@ _LAYOUT_GENES: dict[str, Sequence[Any]] = action_genes() | {
 def unit_vector(kind: str, width: int) -> Floats:
     if kind == "diagonal":
         return np.full(width, 1 / math.sqrt(width))
-    return np.eye(width)[0 if kind == "first axis" else -1]
+    return np.eye(1, width, 0 if kind == "first axis" else width - 1).ravel()
 
 
 def on_sphere(rng: np.random.Generator, count: int, width: int) -> Floats:

@@ -1,6 +1,6 @@
 """A finite class of hypotheses, one of which is the truth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from kwikcheck.worlds.families.tabular import PAIR_GENES, pairs
 
 
 class Finite(Family):
-    """`spec.hypotheses[h, state, action]` is in [0, 1]. A sample is the true value, or a label of that mean."""
+    """`spec.hypotheses[h, state, action]` is in [0, 1]. A sample is the truth, or a label of that mean."""
 
     name = "finite"
     ranges = {"n_hypotheses": (2, 30), "n_states": (2, 30), "n_actions": (1, 4)}
@@ -42,13 +42,14 @@ class Finite(Family):
         turn[order.states, order.actions] = np.arange(len(order.actions))
         rank = ((np.arange(count) - true_one - 1) % count)[:, None, None]
         rng = np.random.default_rng(values["class_seed"])
-        table = {
+        tables: dict[str, Callable[[], Any]] = {
             "indicators": lambda: (rank == turn) & (rank < count - 1),
             "thresholds": lambda: rank <= turn,
             "binary": lambda: rng.random(shape) < 0.5,
             "constants": lambda: np.broadcast_to(rank / max(count - 1, 1), shape),
             "random": lambda: rng.random(shape),
-        }[values["class"]]()
+        }
+        table = tables[values["class"]]()
         spec["hypotheses"] = 0.5 + values["gap"] * (table - 0.5)
         return World(spec, {"hypothesis": true_one, "class": values["class"]})
 

@@ -1,6 +1,6 @@
 """Means that are linear in a state from the unit ball."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Linear(Continuous):
     def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
         shape, query, others = (spec["out_dim"], spec["dim"]), inputs.states[0], inputs.states[1:-1]
         output = unit_vector(values["output"], spec["out_dim"])
-        matrix = {
+        matrices: dict[str, Callable[[], Floats]] = {
             "zero": lambda: np.zeros(shape),
             "along query": lambda: np.outer(output, query),
             "unseen": lambda: np.outer(
@@ -62,7 +62,8 @@ class Linear(Continuous):
             ),
             "identity": lambda: np.eye(*shape),
             "random": lambda: np.random.default_rng(values["layout_seed"]).standard_normal(shape),
-        }[values["shape"]]()
+        }
+        matrix = matrices[values["shape"]]()
         scale = values["sign"] * _INSIDE * spec["norm_bound"] / (np.linalg.norm(matrix) or 1)
         return {"matrix": scale * matrix, "actions_differ": values["actions_differ"]}
 

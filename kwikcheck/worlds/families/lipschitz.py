@@ -64,7 +64,7 @@ class Lipschitz(Continuous):
 
     def _rises(self, world: World, offsets: Floats, actions: Any) -> Floats:
         direction = unit_vector(world.truth["output"], world.spec["out_dim"])
-        return _rise(world.truth, offsets, world.spec["lipschitz"])[:, None] * direction
+        return np.outer(_rise(world.truth, offsets, world.spec["lipschitz"]), direction)
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         return np.full(world.spec["out_dim"], 0.5)
@@ -77,7 +77,8 @@ class Lipschitz(Continuous):
         if truth["shape"] == "flat":
             return f"every output's mean is {truth['level']:g}{mirrored}"
         shape = {"ridges": "set of ridges"}.get(truth["shape"], truth["shape"])
-        return f"the mean is a {shape} of the full slope, at {truth['level']:g} in {numbers(truth['centre'])}{mirrored}"
+        centre = numbers(truth["centre"])
+        return f"the mean is a {shape} of the full slope, which is {truth['level']:g} at {centre}{mirrored}"
 
 
 class Factored(Lipschitz):

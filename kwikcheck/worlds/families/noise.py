@@ -106,7 +106,7 @@ class Categorical:
         singles = np.eye(len(support))
         sets = [singles, 1 - singles] if len(support) > 2 else [singles]
         if not axes_only and len(support) > 3:
-            sets.append(_corners(len(support)) > 0)
+            sets.append(np.maximum(_corners(len(support)), 0))
         members = np.concatenate(sets)
         members = members[(members.sum(axis=1) > 0) & (members.sum(axis=1) < len(support))]
         mass = np.clip(members @ self.law[support], 1e-300, 1 - 1e-12)
@@ -116,10 +116,10 @@ class Categorical:
 
     def draw(self, rng: np.random.Generator, count: int, theta: Floats | None = None) -> NDArray[np.intp]:
         edges = np.cumsum(self.law if theta is None else self.law * np.exp(theta))
-        return edges.searchsorted(rng.random(count) * edges[-1], side="right")
+        return np.asarray(edges.searchsorted(rng.random(count) * edges[-1], side="right"))
 
     def statistics(self, draws: NDArray[np.intp]) -> Floats:
-        return (draws[:, None] == np.arange(len(self.law))).astype(float)
+        return np.asarray(draws[:, None] == np.arange(len(self.law)), dtype=float)
 
 
 class Tilt:

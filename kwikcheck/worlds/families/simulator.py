@@ -102,16 +102,16 @@ class Simulated(Family):
         if means.shape[1] > 1 and (means >= 0).all() and np.allclose(means.sum(axis=1), 1):
             return None
         raise UsageError(
-            "The l1 and tv metrics compare laws. They need means that are probability vectors, or a spec with "
-            "noise='gaussian' and noise_sd. Otherwise use l2 or linf."
+            "The l1 and tv metrics compare laws. They need means that are probability vectors, or a spec "
+            "with noise='gaussian' and noise_sd. Otherwise use l2 or linf."
         )
 
     def describe(self, world: World) -> str:
         simulator = self._simulators[world.truth["simulator"]]
         if len(self._simulators) == 1:
             return f"the world is {self.name}"
-        own_repr = type(simulator).__repr__ is not object.__repr__
-        return f"the world is {self.name} with {repr(simulator if own_repr else vars(simulator))[:300]}"
+        own_repr = " object at 0x" not in repr(simulator)
+        return f"the world is {self.name} with {repr(simulator if own_repr else getattr(simulator, '__dict__', {}))[:300]}"
 
     def _spec(self, index: int) -> dict[str, Any]:
         spec = self._simulators[index].spec

@@ -1,0 +1,58 @@
+"""`pytest --kwikcheck-report FILE`. Every pytest run loads this, so it imports little until it is asked."""
+
+from collections.abc import Generator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--kwikcheck-report", metavar="FILE", help="report on every kwikcheck assertion: .html, .md or .tex"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if path := config.getoption("--kwikcheck-report"):
+        config.pluginmanager.register(_Reporter(config.invocation_params.dir / path))
+
+
+class _Reporter:
+    """Results travel on pytest's own reports, so that they also arrive from xdist's workers."""
+
+    def __init__(self, path: Path) -> None:
+        from kwikcheck import testing
+        from kwikcheck.errors import UsageError
+        from kwikcheck.reports.api import report_path
+
+        try:
+            self._path = report_path(path)
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
+        self._pending: list[str] = []
+        self._results: list[str] = []
+        testing.observers.append(lambda result: self._pending.append(result.model_dump_json()))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        vars(report)["kwikcheck_results"], self._pending = self._pending, []
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._results += getattr(report, "kwikcheck_results", [])
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        from kwikcheck.reports.api import report
+
+        if self._results and not hasattr(session.config, "workerinput"):
+            with TemporaryDirectory() as folder:
+                files = [Path(folder, f"{number}.json") for number in range(len(self._results))]
+                for file, text in zip(files, self._results, strict=True):
+                    file.write_text(text, encoding="utf-8")
+                report(files, self._path)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        written = f"written to {self._path}" if self._results else "not written, since no assertion ran"
+        terminalreporter.write_line(f"kwikcheck report {written}")

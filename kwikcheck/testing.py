@@ -1,0 +1,86 @@
+"""Assertions for a test suite. A step budget and a fixed seed make each one give the same answer every time."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import kwikcheck
+from kwikcheck.agents.registry import AGENTS
+from kwikcheck.checks.guard import IMPORT_TIMEOUT, Fault, load_guarded
+from kwikcheck.checks.subject import Subject, locate
+from kwikcheck.learners.registry import LEARNERS
+from kwikcheck.parallel import Pool
+from kwikcheck.results.base import Result
+from kwikcheck.watchdog import WorkerDied
+
+Folder = str | os.PathLike[str] | None
+WITNESSES = ".kwikcheck/witnesses"
+_HOW_IT_RUNS = ("budget", "seed", "alpha", "jobs", "scheduler", "step_timeout", "progress", "repair")
+
+observers: list[Callable[[Result], None]] = []  # the pytest plugin collects results for its report
+
+
+def assert_claim(
+    learner: Any, *, budget: int = 200_000, witnesses: Folder = WITNESSES, **options: Any
+) -> Result:
+    """Fail unless `kwikcheck.check(learner, **options)` says "not_refuted".
+
+    A refutation is saved in the folder `witnesses`, and is tried first from then on.
+    """
+    __tracebackhide__ = True
+    return _assert(
+        kwikcheck.check, locate(learner, LEARNERS, "learner"), options | {"budget": budget}, witnesses
+    )
+
+
+def assert_agent_claim(
+    agent: Any, *, budget: int = 500_000, witnesses: Folder = WITNESSES, **options: Any
+) -> Result:
+    """As `assert_claim`, for `kwikcheck.check_agent`."""
+    __tracebackhide__ = True
+    return _assert(
+        kwikcheck.check_agent, locate(agent, AGENTS, "agent"), options | {"budget": budget}, witnesses
+    )
+
+
+def _assert(
+    check: Callable[..., Result], subject: Subject, options: dict[str, Any], folder: Folder
+) -> Result:
+    __tracebackhide__ = True
+    options = {"progress": False} | options
+    saved = None if folder is None else Path(folder, _file_name(subject, options))
+    result = None
+    if saved and saved.exists():
+        passed_on = {
+            name: options[name] for name in ("family", "params", "jobs", "progress") if name in options
+        }
+        with suppress(kwikcheck.UsageError):  # a damaged or outdated witness is only a lost shortcut
+            result = kwikcheck.replay(saved, subject, **passed_on)
+    if result is None or result.exit_code != 1:
+        result = check(subject, **options)
+        if saved and result.exit_code == 1:
+            kwikcheck.save(result, saved)
+    for observe in observers:
+        observe(result)
+    if result.exit_code:
+        raise AssertionError(f"\n{result}")
+    return result
+
+
+def _file_name(subject: Subject, options: dict[str, Any]) -> str:
+    """A witness belongs to one claim, so the name changes with the claim, but not with the code."""
+    claim = sorted((name, value) for name, value in options.items() if name not in _HOW_IT_RUNS)
+    declared = ""
+    with Pool(options.get("jobs")) as pool, suppress(Fault, WorkerDied):  # the check will report those
+        (declared,) = pool.map(_declared, [subject])
+    text = re.sub(r" at 0x[0-9a-f]+", "", repr((claim, declared)))
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', subject.name)}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json"
+
+
+def _declared(subject: Subject) -> str:
+    factory = load_guarded(subject, IMPORT_TIMEOUT)
+    return repr(getattr(getattr(factory, "func", factory), "claim", None))
