@@ -4,12 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from kwikcheck.agents.registry import AGENTS
+from kwikcheck.checks.agent.replay import replay_agent
 from kwikcheck.checks.learner.replay import replay_learner
 from kwikcheck.checks.session import Options
 from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.parallel import Pool
+from kwikcheck.results.agent import AgentResult
 from kwikcheck.results.base import Result
 from kwikcheck.results.check import CheckResult, SubjectRecord
 from kwikcheck.results.files import load
@@ -32,13 +35,15 @@ def replay(
     """
     beside = None if isinstance(result, Result) else Path(result).parent
     stored = result if isinstance(result, Result) else load(result)
-    if not isinstance(stored, CheckResult):
+    if not isinstance(stored, CheckResult | AgentResult):
         raise UsageError(
             f"Only a check of a learner or an agent can be replayed, not a result of {stored.kind}."
         )
-    learner = find(stored.learner, subject, LEARNERS, beside)
     options = Options(stored.effort.budget, stored.seed, stored.alpha, step_timeout, progress)
     with Pool(jobs) as pool:
+        if isinstance(stored, AgentResult):
+            return replay_agent(stored, find(stored.agent, subject, AGENTS, beside), params, pool, options)
+        learner = find(stored.learner, subject, LEARNERS, beside)
         return replay_learner(stored, learner, {"family": family, "params": params}, pool, options)
 
 

@@ -59,7 +59,7 @@ class MDP:
         if wrong.any():
             state, action = divmod(int(wrong.argmax()), self.n_actions)
             raise UsageError(
-                f"The transition chances of state {state}, action {action} sum to {sums[wrong][0]:.12g}, not 1."
+                f"The chances from state {state}, action {action} sum to {sums[wrong][0]:.12g}, not 1."
             )
         return float(sums.min()), float(sums.max())
 

@@ -119,3 +119,19 @@ def prioritised(
             if urgency[source] > max(floor, 2 * queued[source]):
                 queued[source] = urgency[source]
                 heapq.heappush(heap, (-urgency[source], source))
+
+
+@kernel
+def plan_episode(transitions: Floats, rewards: Floats, q_values: Floats) -> None:
+    """Backward induction on dense arrays, into `q_values` (horizon, S, A), for use inside compiled agents."""
+    n_states, n_actions = rewards.shape
+    matrix = transitions.reshape(n_states * n_actions, n_states)
+    values, expected = np.zeros(n_states), np.empty(n_states * n_actions)
+    for stage in range(len(q_values) - 1, -1, -1):
+        np.dot(matrix, values, expected)
+        for state in range(n_states):
+            best = -np.inf
+            for action in range(n_actions):
+                value = rewards[state, action] + expected[state * n_actions + action]
+                q_values[stage, state, action], best = value, max(best, value)
+            values[state] = best

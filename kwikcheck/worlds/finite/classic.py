@@ -50,7 +50,7 @@ def chain(n_states: int = 5, slip: float = 0.2) -> FiniteWorld:
 
 
 def combination_lock(n_states: int = 6, n_actions: int = 2, seed: int = 0) -> FiniteWorld:
-    """One action advances and the others lead back to the start (Li 2009, Example 8). The last state absorbs."""
+    """One action advances, the others go back to the start, and the goal absorbs (Li 2009, Example 8)."""
     code = np.random.default_rng(seed).integers(_at_least(1, n_actions), size=_at_least(2, n_states))
     transitions, rewards = _lock(code, n_actions), np.zeros((n_states, n_actions))
     transitions[-1], rewards[-1] = np.arange(n_states) == n_states - 1, 1.0

@@ -18,7 +18,7 @@ class FiniteWorld:
 
     mdp: MDP
     start: Floats  # the chance of starting in each state
-    bernoulli: bool = False  # pay 1 with the mean reward as its chance, or else pay the mean itself
+    bernoulli: Any = False  # whether all pairs, or which, pay 0 or 1 and not their mean reward itself
     name: str = "custom"
     horizon: int | None = None  # the episode length that the world was designed for
     reward_scale: float = 1.0
@@ -54,18 +54,33 @@ class FiniteWorld:
         return Rows(starts, np.append(successors, first).astype(np.uint32), totals)
 
     @cached_property
-    def _lists(self) -> tuple[list[int], list[int], list[float], list[float]]:
-        starts, successors, totals = self.cumulative
-        return starts.tolist(), successors.tolist(), totals.tolist(), self.mdp.rewards.ravel().tolist()
+    def noisy(self) -> Any:
+        """`bernoulli` for each pair."""
+        return np.full(self.mdp.rewards.shape, self.bernoulli, dtype=bool)
+
+    @property
+    def told(self) -> dict[str, Any]:
+        """What an agent's `spec` says of this world."""
+        return {"n_states": self.mdp.n_states, "n_actions": self.mdp.n_actions, **self.structure}
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether any move or reward is left to chance."""
+        uncertain = self.noisy & (self.mdp.rewards > 0) & (self.mdp.rewards < 1)
+        return bool(uncertain.any()) or len(self.mdp.rows.chances) > self.mdp.rewards.size
+
+    @cached_property
+    def _lists(self) -> list[list[Any]]:
+        return [array.ravel().tolist() for array in (*self.cumulative, self.mdp.rewards, self.noisy)]
 
     def reset(self, draw: float) -> int:
         """The start state, for a uniform `draw` from [0, 1)."""
-        starts, successors, totals, _ = self._lists
-        return successors[bisect_right(totals, draw, starts[-2], starts[-1])]
+        starts, successors, totals, _, _ = self._lists
+        return int(successors[bisect_right(totals, draw, starts[-2], starts[-1])])
 
     def step(self, state: int, action: int, move_draw: float, reward_draw: float) -> tuple[float, int]:
         """(reward, next state), for two uniform draws from [0, 1)."""
-        starts, successors, totals, rewards = self._lists
+        starts, successors, totals, rewards, noisy = self._lists
         row = state * self.mdp.n_actions + action
-        reward = float(reward_draw < rewards[row]) if self.bernoulli else rewards[row]
+        reward = float(reward_draw < rewards[row]) if noisy[row] else rewards[row]
         return reward, successors[bisect_right(totals, move_draw, starts[row], starts[row + 1])]

@@ -1,0 +1,153 @@
+"""What the built-in finite agents share: a table of Q-values, a way to choose from it, and a compiled memory.
+
+A memory is a NamedTuple of arrays and numbers with a method `learn`, which numba compiles. The methods of
+the agent contract and the compiled loop both go through `weigh`, `pick` and `learn`.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from kwikcheck.contracts import Spec
+from kwikcheck.errors import UsageError
+from kwikcheck.jit import kernel
+from kwikcheck.planning.mdp import Floats
+
+MAX_MODEL_ENTRIES = 2 * 10**8
+
+
+class Choice(NamedTuple):
+    """How a row of Q-values becomes the chance of each action."""
+
+    random_ties: bool = False
+    explore: float = 0.0  # the chance of a uniform action
+    temperature: float = 0.0  # Boltzmann's; at 0 the choice is greedy
+
+
+GREEDY = Choice()
+
+
+def learn(self: Any, stage: int, state: int, action: int, reward: float, next_state: int) -> None:
+    """`self.learn(...)`, in the form that compiled code can call."""
+    self.learn(stage, state, action, reward, next_state)
+
+
+@overload(learn, inline="always", jit_options={"error_model": "numpy"})  # type: ignore[untyped-decorator]
+def _learn_by_type(self, stage, state, action, reward, next_state):  # type: ignore[no-untyped-def]
+    # Choosing by type, unlike passing a function, lets numba cache the caller.
+    return self.instance_class.learn
+
+
+@kernel
+def _learn(memory: Any, stage: int, state: int, action: int, reward: float, next_state: int) -> None:
+    learn(memory, stage, state, action, reward, next_state)
+
+
+@kernel
+def greedy(q: Floats, stage: int, state: int) -> int:
+    """The first action of the greatest value."""
+    best = 0
+    for action in range(1, q.shape[2]):
+        if q[stage, state, action] > q[stage, state, best]:
+            best = action
+    return best
+
+
+@kernel
+def weigh(q: Floats, stage: int, state: int, choice: Choice, chances: Floats) -> None:
+    """Fill in the chance of each action."""
+    best, total = greedy(q, stage, state), 0.0
+    for action in range(len(chances)):
+        shortfall = q[stage, state, best] - q[stage, state, action]
+        if choice.temperature:
+            chances[action] = math.exp(-shortfall / choice.temperature)
+        else:
+            chances[action] = action == best or (choice.random_ties and shortfall == 0)
+        total += chances[action]
+    for action in range(len(chances)):
+        chances[action] = (1 - choice.explore) * chances[action] / total + choice.explore / len(chances)
+
+
+@kernel
+def pick(chances: Floats, draw: float) -> int:
+    """The action on which a uniform `draw` falls. One without a chance is never picked."""
+    picked = 0
+    for action in range(len(chances)):
+        if chances[action] > 0 and draw >= 0:
+            picked = action
+        draw -= chances[action]
+    return picked
+
+
+class TableAgent:
+    """`q` is (stages, S, A), with one stage unless values depend on the step of the episode.
+
+    `epsilon` and `knownness` are (S, A), and are logged at each step. All three belong to `memory`.
+    """
+
+    compiled = True  # whether `memory.learn` is all that `update` does
+
+    def __init__(
+        self,
+        spec: Spec,
+        memory: Any,
+        q: Floats,
+        choice: Choice = GREEDY,
+        epsilon: Floats | None = None,
+        knownness: Floats | None = None,
+    ) -> None:
+        self.rng, self.memory, self.q, self.choice = spec.rng, memory, q, choice
+        unstated = np.full(q.shape[1:], np.nan)
+        self.epsilon = unstated if epsilon is None else epsilon
+        self.knownness = unstated if knownness is None else knownness
+        self._stage = 0
+
+    def policy(self, state: int) -> Floats:
+        chances = np.empty(self.q.shape[2])
+        weigh(self.q, self._stage, self._checked(state, 1), self.choice, chances)
+        return chances
+
+    def act(self, state: int) -> int:
+        if self.choice == GREEDY:
+            return greedy(self.q, self._stage, self._checked(state, 1))
+        return pick(self.policy(state), self.rng.random())
+
+    def update(self, state: int, action: int, reward: float, next_state: int) -> None:
+        state, action = self._checked(state, 1), self._checked(action, 2)
+        _learn(self.memory, self._stage, state, action, float(reward), self._checked(next_state, 1))
+        self._stage = (self._stage + 1) % len(self.q)
+
+    def end_episode(self) -> None:
+        self._stage = 0
+
+    def q_values(self) -> Floats:
+        return self.q if len(self.q) > 1 else self.q[0]
+
+    def _checked(self, index: int, axis: int) -> int:
+        """Compiled code does not check its indices."""
+        if not 0 <= index < self.q.shape[axis]:
+            what = "State" if axis == 1 else "Action"
+            raise UsageError(f"{what} {index} is outside 0 to {self.q.shape[axis] - 1}.")
+        return int(index)
+
+
+def told(spec: Spec, name: str, agent: object) -> Any:
+    """A part of the spec that only some families have."""
+    if not hasattr(spec, name):
+        hints = {"gamma": "the discounted family", "horizon": "the episodic family"}
+        raise UsageError(f"{type(agent).__name__} needs {hints.get(name, f'a world that gives {name}')}.")
+    return getattr(spec, name)
+
+
+def model_shape(spec: Spec) -> tuple[int, int, int]:
+    if spec.n_states**2 * spec.n_actions > MAX_MODEL_ENTRIES:
+        raise UsageError(f"A model-based agent is limited to {MAX_MODEL_ENTRIES:.0e} transition chances.")
+    return spec.n_states, spec.n_actions, spec.n_states
+
+
+def require_positive(**settings: float) -> None:
+    for name, value in settings.items():
+        if not (isinstance(value, int | float | np.number) and value > 0):
+            raise UsageError(f"{name} must be a positive number, not {value!r}.")

@@ -1,0 +1,1 @@
+"""Checking an agent against the exact values of its world."""

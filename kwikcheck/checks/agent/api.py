@@ -1,0 +1,56 @@
+"""`kwikcheck.check_agent`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from kwikcheck.agents.registry import AGENTS
+from kwikcheck.checks.subject import locate
+from kwikcheck.parallel import Pool
+
+if TYPE_CHECKING:
+    from kwikcheck.results.agent import AgentResult
+
+
+def check_agent(
+    agent: Any,
+    *,
+    family: str | None = None,
+    claim: str | None = None,
+    bound: str | float | None = None,
+    over: str | None = None,
+    prior: Any = None,
+    eps: float | None = None,
+    delta: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None = None,
+    budget: str | float = "30s",
+    seed: int = 0,
+    alpha: float = 1e-6,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    step_timeout: float = 30.0,
+    progress: bool = True,
+) -> "AgentResult":
+    """Try to refute an agent's claim.
+
+    `agent` is a callable that takes `spec`, a built-in's name, "FILE.py:NAME" or "package.module:NAME".
+    `family` is "discounted", "episodic" or "average". `claim` is "optimism", "pac-mdp" or "regret"; or, for
+    an agent that shows its model, "accuracy", "surprises" or "certificates". What is left out comes from the
+    agent's `claim` attribute. Regret is bounded `over` a "run", in "expectation", or under a "prior", which
+    is a function from a numpy Generator to a world. `settings` narrow or widen the search, as in
+    {"n_states": (2, 3), "gamma": 0.9} or {"world": "riverswim"}, and `params` go to the agent's constructor.
+
+    A failure of the agent is the verdict "error". A mistake in these arguments raises `UsageError`.
+    """
+    subject = locate(agent, AGENTS, "agent")
+    asked = {"family": family, "claim": claim, "bound": bound, "over": over, "prior": prior}
+    asked |= {"eps": eps, "delta": delta, "settings": settings}
+    with Pool(jobs, scheduler) as pool:
+        # The workers import while this process does.
+        pool.preload("kwikcheck.checks.agent.vet", "kwikcheck.checks.drawing")
+        from kwikcheck.checks.agent.flow import run_check
+        from kwikcheck.checks.session import Options
+
+        return run_check(
+            pool, subject, asked, params or {}, Options(budget, seed, alpha, step_timeout, progress)
+        )

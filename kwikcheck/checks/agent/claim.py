@@ -1,0 +1,177 @@
+"""An agent's claim: what it declares, overridden by what the user asks for, and checked for sense."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from kwikcheck.bounds.catalogue import lookup
+from kwikcheck.bounds.formula import Formula, is_entry_name, parse_formula
+from kwikcheck.checks.settings import Range, parse_range
+from kwikcheck.checks.subject import Subject, locate
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.worlds.finite.shapes import LADDERS
+
+FAMILIES = ("discounted", "episodic", "average")
+CLAIMS = {  # each with the families in which it has a meaning
+    "optimism": ("discounted", "episodic"),
+    "pac-mdp": ("discounted", "episodic"),
+    "regret": ("episodic", "average"),
+    "accuracy": ("discounted",),
+    "surprises": ("discounted",),
+    "certificates": FAMILIES,
+}
+BOUNDED = ("pac-mdp", "regret", "surprises")
+OVER = ("run", "expectation", "prior")
+# Papers' symbols for the names in a bound.
+SYMBOLS = {"S": "n_states", "A": "n_actions", "T": "steps", "H": "horizon", "K": "episodes", "D": "diameter"}
+
+_RANGES: dict[str, Range] = {"eps": (0.01, 1.0), "delta": (0.001, 0.5), "steps": (1, 10**8)}
+_SIZES: dict[str, Range] = {"n_states": (2, 10), "n_actions": (2, 4)}
+_FAMILY_RANGES: dict[str, dict[str, Range]] = {
+    "discounted": {"gamma": (0.5, 0.95)},
+    "episodic": {"horizon": (1, 10)},
+    "average": {},
+}
+_LIMITS: dict[str, Range] = {
+    "n_states": (1, 500),
+    "n_actions": (1, 100),
+    "eps": (0, 1e6),
+    "delta": (1e-100, 0.9),
+    "gamma": (0, 0.9999),
+    "steps": (1, 1e12),
+    "slack": (0, 100),
+}
+_CHOICES = {
+    "known_rewards": ("false", "true"),
+    **{name: LADDERS[name] for name in ("reward_noise", "shape", "order")},
+}
+_BIG_O = re.compile(r"\s*(?:O~?|Õ|Otilde)\s*(\(.*\))\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class AgentClaim:
+    """An agent's guarantee. An agent may declare one, as a dict of these keys, as its `claim`."""
+
+    family: str
+    claim: str
+    over: str = "run"
+    bound: str | None = None
+    prior: Subject | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # a range for each number
+    heuristic: bool = False
+
+    @property
+    def big_o(self) -> bool:
+        text = (self.bound or "").strip()
+        return bool(lookup(text).order if is_entry_name(text) else _BIG_O.fullmatch(text))
+
+    def formula(self) -> Formula:
+        """The bound, in the spec's names. For a big-O claim, what stands inside the O."""
+        text = str(self.bound).strip()
+        own = {"discounted": ["gamma", "v_max"], "episodic": ["horizon", "episodes", "v_max"]}
+        names = [*_RANGES, *_SIZES, *own.get(self.family, ["diameter"])]
+        if is_entry_name(text):
+            formula = lookup(text).with_defaults(lookup(text).formula, names)
+            if missing := sorted(formula.names - set(names)):
+                raise UsageError(f"{text} needs {', '.join(missing)}, which the {self.family} family lacks.")
+            return formula if self.big_o else parse_formula(text, names)
+        symbols = {symbol: name for symbol, name in SYMBOLS.items() if name in names}
+        inside = _BIG_O.fullmatch(text)
+        return parse_formula(inside[1] if inside else text, [*names, *symbols]).substitute(symbols)
+
+
+def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> AgentClaim:
+    names = [each.name for each in fields(AgentClaim)] + ["eps", "delta"]
+    for key in declared:
+        if key not in names:
+            raise unknown("key in the agent's claim:", key, names)
+    asked = {name: value for name, value in asked.items() if value is not None}
+    declared = _still_relevant(declared, asked)
+    merged = {**declared, **asked}
+    family, claim = _choice(merged, "family", FAMILIES), _choice(merged, "claim", tuple(CLAIMS))
+    if family not in CLAIMS[claim]:
+        raise UsageError(f"The claim {claim} goes with --family {' or '.join(CLAIMS[claim])}, not {family}.")
+    over = _choice({"over": "prior" if "prior" in merged else "run"} | merged, "over", OVER)
+    if over != "run" and claim != "regret":
+        raise UsageError(f"--over {over} goes with --claim regret.")
+    if (over == "prior") != ("prior" in merged):
+        raise UsageError("--over prior and --prior FILE.py:NAME go together.")
+    if claim in BOUNDED and "bound" not in merged:
+        raise UsageError(f"The claim {claim} needs --bound, such as --bound '10*n_states*n_actions/eps**2'.")
+    if claim not in BOUNDED and "bound" in merged:
+        raise UsageError(f"The claim {claim} takes no --bound; {', '.join(BOUNDED)} do.")
+    prior = locate(merged["prior"], {}, "prior", folder) if "prior" in merged else None
+    given = _given_settings(declared) | _given_settings(asked)
+    resolved = AgentClaim(
+        family=family,
+        claim=claim,
+        over=over,
+        bound=str(merged["bound"]) if "bound" in merged else None,
+        prior=prior,
+        settings=_settings(family, given, prior is not None, folder),
+        heuristic=bool(merged.get("heuristic")),
+    )
+    if resolved.bound and "diameter" in resolved.formula().names and prior:
+        raise UsageError("Under a prior the diameter changes from run to run, so a bound cannot use it.")
+    return resolved
+
+
+def _still_relevant(declared: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
+    """A declared bound is about the declared claim, and declared settings about the declared family."""
+
+    def differs(name: str) -> bool:
+        return name in asked and name in declared and asked[name] != declared[name]
+
+    dropped = {"settings"} if differs("family") else set()
+    if differs("family") or differs("claim"):
+        dropped |= {"bound", "over", "prior"}
+    return {name: value for name, value in declared.items() if name not in dropped and value is not None}
+
+
+def _choice(source: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str:
+    if name not in source:
+        raise UsageError(f"Name the {name} with --{name}: {', '.join(choices)}.")
+    if (value := str(source[name]).lower()) not in choices:
+        raise unknown(name, str(source[name]), choices)
+    return value
+
+
+def _given_settings(source: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        **(source.get("settings") or {}),
+        **{name: source[name] for name in ("eps", "delta") if name in source},
+    }
+
+
+def _settings(family: str, given: dict[str, Any], has_prior: bool, folder: str | None) -> dict[str, Any]:
+    sized_elsewhere = has_prior or "world" in given
+    if sized_elsewhere and (clash := given.keys() & _SIZES.keys()):
+        raise UsageError(f"{min(clash)} comes from the world or the prior. A named world takes size=N.")
+    if has_prior and "world" in given:
+        raise UsageError("Give a prior or a world, not both.")
+    settings: dict[str, Any] = _RANGES | _FAMILY_RANGES[family] | ({} if sized_elsewhere else _SIZES)
+    known = [*settings, "known_rewards", "reward_noise", "slack", "world"]
+    known += ["size"] if "world" in given else [] if has_prior else ["shape", "order"]
+    if "world" in given:
+        settings.pop("horizon", None)  # unless one is given, the world's own
+    for name, value in given.items():
+        if name not in known:
+            raise unknown(f"setting for the {family} family:", name, known)
+        if name in _CHOICES:
+            settings[name] = _choice(given, name, _CHOICES[name])
+        elif name == "world" and not (isinstance(value, str) and ":" not in value):
+            settings[name] = locate(value, {}, "world", folder)
+        else:
+            settings[name] = value if name == "world" else parse_range(name, value, _LIMITS.get(name))
+    return settings
+
+
+@dataclass(frozen=True)
+class Problem:
+    agent: Subject
+    params: Mapping[str, Any]
+    claim: AgentClaim
+    step_timeout: float
+    longest: int = 10**12  # the longest run that the budget affords
+    run_seconds: float = float("inf")  # a pilot run is cut short after this long

@@ -1,0 +1,75 @@
+"""The loop of `Player`, compiled, for agents that are a table and a compiled memory."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.agents.finite.table import GREEDY, Choice, greedy, learn, pick, weigh
+from kwikcheck.checks.agent.play import Block, Player
+from kwikcheck.jit import kernel
+from kwikcheck.planning.mdp import Floats, Integers, Rows
+from kwikcheck.watchdog import watchdog
+
+
+class CompiledPlayer(Player):
+    """Takes the same draws as `Player`, so both give the same run."""
+
+    world: Any
+
+    def advance(self, count: int, deadline: float = math.inf) -> Block:
+        agent, world = self.agent, self.world
+        watchdog.beat(self.done + 1)
+        own_draws = np.empty(0) if agent.choice == GREEDY else agent.rng.random(count)
+        pairs, notes = np.empty((2, count), dtype=np.int64), np.empty((4, count))
+        chances = np.empty((count if len(own_draws) else 0, world.mdp.n_actions))
+        stages = self.stages(count)
+        self.state = _play(
+            agent.memory,
+            (agent.q, agent.epsilon, agent.knownness, agent.choice),
+            (world.cumulative, world.mdp.rewards, world.noisy, self.horizon),
+            (self.state, stages, self.rng.random((count, 3)), own_draws),
+            (pairs, notes, chances),
+        )
+        rewards, values, epsilons, knownness = notes
+        policy = chances if len(own_draws) else None
+        block = Block(self.done, stages, pairs[0], pairs[1], rewards, values, policy, epsilons, knownness)
+        self.done += count
+        return block
+
+
+@kernel
+def _successor(laws: Rows, row: int, draw: float) -> int:
+    entry = np.int64(laws.starts[row])
+    while laws.chances[entry] <= draw:
+        entry += 1
+    return np.int64(laws.successors[entry])  # type: ignore[return-value]
+
+
+@kernel
+def _play(
+    memory: Any,
+    agent: tuple[Floats, Floats, Floats, Choice],
+    world: tuple[Rows, Floats, Any, int],
+    given: tuple[int, Integers, Floats, Floats],
+    log: tuple[Integers, Floats, Floats],
+) -> int:
+    q, epsilon, knownness, choice = agent
+    laws, rewards, noisy, horizon = world
+    state, stages, draws, own_draws = given
+    pairs, notes, chances = log
+    for step in range(len(draws)):
+        stage = stages[step] if len(q) > 1 else 0
+        action = best = greedy(q, stage, state)
+        if len(own_draws):
+            weigh(q, stage, state, choice, chances[step])
+            action = pick(chances[step], own_draws[step])
+        mean = rewards[state, action]
+        reward = 1.0 * (draws[step, 1] < mean) if noisy[state, action] else mean
+        following = _successor(laws, state * q.shape[2] + action, draws[step, 0])
+        pairs[0, step], pairs[1, step] = state, action
+        notes[0, step], notes[1, step] = reward, q[stage, state, best]
+        notes[2, step], notes[3, step] = epsilon[state, action], knownness[state, action]
+        learn(memory, stage, state, action, reward, following)
+        state = _successor(laws, rewards.size, draws[step, 2]) if stages[step] == horizon - 1 else following
+    return state

@@ -1,0 +1,151 @@
+"""The conditions of Nouri 2011, Theorem 22 (Li 2009, Theorem 4), and the certificates behind them."""
+
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.agent.measure import ROUNDING, Condition, Series, Total
+from kwikcheck.checks.agent.play import Block, Reading, read_q_values
+from kwikcheck.checks.guard import breach
+from kwikcheck.planning.exact import policy_iteration
+from kwikcheck.planning.mdp import MDP, Floats
+from kwikcheck.watchdog import watchdog
+
+_SINGLE_PRECISION = 1e-6  # an agent may keep its tables in float32
+
+
+class Optimism(Condition):
+    quantity = "V* less the agent's value"
+    needs = ("q_values",)
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.reading = Reading(values=True)
+
+    @classmethod
+    def reach(cls, scenario: Any) -> float:
+        return np.inf if scenario.setting.truth.values.max() > scenario.slack * scenario.eps else 0.0
+
+    def _measure(self, block: Block) -> Series:
+        assert block.values is not None
+        optimal, ceilings = self.truth.values[block.stages, block.states], self.truth.ceilings[block.stages]
+        rounding = _SINGLE_PRECISION * ceilings
+        limits = self.scenario.slack * self.scenario.eps + self.truth.error + rounding
+        # The room that optimism leaves runs from V_max down to V* − eps.
+        used = (ceilings - block.values) / (ceilings - optimal + limits)
+        self._note(used, (block.values < ceilings - rounding) & (optimal > limits))
+        return Series(np.clip(optimal - block.values, -1e300, 1e300), limits)
+
+
+class _Exposed:
+    """Reads an agent's Q-values and known set at each step, and notices when they change."""
+
+    def __init__(self, agent: Any, told: dict[str, Any]) -> None:
+        self._agent, self._told = agent, told
+        self._last = b"", b""
+
+    def read(self) -> tuple[bool, bool]:
+        """Whether the Q-values, and whether the known set, differ from the last reading."""
+        self.q_values = read_q_values(self._agent, self._told).reshape(-1, self._told["n_actions"])
+        self.known = _array(self._agent.known(), self.q_values.shape, "known", self._agent.known) != 0
+        before, self._last = self._last, (self.q_values.tobytes(), self.known.tobytes())
+        if before[0] != self._last[0] and not np.isfinite(self.q_values).all():
+            raise breach("q_values holds a value that is not finite", watchdog.step, self._agent.q_values)
+        return before[0] != self._last[0], before[1] != self._last[1]
+
+
+class Accuracy(Condition):
+    """The known-state MDP is the truth on known pairs, and pays the agent's own Q-value on the others."""
+
+    quantity = "the agent's value less its greedy policy's in the known-state MDP"
+    needs = ("q_values", "known")
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.agent, self.scenario.told)
+        self._excesses: list[float] = []
+
+    def _observe(self, stage: int, state: int, action: int) -> None:
+        if any(self._model.read()):
+            self._excess = self._model.q_values.max(axis=1) - self._greedy_values()
+            self.exposed |= bool(self._model.known.any())
+        self._excesses.append(self._excess[state])
+
+    def _greedy_values(self) -> Floats:
+        """Of tied actions the best counts, since the agent may break ties either way."""
+        q_values, mdp, gamma = self._model.q_values, self.truth.mdp, self.scenario.told["gamma"]
+        greedy = q_values == q_values.max(axis=1, keepdims=True)
+        followed = self._model.known & greedy
+        rewards = np.where(followed, mdp.rewards, np.where(greedy, q_values, min(q_values.min(), 0) - 1))
+        known_state = MDP(mdp.transitions * followed[:, :, None], rewards, terminating=True)
+        return policy_iteration(known_state, gamma, tolerance=np.inf).values
+
+    def _measure(self, block: Block) -> Series:
+        excesses, self._excesses = np.array(self._excesses), []
+        limit = self.scenario.slack * self.scenario.eps + _SINGLE_PRECISION * self.truth.ceilings[0]
+        self._note(excesses / limit, False)
+        return Series(excesses, np.full(len(block), limit))
+
+
+class Surprises(Total):
+    quantity = "steps so far that followed a change of Q or left the known set"
+    needs = ("q_values", "known")
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.agent, self.scenario.told)
+        self._surprises: list[bool] = []
+        self._started = self._escaped = False
+        self.exposed = True
+
+    def _observe(self, stage: int, state: int, action: int) -> None:
+        # A change shows one step late. If that step was an escape, it has been counted already.
+        changed = self._model.read()[0] and self._started and not self._escaped
+        self._started, self._escaped = True, not self._model.known[state, action]
+        self._surprises.append(changed or self._escaped)
+
+    def _measure(self, block: Block) -> Series:
+        surprises, self._surprises = self._surprises, []
+        return self._against_bound(self._accumulate(surprises))
+
+
+class Certificates(Condition):
+    """A plan rests on every pair's certificate, so each step checks them all."""
+
+    quantity = "the greatest ratio of a pair's L1 error to its certificate"
+    needs = ("certificates",)
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.reading, self._truth = Reading(hook=self._observe), self.truth.mdp.transitions
+        self._blind = 2 * (1 - self._truth.min(axis=2))  # no law is farther than this from the true one
+        self._ratios: list[float] = []
+
+    def _observe(self, stage: int, state: int, action: int) -> None:
+        method, shape = self.agent.certificates, self._truth.shape
+        answer = method()
+        if not (isinstance(answer, tuple | list) and len(answer) == 2):
+            raise breach("certificates must return (laws, epsilons)", watchdog.step, method)
+        laws, epsilons = (
+            _array(answer[0], shape, "laws", method),
+            _array(answer[1], shape[:2], "epsilons", method),
+        )
+        ratio = (np.abs(laws - self._truth).sum(axis=2) / (epsilons + _SINGLE_PRECISION)).max()
+        if np.isnan(ratio) or epsilons.min() < 0:
+            raise breach("certificates returned NaN, or a negative epsilon", watchdog.step, method)
+        self.exposed = self.exposed or bool((epsilons < self._blind).any())
+        self._ratios.append(ratio)
+
+    def _measure(self, block: Block) -> Series:
+        ratios, self._ratios = np.array(self._ratios), []
+        self._note(ratios, False)
+        return Series(ratios, np.full(len(block), 1 + ROUNDING))
+
+
+def _array(given: Any, shape: tuple[int, ...], what: str, method: Any) -> Floats:
+    try:
+        if (array := np.asarray(given, dtype=float)).shape == shape:
+            return array
+    except (TypeError, ValueError):
+        pass
+    raise breach(f"{what} must be an array of shape {shape}, not {given!r:.100}", watchdog.step, method)

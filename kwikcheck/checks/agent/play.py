@@ -1,0 +1,181 @@
+"""Running an agent through the public contract, a block of steps at a time."""
+
+import math
+import operator
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from kwikcheck.checks.guard import breach
+from kwikcheck.planning.mdp import Floats, Integers
+from kwikcheck.watchdog import watchdog
+
+Hook = Callable[[int, Any, int], None]  # the stage, state and action of a step, before the agent's update
+
+_POLICY_ROUNDING = 1e-5
+
+
+class World(Protocol):
+    def reset(self, draw: float) -> Any: ...
+
+    def step(self, state: Any, action: int, move_draw: float, reward_draw: float) -> tuple[float, Any]: ...
+
+
+@dataclass
+class Block:
+    """Consecutive steps. What was not read from the agent is None."""
+
+    first: int  # the number of steps before it
+    stages: Integers
+    states: Any
+    actions: Integers
+    rewards: Floats
+    values: Floats | None = None  # the agent's greatest Q-value in the state
+    chances: Floats | None = None  # its policy there
+    epsilons: Floats | None = None
+    knownness: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def of_actions(self, rows: Floats) -> Floats:
+        """From a row for each step, the entry of the action taken."""
+        return rows[np.arange(len(self)), self.actions]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What to read from the agent at each step."""
+
+    values: bool = False
+    policy: bool = False
+    hook: Hook | None = None
+
+
+def is_compiled(agent: Any) -> bool:
+    """Whether the compiled loop would do just what the agent's methods do."""
+    table = sys.modules.get("kwikcheck.agents.finite.table")  # importing it would cost every check numba
+    if table is None or not isinstance(agent, table.TableAgent) or not agent.compiled:
+        return False
+    methods = (getattr(agent, name) for name in ("act", "update", "policy", "q_values", "end_episode"))
+    return all(getattr(method, "__module__", "").startswith("kwikcheck.agents.") for method in methods)
+
+
+def read_q_values(agent: Any, told: dict[str, Any]) -> Any:
+    """The agent's table, as (S, A) or with the stage first. It may be the agent's own array."""
+    given = agent.q_values()
+    shape, horizon = (told["n_states"], told["n_actions"]), told.get("horizon", 1)
+    try:
+        table = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        raise breach(
+            f"q_values returned {given!r:.200}, not an array", watchdog.step, agent.q_values
+        ) from None
+    # Tables often have a last stage of zeros, after the episode's end.
+    if table.shape not in (shape, (horizon, *shape), (horizon + 1, *shape)):
+        allowed = f"{shape} or {(horizon, *shape)}" if "horizon" in told else str(shape)
+        raise breach(f"q_values has shape {table.shape}, not {allowed}", watchdog.step, agent.q_values)
+    return table
+
+
+class Player:
+    """An agent in a world. Each step takes three uniform draws: its move, its reward and any reset."""
+
+    def __init__(
+        self, agent: Any, world: World, told: dict[str, Any], rng: np.random.Generator, reading: Reading
+    ) -> None:
+        self.agent, self.world, self.told, self.rng, self.reading = agent, world, told, rng, reading
+        self.horizon: int = told.get("horizon", 0)
+        self.state, self.done = world.reset(rng.random()), 0
+
+    def advance(self, count: int, deadline: float = math.inf) -> Block:
+        """The next `count` steps, or fewer if the clock passes `deadline`."""
+        agent, hook, n_actions, horizon = self.agent, self.reading.hook, self.told["n_actions"], self.horizon
+        act, update, move, beat = agent.act, agent.update, self.world.step, watchdog.beat
+        end_episode = getattr(agent, "end_episode", None)
+        chances = np.empty((count, n_actions)) if self.reading.policy else None
+        rows = np.empty((count, n_actions)) if self.reading.values else None
+        state, stage, step = self.state, self.done % (horizon or 1), self.done
+        states, actions, rewards = [], [], []
+        for place, (move_draw, reward_draw, reset_draw) in enumerate(self.rng.random((count, 3)).tolist()):
+            step += 1
+            now = beat(step)
+            if chances is not None:
+                self._read_policy(chances, place, state)
+            action = act(state)
+            if type(action) is not int or not 0 <= action < n_actions:
+                action = self._checked_action(action)
+            if rows is not None:  # after `act`, in which an agent may plan
+                table = read_q_values(agent, self.told)
+                rows[place] = table[state] if table.ndim == 2 else table[stage, state]
+            if hook:
+                hook(stage, state, action)
+            reward, following = move(state, action, move_draw, reward_draw)
+            states.append(state)
+            actions.append(action)
+            rewards.append(reward)
+            update(state, action, reward, following)
+            state, stage = following, stage + 1 if horizon else 0
+            if (horizon and stage == horizon) or state is None:
+                if end_episode:
+                    end_episode()
+                state, stage = self.world.reset(reset_draw), 0
+            if now > deadline:
+                break
+        block = Block(
+            self.done, self.stages(len(actions)), np.array(states), np.array(actions), np.array(rewards)
+        )
+        self.state, self.done = state, step
+        block.values = None if rows is None else self._checked_values(block, rows[: len(block)])
+        block.chances = None if chances is None else self._checked_policy(block, chances[: len(block)])
+        return block
+
+    def stages(self, count: int) -> Integers:
+        if not self.horizon:
+            return np.zeros(count, dtype=np.int64)
+        return np.arange(self.done, self.done + count) % self.horizon
+
+    def _checked_action(self, action: Any) -> int:
+        try:
+            if 0 <= (index := operator.index(action)) < self.told["n_actions"]:
+                return index
+        except TypeError:
+            pass
+        cause = f"act returned {action!r:.200}, not a whole number from 0 to {self.told['n_actions'] - 1}"
+        raise breach(cause, watchdog.step, self.agent.act)
+
+    def _read_policy(self, chances: Floats, place: int, state: Any) -> None:
+        given = self.agent.policy(state)
+        try:
+            if len(given) == chances.shape[1]:
+                chances[place] = given
+                return
+        except (TypeError, ValueError):
+            pass
+        cause = f"policy returned {given!r:.200}, not the chances of {chances.shape[1]} actions"
+        raise breach(cause, watchdog.step, self.agent.policy)
+
+    def _checked_values(self, block: Block, rows: Floats) -> Floats:
+        values = rows.max(axis=1)
+        if (wrong := np.isnan(values)).any():
+            place = int(wrong.argmax())
+            cause = f"q_values holds NaN for state {block.states[place]}"
+            raise breach(cause, block.first + place + 1, self.agent.q_values)
+        return np.asarray(values)
+
+    def _checked_policy(self, block: Block, chances: Floats) -> Floats:
+        totals = chances.sum(axis=1, keepdims=True)
+        is_law = (chances >= 0).all(axis=1) & (np.abs(totals[:, 0] - 1) <= _POLICY_ROUNDING)
+        if (wrong := ~is_law | (block.of_actions(chances) == 0)).any():
+            place = int(wrong.argmax())
+            fault = (
+                f"but act chose {block.actions[place]}"
+                if is_law[place]
+                else "which are not chances that sum to 1"
+            )
+            cause = f"policy returned {chances[place].tolist()}, {fault}"
+            raise breach(cause, block.first + place + 1, self.agent.policy)
+        return np.asarray(chances / totals)
