@@ -39,4 +39,4 @@ def ours(log: str, unit: str) -> Measurement:
         seconds = time.perf_counter() - start
     if os.waitstatus_to_exitcode(status) != int(rate > 0.05):
         raise RuntimeError("check-log gave the wrong verdict.")
-    return Measurement(seconds if unit == "s" else usage.ru_maxrss / 1000)
+    return Measurement(seconds if unit == "s" else usage.ru_maxrss * 1024 / 1e6)

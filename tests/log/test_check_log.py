@@ -179,6 +179,12 @@ def test_steps_may_be_text(write):
     assert (result.verdict, result.evidence.scored) == ("refuted", "step t2")
 
 
+@pytest.mark.parametrize("labels", [("7", "abc"), (2**63 + 1, 2**63 + 2), ("1.1", "1.10"), ("a", "b")])
+def test_runs_may_have_any_labels(write, labels):
+    result = kwikcheck.check_log(write(f"{HEADER}\n{labels[0]},1,0,1\n{labels[1]},1,2,1\n"), delta=0.05)
+    assert (result.runs, result.trace.run) == (2, str(labels[1]))
+
+
 def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
     clean = csv_of(misses(np.linspace(0, 0.4, 12), 80) * 0.75)
     header, *lines = clean.splitlines()

@@ -87,12 +87,12 @@ def _step_reading(log: Log, trial: Trial) -> Reading:
 def _row_deltas(log: Log, scope: Scope, delta: float | None) -> Floats:
     """A run's delta may differ from those that its steps were asked at; a step's may not."""
     if delta is None and log.delta is None:
-        raise UsageError(f"{log.table.path} has no delta column, so say what was claimed with --delta.")
+        raise UsageError(f"{log.path} has no delta column, so say what was claimed with --delta.")
     if scope == "step" and delta is not None and log.delta is not None:
         differs = np.abs(log.delta - delta) > 1e-6 * delta
         if differs.any():
             raise UsageError(
-                f"--delta is {delta:g}, but {log.table.path} has a delta of {log.delta[differs.argmax()]:g}. "
+                f"--delta is {delta:g}, but {log.path} has a delta of {log.delta[differs.argmax()]:g}. "
                 "Leave --delta out to use the column."
             )
     deltas = log.delta if delta is None else np.broadcast_to(delta, log.run.shape)
@@ -108,7 +108,7 @@ def _run_deltas(log: Log, deltas: Floats) -> Floats:
     differs = by_run[log.run] != deltas
     if differs.any():
         raise UsageError(
-            f"delta varies within run {log.label('run', int(differs.argmax()))}. "
+            f"delta varies within run {log.label('run', log.run[differs.argmax()])}. "
             "Say with --delta what chance of any miss in a run was claimed."
         )
     return by_run

@@ -33,8 +33,8 @@ def trace(log: Log, ratios: Floats) -> LogTrace | None:
     """The run that holds the largest of `ratios`."""
     if log.step_numbers is None:
         return None
-    worst = int(ratios.argmax())
-    rows = np.flatnonzero(log.run == log.run[worst])
+    worst = log.run[ratios.argmax()]
+    rows = np.flatnonzero(log.run == worst)
     stretches = np.split(rows, _group_starts(len(rows), _TRACE_POINTS)[1:])
     shown = [stretch[ratios[stretch].argmax()] for stretch in stretches]
     return LogTrace(

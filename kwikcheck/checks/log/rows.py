@@ -1,8 +1,10 @@
 """A log's rows, validated and put in one order, so that the file's own order cannot affect a verdict."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +22,7 @@ _COLUMNS: dict[Measured, tuple[str, ...]] = {
     "error": ("run", "step", "epsilon", "error"),
     "coverage": ("run", "step", "epsilon", "estimate", "observed"),
 }
+_COLUMNS_A_PASS = 4  # a column takes twice its memory while it is read
 # An error must pass epsilon by more than this. Logs may come from single-precision arithmetic.
 _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-6, 1e-12
 
@@ -28,7 +31,7 @@ _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-6, 1e-12
 class Log:
     """Rows in order of step, then run. Runs and steps are ranks; `row` is each one's place in the file."""
 
-    table: Table
+    path: Path
     measured: Measured
     row: Ranks
     run: Ranks
@@ -36,37 +39,77 @@ class Log:
     error: Floats
     epsilon: Floats
     delta: Floats | None
-    n_runs: int
-    n_steps: int
-    step_numbers: Floats | None  # None if the steps are labelled with text, and so have no order
+    runs: NDArray[Any]  # for each rank, its number as a float, or the code of its text as an integer
+    steps: NDArray[Any]
+
+    @property
+    def n_runs(self) -> int:
+        return len(self.runs)
+
+    @property
+    def n_steps(self) -> int:
+        return len(self.steps)
+
+    @property
+    def step_numbers(self) -> Floats | None:
+        """None if the steps are labelled with text, and so have no order."""
+        return self.steps if self.steps.dtype.kind == "f" else None
 
     @cached_property
     def miss(self) -> Flags:
         return self.error > self.epsilon * (1 + _RELATIVE_ROUNDING) + _ABSOLUTE_ROUNDING
 
-    def label(self, column: str, index: int) -> str:
-        """The run or step of a row, as the file has it."""
-        return self.table.cell(self.row[index], _column(self.table, column))
-
-    def step_label(self, step: int) -> str:
-        if self.step_numbers is None:
-            return self.label("step", int(np.searchsorted(self.step, np.int32(step))))
-        return f"{self.step_numbers[step]:.16g}"
+    def label(self, column: Literal["run", "step"], rank: int) -> str:
+        labels, ranks = (self.runs, self.run) if column == "run" else (self.steps, self.step)
+        if labels.dtype.kind == "f":
+            return f"{labels[rank]:.16g}"
+        return _cell(self.path, self.row[ranks == rank].min(), column)
 
 
 def read_log(path: str | os.PathLike[str]) -> Log:
-    table = read_table(path)
+    """The table is closed once read, and each column dropped once used: a log may have millions of rows."""
+    file = Path(path)
+    measured, columns = _read(read_table(file))
+    _validate(file, columns)
+    if measured == "coverage":
+        columns["error"] = _distance(columns.pop("estimate"), columns.pop("observed"))
+    np.nan_to_num(columns["error"], copy=False, posinf=np.inf)  # abstentions
+    run, runs = _ranks(columns.pop("run"))
+    step, steps = _ranks(columns.pop("step"))
+    row = _order(file, step.astype(np.int64) * len(runs) + run)
+    error, epsilon = columns.pop("error")[row], columns.pop("epsilon")[row]
+    delta = columns.pop("delta")[row] if "delta" in columns else None
+    return Log(file, measured, row, run[row], step[row], error, epsilon, delta, runs, steps)
+
+
+def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
+    """Runs and steps are read as numbers where they can be, which is quicker, and otherwise as labels."""
     measured = _measured(table)
-    run, runs = _ranks(table.labels(_column(table, "run")))
-    step, steps = _ranks(_steps(table))
-    row = _order(table, step.astype(np.int64) * len(runs) + run)
-    run, step = run[row], step[row]
-    values = _values(table, measured)
-    for name in values:
-        values[name] = values[name][row]
-    step_numbers = steps if steps.dtype == np.float64 else None
-    error, epsilon, delta = values["error"], values["epsilon"], values.get("delta")
-    return Log(table, measured, row, run, step, error, epsilon, delta, len(runs), len(steps), step_numbers)
+    first_rows = table.texts(1)
+    keys = [key for key in ("run", "step") if all(is_number(row[_column(table, key)]) for row in first_rows)]
+    values = [*_COLUMNS[measured][2:], *(["delta"] if table.find("delta") is not None else [])]
+    blank = [_column(table, "error" if measured == "error" else "estimate")]
+
+    def numbers(names: list[str]) -> dict[str, NDArray[Any]]:
+        wanted = [_column(table, name) for name in names]
+        passes = (wanted[start : start + _COLUMNS_A_PASS] for start in range(0, len(wanted), _COLUMNS_A_PASS))
+        return dict(
+            zip(names, [array for some in passes for array in table.numbers(some, blank)], strict=True)
+        )
+
+    try:
+        columns = numbers(values + keys)
+    except UsageError:  # perhaps only the first run's label was a number
+        columns = numbers(values + [key for key in keys if key == "step"])
+    if "run" in columns and not _are_exact(columns["run"]):
+        del columns["run"]
+    labels = {key: table.labels(_column(table, key)) for key in ("run", "step") if key not in columns}
+    return measured, columns | labels
+
+
+def _are_exact(labels: Floats) -> bool:
+    """A float may merge two 64-bit seeds, or the labels 1.1 and 1.10."""
+    return bool(-1e15 < labels.min() <= labels.max() < 1e15 and (labels == np.floor(labels)).all())
 
 
 def _measured(table: Table) -> Measured:
@@ -87,11 +130,9 @@ def _column(table: Table, name: str) -> int:
     return column
 
 
-def _steps(table: Table) -> NDArray[Any]:
-    """Numbers if the first step is one, and otherwise codes of labels."""
-    column = _column(table, "step")
-    numbered = all(is_number(cells[column]) for cells in table.texts(1))
-    return table.numbers([column])[0] if numbered else table.labels(column)
+def _cell(file: Path, row: int, name: str) -> str:
+    table = read_table(file)
+    return table.cell(row, _column(table, name))
 
 
 def _ranks(labels: NDArray[Any]) -> tuple[Ranks, NDArray[Any]]:
@@ -101,43 +142,35 @@ def _ranks(labels: NDArray[Any]) -> tuple[Ranks, NDArray[Any]]:
     return np.searchsorted(distinct, labels).astype(np.int32), distinct
 
 
-def _order(table: Table, keys: NDArray[np.int64]) -> Ranks:
+def _order(file: Path, keys: NDArray[np.int64]) -> Ranks:
     order = keys.argsort().astype(np.int32)
     keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1])
     if len(repeats):
         first, second = sorted(order[repeats[0] : repeats[0] + 2].tolist())
-        run, step = (table.cell(first, _column(table, name)) for name in ("run", "step"))
+        run, step = (_cell(file, first, name) for name in ("run", "step"))
         raise UsageError(
-            f"{table.path}: run {run}, step {step} is repeated, in data rows {first + 1} and {second + 1}. "
+            f"{file}: run {run}, step {step} is repeated, in data rows {first + 1} and {second + 1}. "
             "Each step of a run needs one row, and each independent run a label of its own."
         )
     return order
 
 
-def _values(table: Table, measured: Measured) -> dict[str, Floats]:
-    names = [*_COLUMNS[measured][2:], *(["delta"] if table.find("delta") is not None else [])]
-    optional = ["error" if measured == "error" else "estimate"]
-    columns, blank = ([_column(table, name) for name in group] for group in (names, optional))
-    values = dict(zip(names, table.numbers(columns, blank), strict=True))
-
-    def require(name: str, valid: Flags, need: str) -> None:
-        if not valid.all():
+def _validate(file: Path, columns: dict[str, Floats]) -> None:
+    abstained = np.isinf(columns["epsilon"])
+    stated = (lambda values: abstained | ~np.isnan(values), "it may be empty only if epsilon is inf")
+    rules: list[tuple[str, Callable[[Floats], Flags], str]] = [
+        ("epsilon", lambda values: values >= 0, "it cannot be negative"),
+        ("error", *stated),
+        ("error", lambda values: ~(values < 0), "an error is a distance, so it cannot be negative"),
+        ("estimate", *stated),
+        ("observed", np.isfinite, "it must be finite"),
+        ("delta", lambda values: (values > 0) & (values < 1), "it must lie between 0 and 1"),
+    ]
+    for name, is_valid, need in rules:
+        if name in columns and not (valid := is_valid(columns[name])).all():
             row = int(valid.argmin())
-            text = table.cell(row, _column(table, name))
-            raise UsageError(f"{table.path}: data row {row + 1} has {name} {text!r}; {need}.")
-
-    require("epsilon", values["epsilon"] >= 0, "it cannot be negative")
-    abstained = np.isinf(values["epsilon"])
-    require(optional[0], abstained | ~np.isnan(values[optional[0]]), "it may be empty only if epsilon is inf")
-    if "delta" in values:
-        require("delta", (values["delta"] > 0) & (values["delta"] < 1), "it must lie between 0 and 1")
-    if measured == "coverage":
-        require("observed", np.isfinite(values["observed"]), "it must be finite")
-        values["error"] = _distance(values.pop("estimate"), values.pop("observed"))
-    values["error"][abstained & np.isnan(values["error"])] = 0
-    require(optional[0], values["error"] >= 0, "an error is a distance, so it cannot be negative")
-    return values
+            raise UsageError(f"{file}: data row {row + 1} has {name} {_cell(file, row, name)!r}; {need}.")
 
 
 def _distance(estimate: Floats, observed: Floats) -> Floats:

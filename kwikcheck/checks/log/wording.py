@@ -36,11 +36,11 @@ def scored(log: Log, trial: Trial, scope: Scope) -> str:
         return "whole runs"
     if len(steps) == log.n_steps > 1:
         return f"all {log.n_steps:,} steps"
-    first = log.step_label(steps[0])
+    first = log.label("step", steps[0])
     if len(steps) == 1:
         return f"step {first}"
     if isinstance(steps, range):
-        return f"steps {first} to {log.step_label(steps[-1])}"
+        return f"steps {first} to {log.label('step', steps[-1])}"
     return f"{len(steps):,} steps picked on half of the runs, such as step {first}"
 
 
