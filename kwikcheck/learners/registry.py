@@ -18,7 +18,7 @@ _PLACES = {
     "factored-counts": "kwik.partition:FactoredCounts",
     "union": "kwik.unions:UnionOfHalves",
     "noisy-union": "kwik.unions:NoisyEnumeration",
-    "ckwik-to-kwik": "kwik.abstaining:Abstaining",
+    "ckwik-to-kwik": "kwik.abstaining:KwikCounts",
     "output-combination": "kwik.abstaining:RidgeForEachOutput",
     "cross-product": "kwik.kernel_product:KernelProduct",
     "kwik-lr": "kwik.abstaining:KwikRidge",

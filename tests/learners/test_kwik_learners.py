@@ -11,7 +11,7 @@ from scipy.stats import binom
 from kwikcheck.bounds.formula import parse_formula
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.counts import Counts, FixedCounts
-from kwikcheck.learners.kwik.abstaining import Abstaining, KwikRidge, RidgeForEachOutput
+from kwikcheck.learners.kwik.abstaining import KwikCounts, KwikRidge, RidgeForEachOutput
 from kwikcheck.learners.kwik.exact import Enumeration, ExactLinear, Memorisation
 from kwikcheck.learners.kwik.partition import Coins, Dice, FactoredCounts
 from kwikcheck.learners.kwik.printed_linear import PrintedLinearRegression
@@ -110,7 +110,7 @@ def test_noisy_learners_find_each_truth(learner, steps):
         assert 0 < abstentions <= bound_of(learner, spec) < 4 * steps
 
 
-@pytest.mark.parametrize("learner", [Dice, Abstaining])
+@pytest.mark.parametrize("learner", [Dice, KwikCounts])
 def test_tabular_learners_abstain_as_often_as_their_bound(learner):
     rng, spec = np.random.default_rng(0), Spec(n_states=3, n_actions=2, eps=0.5, delta=0.05)
     laws = rng.dirichlet(np.ones(3), (3, 2))

@@ -16,9 +16,7 @@ class Abstaining:
     The learner's claim must be about whole runs: no sample follows an answer, so a rare error would stay.
     """
 
-    claim = kwik_claim("tabular", "l1", "counts.mistakes")  # that of the default learner
-
-    def __init__(self, spec: Spec, learner: Factory = Counts) -> None:
+    def __init__(self, spec: Spec, learner: Factory) -> None:
         self._eps, self._learner = spec.eps, learner(spec)
 
     def predict(self, state: Any, action: int, delta: float) -> Answer:
@@ -27,6 +25,13 @@ class Abstaining:
 
     def update(self, state: Any, action: int, next_state: Any) -> None:
         self._learner.update(state, action, next_state)
+
+
+class KwikCounts(Abstaining):
+    claim = kwik_claim("tabular", "l1", "counts.mistakes")
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec, Counts)
 
 
 class KwikRidge(Abstaining):
