@@ -1,7 +1,7 @@
 """Numbers and values as short text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isinf
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -47,9 +47,14 @@ def value(item: object, most: int = 6) -> str:
         case [only]:
             return value(only, most)
         case [*entries]:
-            rest = ["…"] if len(entries) > most else []
-            return f"({', '.join([value(entry, most) for entry in entries[:most]] + rest)})"
+            return f"({listing(entries, most)})"
     return str(item)
+
+
+def listing(entries: Sequence[object], most: int) -> str:
+    return ", ".join(
+        [value(entry, most) for entry in entries[:most]] + (["…"] if len(entries) > most else [])
+    )
 
 
 def assignments(values: Mapping[str, object]) -> str:

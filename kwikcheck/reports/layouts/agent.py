@@ -38,9 +38,8 @@ def document(result: AgentResult) -> Document:
         *(_witness(title, witness) for title, witness in witnesses),
         Detail([Section("Margin", _margin(result))]),
         _growth(result.exponents),
-        shared.settings(result.claim),
-        *shared.coverage(result.verdict, result.covered, result.not_tested),
-        shared.rerun(result.command, result.seed, result.alpha, result.effort, result.verdict == "refuted"),
+        *shared.coverage(result),
+        shared.rerun(result),
     ]
     return Document(
         "Check of an agent", shared.title(result.agent), result.summary, blocks, Badge(result.verdict)
@@ -71,7 +70,7 @@ def _witness(title: str, witness: AgentWitness) -> Section:
         drawing,
         measured_against_bound(trace.quantity, trace.steps, trace.measured, trace.limits),
         Facts(facts, in_brief=2),
-        Detail([listing, Paragraph(words.assignments(witness.spec), "The agent was told:")]),
+        Detail([listing]),
     ]
     return Section(f"{title} ({words.count(witness.steps, 'step')})", blocks)
 
@@ -99,26 +98,31 @@ def _world(world: WorldRecord, trace: AgentTrace) -> tuple[Figure, Table]:
     losses = {(state, action): taken[state, action] * world.gaps[state][action] for state, action in pairs}
     pairs.sort(key=lambda pair: (losses[pair], taken[pair]), reverse=True)
     states = sorted([*dict.fromkeys(state for state, _ in pairs)][:_STATES_DRAWN])
-    return graph(world, states, taken), _pairs(world, sorted(pairs[:_PAIRS_LISTED]), len(pairs))
+    # In an episode a gap changes with the step, and the world records only the first step's.
+    at_a_loss = {(s, a) for s, a, gap in zip(trace.states, trace.actions, trace.gaps, strict=True) if gap > 0}
+    return graph(world, states, at_a_loss), _pairs(world, sorted(pairs[:_PAIRS_LISTED]), len(pairs))
 
 
 def _pairs(world: WorldRecord, pairs: list[tuple[int, int]], total: int) -> Table:
     outcomes = defaultdict(list)
     for state, action, following, chance in sorted(world.transitions, key=lambda row: -row[3]):
-        outcomes[state, action].append(f"{following}: {words.number(chance, 3)}")
+        outcomes[state, action].append(f"{following} ({words.chance(chance)})")
 
     def row(state: int, action: int) -> list[Cell]:
-        numbers = (
-            state,
-            action,
-            world.rewards[state][action],
-            world.optimal_values[state],
-            world.gaps[state][action],
+        reward = words.number(world.rewards[state][action]) + (
+            " (0 or 1)" if world.bernoulli[state][action] else ""
         )
-        return [*map(words.value, numbers), words.value(outcomes[state, action], _OUTCOMES_LISTED)]
+        values = map(words.number, (world.optimal_values[state], world.gaps[state][action]))
+        return [
+            str(state),
+            str(action),
+            reward,
+            *values,
+            words.listing(outcomes[state, action], _OUTCOMES_LISTED),
+        ]
 
     caption = f"The {len(pairs)} of {total:,} pairs that mattered most." if len(pairs) < total else ""
-    columns = ["state", "action", "mean reward", "V*", "V* − Q*", "next state: chance"]
+    columns = ["state", "action", "mean reward", "V*", "V* − Q*", "next state"]
     return Table(columns, [row(*pair) for pair in pairs], caption)
 
 
@@ -143,5 +147,9 @@ def _growth_figure(exponent: Exponent) -> Figure | None:
     claimed = [y[0] * (value / x[0]) ** exponent.claimed for value in x]
     caption = "The claim gives a slope and no height, so its line starts at the first point."
     return curves(
-        caption, exponent.variable, "worst mean", {"measured": (x, y), "claimed slope": (x, claimed)}
+        caption,
+        exponent.variable,
+        "worst mean",
+        {"measured": (x, y), "claimed slope": (x, claimed)},
+        slopes=True,
     )

@@ -26,9 +26,8 @@ def document(result: CheckResult) -> Document:
         shared.meaning(result.verdict, result.alpha),
         shared.failure(result.error, result.summary),
         *(_part(part, claim, result.summary) for part in result.parts if claim),
-        shared.settings(claim),
-        *shared.coverage(result.verdict, result.covered, result.not_tested),
-        shared.rerun(result.command, result.seed, result.alpha, result.effort, result.verdict == "refuted"),
+        *shared.coverage(result),
+        shared.rerun(result),
     ]
     return Document(
         "Check of a learner", shared.title(result.learner), result.summary, blocks, Badge(result.verdict)

@@ -1,6 +1,6 @@
 """Blocks that every kind of check has: a rate, its evidence, a failure, the limits and the effort."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import log
 from typing import TypeVar
 
@@ -16,12 +16,10 @@ from kwikcheck.reports.document import (
     Section,
     Table,
 )
-from kwikcheck.reports.words import assignments, chance, count, number, span
-from kwikcheck.results.agent import AgentClaimRecord, AgentWitness
+from kwikcheck.reports.words import assignments, chance, count, number, span, value
+from kwikcheck.results.agent import AgentResult, AgentWitness
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import (
-    ClaimRecord,
-    Effort,
     Evidence,
     Failure,
     Rate,
@@ -43,16 +41,6 @@ def titled_witnesses(verdict: Verdict, smallest: Case | None, worst: Case | None
         return [("Smallest witness", smallest), ("Worst witness", worst)]
     only = smallest or worst
     return [("Witness" if verdict == "refuted" else "Hardest scenario found", only)] if only else []
-
-
-def settings(claim: ClaimRecord | AgentClaimRecord | None) -> Detail | None:
-    if claim is None:
-        return None
-    given = claim.model_dump(exclude={"settings", "heuristic"}, exclude_none=True)
-    ranges = {
-        name: span(*item) if isinstance(item, list | tuple) else item for name, item in claim.settings.items()
-    }
-    return Detail([Section("The claim's settings", [Paragraph(assignments(given | ranges))])])
 
 
 def rate_rows(rate: Rate) -> list[tuple[str, str]]:
@@ -92,7 +80,7 @@ def meaning(verdict: Verdict, alpha: float) -> Detail:
         f"A true claim gets this verdict with chance at most {number(alpha)}.",
         "not_refuted": "The claim was tested and not broken. That is evidence, not proof: "
         "it may fail in a case that was not tried.",
-        "inconclusive": "This check could not have failed, so it says nothing for or against the claim.",
+        "inconclusive": "This check could not decide the claim. It is neither a pass nor a refutation.",
         "error": "The code under test did not keep to its contract, so the claim was not judged.",
     }[verdict]
     return Detail([Paragraph(text, "What the verdict means.")])
@@ -108,19 +96,26 @@ def failure(error: Failure | None, summary: str) -> Section | None:
     return Section("What went wrong", [cause, Facts(rows), Code(error.code or ""), *output])
 
 
-def coverage(
-    verdict: Verdict, covered: Mapping[str, tuple[float, float]], not_tested: Sequence[str]
-) -> list[Section | Detail]:
+def coverage(result: CheckResult | AgentResult) -> Blocks:
     """The terminal shows these only where they limit the verdict."""
-    ranges = {name: span(*ends) for name, ends in covered.items()}
-    sections = [
-        Section("Ranges covered", [Paragraph(assignments(ranges))]),
-        Section("Not tested", [Bullets(not_tested)]),
+    claimed = result.claim.settings if result.claim else {}
+    rows = [
+        [name, _setting(claimed.get(name, "")), _setting(result.covered.get(name, ""))]
+        for name in claimed | result.covered
     ]
-    return [*sections] if verdict in ("not_refuted", "inconclusive") else [Detail(sections)]
+    sections = [
+        Section("Ranges", [Table(["setting", "claimed", "covered"], rows if result.covered else [])]),
+        Section("Not tested", [Bullets(result.not_tested)]),
+    ]
+    return sections if result.verdict in ("not_refuted", "inconclusive") else [Detail(sections)]
 
 
-def rerun(command: str, seed: int, alpha: float, effort: Effort, replayable: bool) -> Section:
+def _setting(setting: object) -> str:
+    return span(*setting) if isinstance(setting, list | tuple) else value(setting)
+
+
+def rerun(result: CheckResult | AgentResult) -> Section:
+    effort = result.effort
     work = ", ".join(map(count, (effort.scenarios, effort.runs, effort.steps), ("scenario", "run", "step")))
     stopped = ", then interrupted" if effort.interrupted else ""
     replay: Blocks = [
@@ -130,9 +125,14 @@ def rerun(command: str, seed: int, alpha: float, effort: Effort, replayable: boo
     facts = [
         ("effort", f"{work}; {effort.seconds:.1f} s{stopped}"),
         ("budget", effort.budget),
-        ("seed", str(seed)),
-        ("α", number(alpha)),
+        ("seed", str(result.seed)),
+        ("α", number(result.alpha)),
     ]
     return Section(
-        "Run it again", [Code(command), Facts(facts, in_brief=1), Detail(replay if replayable else [])]
+        "Run it again",
+        [
+            Code(result.command),
+            Facts(facts, in_brief=1),
+            Detail(replay if result.verdict == "refuted" else []),
+        ],
     )

@@ -1,7 +1,7 @@
 """A few named curves on one pair of axes."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.marks import FEW_POINTS, scale, series_styles
@@ -9,11 +9,14 @@ from kwikcheck.reports.plots.marks import FEW_POINTS, scale, series_styles
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+_AXES: tuple[Literal["x", "y"], ...] = ("x", "y")
 Curve = tuple[Sequence[float], Sequence[float]]  # x and y
 
 
-def curves(caption: str, x_label: str, y_label: str, series: Mapping[str, Curve]) -> Figure | None:
-    """None if there is nothing to join. Values that are not finite leave gaps."""
+def curves(
+    caption: str, x_label: str, y_label: str, series: Mapping[str, Curve], slopes: bool = False
+) -> Figure | None:
+    """None if there is nothing to join. Values that are not finite leave gaps. `slopes` asks for log-log axes."""
 
     def draw(canvas: "Canvas") -> None:
         import numpy as np  # here, because a bound in the terminal does without it
@@ -24,9 +27,10 @@ def curves(caption: str, x_label: str, y_label: str, series: Mapping[str, Curve]
         drawn = [np.array([x, y], dtype=float)[:, extremes(y)] for x, y in series.values()]
         for label, (x, y), style in zip(series, drawn, series_styles(), strict=False):
             axes.plot(x, y, label=label, markersize=4 if len(x) <= FEW_POINTS else 0, **style)
-        for name, values in zip(("x", "y"), np.hstack(drawn), strict=True):
-            axes.set(**{f"{name}scale": scale(values)})
-            if scale(values) == "linear" and (values == values.round()).all():
-                axes.locator_params("x" if name == "x" else "y", integer=True)
+        for name, values in zip(_AXES, np.hstack(drawn), strict=True):
+            chosen = "log" if slopes and values.min() > 0 else scale(values)
+            axes.set(**{f"{name}scale": chosen})
+            if chosen == "linear" and (values == values.round()).all():
+                axes.locator_params(name, integer=True)
 
     return Figure(caption, draw) if any(len(x) > 1 for x, _ in series.values()) else None

@@ -38,7 +38,7 @@ class _Arrow:
 
 
 def graph(world: WorldRecord, states: Sequence[int], taken: Collection[tuple[int, int]]) -> Figure:
-    """`world` among `states`. `taken` holds each (state, action) that the agent was seen to take."""
+    """`world` among `states`. `taken` holds each (state, action) that the agent took at a loss."""
 
     def role(state: int, action: int) -> str:
         if world.gaps[state][action] < _TIE:
