@@ -20,6 +20,7 @@ from kwikcheck.reports.words import assignments, chance, count, number, span, va
 from kwikcheck.results.agent import AgentResult, AgentWitness
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import (
+    CheckResult,
     Evidence,
     Failure,
     Rate,

@@ -16,7 +16,7 @@ Curve = tuple[Sequence[float], Sequence[float]]  # x and y
 def curves(
     caption: str, x_label: str, y_label: str, series: Mapping[str, Curve], slopes: bool = False
 ) -> Figure | None:
-    """None if there is nothing to join. Values that are not finite leave gaps. `slopes` asks for log-log axes."""
+    """None if there is nothing to join. `slopes` asks for log-log axes."""
 
     def draw(canvas: "Canvas") -> None:
         import numpy as np  # here, because a bound in the terminal does without it
