@@ -1,0 +1,110 @@
+"""The values that a lemma's variable may take, laid out as a ladder for the search to move along."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.variables import Variable
+from kwikcheck.errors import UsageError
+
+REACH = 12  # an open or infinite end is approached to within, or out to, this many decades
+_EXAMPLES = 300
+_INTERVAL = re.compile(r"\s*([\[(])([^,]+),([^,]+)([\])])\s*")
+
+
+@dataclass(frozen=True)
+class Domain:
+    text: str
+    ladder: NDArray[Any]
+    interval: Variable | None = None  # None where the rungs are the only values
+
+    def at(self, places: NDArray[np.float64]) -> NDArray[Any]:
+        """The values at places from 0 (the first rung) to 1 (the last)."""
+        rungs = len(self.ladder)
+        if self.interval is None:
+            return self.ladder[np.minimum((places * rungs).astype(int), rungs - 1)]
+        values: NDArray[Any] = np.interp(places * (rungs - 1), np.arange(rungs), self.ladder)
+        return np.rint(values).astype(np.int64) if self.interval.whole else values
+
+    def simpler_than(self, value: Any) -> Iterator[Any]:
+        """Values to try in its place, the simplest first."""
+        if self.interval is None:
+            yield from self.ladder[:20].tolist()
+            return
+        kind = int if self.interval.whole else float
+        rounded = (float(f"{value:.{figures}g}") for figures in range(1, 10))
+        for candidate in (1, 0, 2, 0.5, -1, 3, 10, 0.1, 100, 0.01, 1000, *rounded):
+            if self.interval.spans(candidate) and kind(candidate) == candidate:
+                yield kind(candidate)
+
+
+def read_domains(given: Mapping[str, Any]) -> dict[str, Domain]:
+    return {name: _read(name, value) for name, value in given.items()}
+
+
+def _read(name: str, given: Any) -> Domain:
+    if isinstance(given, range) and given.step == 1 and len(given) > 1:
+        return _interval(name, "[", given[0], given[-1], "]", whole=True)
+    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(end, Real) for end in given):
+        return _interval(name, "[", given[0], given[1], "]")
+    if isinstance(given, str) and (parts := _INTERVAL.fullmatch(given)):
+        return _interval(name, parts[1], _end(parts[2]), _end(parts[3]), parts[4])
+    if isinstance(given, Real):
+        return _choices(name, str(given), [given])
+    if isinstance(given, list | range | np.ndarray):
+        return _choices(name, f"one of {given}"[:200], list(given))
+    if hasattr(given, "example"):
+        from kwikcheck.checks.drawing import examples_of
+
+        return _choices(name, f"up to {_EXAMPLES} examples of a strategy", examples_of(given, _EXAMPLES))
+    raise UsageError(
+        f"The domain of {name} must be a number, (low, high), an interval such as '(0, 1]', a range, "
+        f"a list or a Hypothesis strategy, not {given!r}."
+    )
+
+
+def _end(text: str) -> float:
+    text = text.strip().replace("∞", "inf")
+    return float(text) if text.lstrip("+-") == "inf" else parse_formula(text, ()).evaluate({})
+
+
+def _choices(name: str, text: str, values: list[Any]) -> Domain:
+    if not values:
+        raise UsageError(f"The domain of {name} is empty.")
+    return Domain(text, np.fromiter(values, dtype=object, count=len(values)))
+
+
+def _interval(name: str, left: str, low: float, high: float, right: str, whole: bool = False) -> Domain:
+    if not low <= high or (whole and max(-low, high) > 2**53):
+        raise UsageError(
+            f"The domain of {name} must rise, and a range stay within 2**53; it is {low} to {high}."
+        )
+    left, right = ("(" if math.isinf(low) else left), (")" if math.isinf(high) else right)
+    interval = Variable(name, "", f"{left}{low}, {high}{right}", whole=whole)
+    rungs = np.unique(_rungs(float(low), float(high)))
+    if not interval.spans(rungs).any():
+        raise UsageError(f"The domain of {name} is empty.")
+    return Domain(interval.describe_domain(), rungs[interval.spans(rungs)], interval)
+
+
+def _rungs(low: float, high: float) -> NDArray[np.float64]:
+    """Even steps, even ratios, and steps that shrink towards each end and towards zero."""
+    decades = np.logspace(-REACH, 0, 2 * REACH + 1)
+    if math.isinf(low) or math.isinf(high):
+        anchor = next((end for end in (low, high) if math.isfinite(end)), 0.0)
+        offsets = np.concatenate([[0], decades, np.logspace(-2, 3, 100), max(1, abs(anchor)) / decades])
+        return np.concatenate([anchor + offsets, anchor - offsets])
+    near = (high - low) * decades
+    parts = [np.linspace(low, high, 101), low + near, high - near]
+    if low * high > 0:
+        parts.append(np.geomspace(low, high, 100))
+    elif low * high < 0:
+        parts += [near, -near, np.zeros(1)]
+    return np.concatenate(parts)

@@ -1,0 +1,114 @@
+"""A search for the point of highest score: a wide scatter, then ever closer variations of the best."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.lemma.domains import Domain
+
+Point = dict[str, Any]
+
+_ROUNDS = 12
+_PARENTS = 6
+_END_SHARE = 0.1  # the chance of each end of a domain in the scatter
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Points to be scored together. `places` has a row for each, and a column for each domain."""
+
+    domains: Mapping[str, Domain]
+    places: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.places)
+
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {name: domain.at(self.places[:, i]) for i, (name, domain) in enumerate(self.domains.items())}
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Batch":
+        return Batch(self.domains, self.places[chosen])
+
+    def points(self) -> list[Point]:
+        lists = {name: column.tolist() for name, column in self.columns.items()}
+        return [{name: values[i] for name, values in lists.items()} for i in range(self.size)]
+
+
+def scatter(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> Floats:
+    stretched = (rng.random((count, len(domains))) - _END_SHARE) / (1 - 2 * _END_SHARE)
+    return _distinct(domains, np.clip(stretched, 0, 1))
+
+
+def _distinct(domains: Mapping[str, Domain], places: Floats) -> Floats:
+    """Each place of a listed value moved to its rung's middle, and repeats dropped."""
+    for i, domain in enumerate(domains.values()):
+        if domain.interval is None:
+            rungs = len(domain.ladder)
+            places[:, i] = (np.minimum(np.floor(places[:, i] * rungs), rungs - 1) + 0.5) / rungs
+    fingerprints = places @ np.sqrt(np.arange(len(domains)) + np.pi)  # far quicker than comparing rows
+    _, first = np.unique(fingerprints, return_index=True)
+    return places[np.sort(first)]
+
+
+def climb(
+    domains: Mapping[str, Domain], score: Callable[[Batch], Floats], rng: np.random.Generator, budget: int
+) -> tuple[list[Point], int]:
+    """The best points, best first, and how many points had a score. NaN is no score."""
+    best, best_scores, scored = np.empty((0, len(domains))), np.empty(0), 0
+    places = scatter(domains, rng, max(budget // 2, 1))
+    if len(places) <= budget // 20:  # the scatter has met the same few points again and again
+        budget = 0
+    for _ in range(_ROUNDS + 1):
+        scores = score(Batch(domains, places))
+        valid = ~np.isnan(scores)
+        scored += int(valid.sum())
+        pool, pool_scores = np.vstack([best, places[valid]]), np.concatenate([best_scores, scores[valid]])
+        kept = np.argsort(-pool_scores, kind="stable")[:_PARENTS]
+        best, best_scores = pool[kept], pool_scores[kept]
+        if not len(best) or budget < 2 * _ROUNDS:
+            break
+        places = _distinct(domains, _variations(best, rng, budget // (2 * _ROUNDS)))
+    return Batch(domains, _distinct(domains, best)).points(), scored
+
+
+def _variations(parents: Floats, rng: np.random.Generator, count: int) -> Floats:
+    shape = (count, parents.shape[1])
+    finest = -7 if count > 100 else -2
+    steps = (
+        rng.standard_normal(shape) * 10 ** rng.uniform(finest, -0.3, (count, 1)) * (rng.random(shape) < 0.7)
+    )
+    return np.clip(parents[rng.integers(len(parents), size=count)] + steps, 0, 1)
+
+
+def round_points(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> list[Point]:
+    """Points in round numbers, where ties and special cases lie."""
+    options = {
+        name: list(domain.simpler_than(domain.ladder[-1])) or [domain.ladder[-1]]
+        for name, domain in domains.items()
+    }
+    return [
+        {name: values[rng.integers(len(values))] for name, values in options.items()} for _ in range(count)
+    ]
+
+
+def simplest(domains: Mapping[str, Domain], point: Point, fails: Callable[[Point], bool]) -> Point:
+    """A failing point with each value in turn made as simple as it can be."""
+    for name in [*domains] * 2:
+        candidates = (point | {name: value} for value in domains[name].simpler_than(point[name]))
+        point = next(filter(fails, candidates), point)
+    return point
+
+
+def shown(point: Point) -> dict[str, str]:
+    return {name: " ".join(str(value).split()) for name, value in point.items()}
+
+
+def in_words(point: Point) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in shown(point).items()) or "its one point"
