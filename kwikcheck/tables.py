@@ -27,7 +27,10 @@ _SAMPLE_LINES = 100
 _SEPARATORS = "\t;|, "  # a comma may be decimal and a space may be padding, so they come last
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
-_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "temp_directory": "",
+}
 
 
 def is_number(text: str) -> bool:
@@ -164,6 +167,7 @@ def _text_table(file: Path, header: bool | None) -> Table:
         f", auto_detect = false, header = false, skip = {first + header}, delim = '{separator}', "
         f"""quote = '"', escape = '"', columns = {{{types}}}, """
         "null_padding = true, strict_mode = false, parallel = false",
+        memory_limit=f"{200 + 2 * width}MB",  # or DuckDB keeps all that it has read
     )
     return Table(file, names, header, source.filter(_sound_rows(width, separator)))
 
@@ -174,7 +178,8 @@ def _sound_rows(width: int, separator: str) -> str:
     return f"""CASE
         WHEN c{width} IS NOT NULL AND {_text(width)} != ''
             THEN error('the row that ends in "' || c{width} || '" has more than {width} cells')
-        WHEN {swallowed} THEN error('a quote is not closed in the row that starts with ' || coalesce(c0[:40], ''))
+        WHEN {swallowed}
+            THEN error('a quote is not closed in the row that starts with ' || coalesce(c0[:40], ''))
         ELSE {_any_filled(width)} END"""
 
 
@@ -214,18 +219,20 @@ def _is_header(file: Path, sample: list[list[str]], first: int) -> bool:
     numbers = [is_number(cell) for cell in sample[first][1:] or sample[first]]  # a row may start with a name
     if any(numbers) and not all(numbers):
         raise UsageError(
-            f"{file}: line {first + 1} mixes numbers with other cells, so it may be a header or a damaged row."
+            f"{file}: line {first + 1} mixes numbers with other cells, "
+            "so it may be a header or a damaged row."
         )
     if all(numbers) and first > 0 and len(sample[first - 1]) > 1:
         raise UsageError(
-            f"{file}: line {first} has {len(sample[first - 1])} cells, but the rows below have {len(sample[first])}."
+            f"{file}: line {first} has {len(sample[first - 1])} cells, "
+            f"but the rows below have {len(sample[first])}."
         )
     return not all(numbers)
 
 
-def _scan(file: Path, reader: str, options: str) -> duckdb.DuckDBPyRelation:
+def _scan(file: Path, reader: str, options: str, **settings: str) -> duckdb.DuckDBPyRelation:
     literal = glob.escape(str(file.resolve())).replace("'", "''")
-    connection = duckdb.connect(config=_SETTINGS)
+    connection = duckdb.connect(config=_SETTINGS | settings)
     connection.execute("SET enable_progress_bar = false")
     return connection.sql(f"FROM {reader}('{literal}', hive_partitioning = false{options})")
 

@@ -41,6 +41,7 @@ def command(
     """Compute the eluder dimension of a class of functions, with a witness."""
     from kwikcheck.checks.eluder import eluder
 
+    options.check_destinations(json, report)
     result = eluder(
         functions,
         eps,

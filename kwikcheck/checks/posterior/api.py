@@ -1,0 +1,178 @@
+"""`kwikcheck.check_psrl` and `kwikcheck.run_psrl`."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+
+from kwikcheck.agents.posterior.agents import MODEL_AGENTS
+from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.checks.posterior import regret, sets
+from kwikcheck.checks.posterior.log import AgentFactory, Log, constants, record
+from kwikcheck.checks.posterior.study import Study
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.parallel import Pool
+from kwikcheck.results.base import Verdict
+from kwikcheck.results.posterior import Link, PosteriorResult, RegretSplit
+from kwikcheck.worlds.systems.registry import make_system
+from kwikcheck.worlds.systems.system import System
+
+LINKS = {
+    "coverage": sets.coverage,
+    "width-count": sets.width_count,
+    "width-sum": sets.width_sum,
+    "sampling-identity": regret.sampling_identity,
+    "lipschitz": regret.lipschitz,
+    "regret": regret.theorem,
+}
+FORMULAS = {
+    "coverage": "osband.beta-corrected",
+    "width-count": "osband.width-count",
+    "width-sum": "osband.width-sum-corrected",
+    "regret": "osband.regret",
+}
+MAX_LOGGED = 2 * 10**7  # runs × steps × the length of a state
+_POINTS = 200
+
+
+def run_psrl(
+    system: str | System = "finite",
+    agent: str | AgentFactory = "psrl",
+    *,
+    episodes: int = 100,
+    radius: str = FORMULAS["coverage"],
+    delta: float = 0.05,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | Sequence[int] = 0,
+) -> Log:
+    """One run on a truth drawn from the prior: its confidence sets, widths and split of the regret."""
+    system = _system(system, settings)
+    _check_sizes(system, 1, episodes, delta)
+    formula = parse_formula(radius, {*constants(system.classes[0], 1), "delta", "steps"})
+    return record(system, _factory(agent), episodes, formula, delta, np.random.default_rng(seed))
+
+
+def check_psrl(
+    system: str | System = "finite",
+    agent: str | AgentFactory = "psrl",
+    *,
+    links: Sequence[str] | None = None,
+    formulas: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    runs: int = 100,
+    episodes: int = 100,
+    delta: float = 0.05,
+    alpha: float = 1e-6,
+    seed: int = 0,
+    jobs: int | None = 1,
+) -> PosteriorResult:
+    """Check each link of the proof that posterior sampling has low regret, on independent runs.
+
+    `agent` is "psrl", "ucrl-eluder", or a callable (system, rng) whose result has `choose` and `update`.
+    `formulas` replaces what a link claims. With `jobs=1` the runs stay in this process.
+    """
+    system, factory = _system(system, settings), _factory(agent)
+    _check_sizes(system, runs, episodes, delta)
+    if not 0 < alpha < 1:
+        raise UsageError(f"alpha must be above 0 and below 1, not {alpha}.")
+    claimed = FORMULAS | {"lipschitz": system.lipschitz_formula}
+    for name, formula in (formulas or {}).items():
+        if name not in claimed:
+            raise unknown("link with a formula", name, claimed)
+        claimed[name] = str(formula)
+        parse_formula(claimed[name])  # so that a slip shows before the runs
+    names = _chosen_links(links, factory)
+
+    def run(number: int) -> Log:
+        return run_psrl(
+            system, factory, episodes=episodes, radius=claimed["coverage"], delta=delta, seed=[seed, number]
+        )
+
+    logs = list(map(run, range(runs))) if jobs == 1 else _in_workers(run, runs, jobs)
+    study = Study(system, logs, claimed, delta, alpha / len(names))
+    found = [link for name in names for link in LINKS[name](study)]
+    if not found:
+        raise UsageError(f"Nothing to check: {', '.join(names)} concerns a class that this system knows.")
+    verdict: Verdict = next(one for one in get_args(Verdict) if any(link.verdict == one for link in found))
+    return PosteriorResult(
+        system=system.name,
+        agent=agent if isinstance(agent, str) else getattr(agent, "__name__", "agent"),
+        verdict=verdict,
+        summary=_summary(found),
+        links=found,
+        split=_split(study),
+        runs=runs,
+        steps=study.steps,
+        delta=delta,
+        alpha=alpha,
+        seed=seed,
+    )
+
+
+def _system(system: str | System, settings: Mapping[str, Any] | None) -> System:
+    if isinstance(system, str):
+        return make_system(system, **(settings or {}))
+    if settings:
+        raise UsageError("settings go with a system's name, not with a system that is already built.")
+    return system
+
+
+def _factory(agent: str | AgentFactory) -> AgentFactory:
+    if isinstance(agent, str) and agent not in MODEL_AGENTS:
+        raise unknown("agent", agent, MODEL_AGENTS)
+    return MODEL_AGENTS[agent] if isinstance(agent, str) else agent
+
+
+def _check_sizes(system: System, runs: int, episodes: int, delta: float) -> None:
+    if min(runs, episodes) < 1 or episodes * system.horizon < 2:
+        raise UsageError("There must be at least one run, of at least two steps.")
+    if runs * episodes * system.horizon * system.classes[1].out_dim > MAX_LOGGED:
+        raise UsageError(f"runs × steps × the length of a state is limited to {MAX_LOGGED:.0e}.")
+    if not 0 < delta < 0.5:
+        raise UsageError(f"delta must be above 0 and below 0.5, not {delta}.")
+
+
+def _chosen_links(links: Sequence[str] | None, factory: AgentFactory) -> list[str]:
+    """By default, the links that rest on sampling are left out for an agent that says it does not sample."""
+    if not links:
+        samples = getattr(
+            factory.func if isinstance(factory, partial) else factory, "samples_posterior", True
+        )
+        return [name for name in LINKS if samples or name not in ("sampling-identity", "regret")]
+    names = list(dict.fromkeys([links] if isinstance(links, str) else links))
+    for name in names:
+        if name not in LINKS:
+            raise unknown("link", name, LINKS)
+    return names
+
+
+def _in_workers(run: Any, runs: int, jobs: int | None) -> list[Log]:
+    with Pool(jobs) as pool:
+        return list(pool.map(run, range(runs)))
+
+
+def _summary(links: list[Link]) -> str:
+    sentences = []
+    for verdict in get_args(Verdict):
+        names = [link.title for link in links if link.verdict == verdict]
+        if names:
+            sentences.append(f"{verdict.replace('_', ' ').capitalize()}: {', '.join(names)}.")
+    return " ".join(sentences)
+
+
+def _split(study: Study) -> RegretSplit:
+    terms = [
+        (log.regret, log.optimal - log.imagined, log.bellman_error.sum(axis=1), log.martingale.sum(axis=1))
+        for log in study.logs
+    ]
+    totals = np.mean(terms, axis=0).cumsum(axis=1)
+    shown = np.unique(np.linspace(0, totals.shape[1] - 1, _POINTS).round().astype(int))
+    regrets, optimism, bellman, martingale = totals[:, shown].tolist()
+    return RegretSplit(
+        steps=((shown + 1) * study.system.horizon).tolist(),
+        regret=regrets,
+        optimal_minus_imagined=optimism,
+        bellman_error=bellman,
+        martingale=martingale,
+    )

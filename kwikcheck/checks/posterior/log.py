@@ -1,0 +1,142 @@
+"""One run of an agent on a truth drawn from the prior, with every term of the proof written down."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.agents.posterior.agents import Episode, Model, ModelAgent
+from kwikcheck.agents.posterior.classes import FunctionClass, Sets
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.worlds.systems.system import System
+
+AgentFactory = Callable[[System, np.random.Generator], ModelAgent]
+
+
+@dataclass(frozen=True)
+class Log:
+    """Arrays are by episode, and then by step. Pairs are (rewards, transitions)."""
+
+    truth: Model
+    models: list[Model]
+    data: Episode
+    optimal: float  # V* of the truth
+    imagined: Floats  # the value of the episode's policy in its own model
+    actual: Floats  # and in the truth
+    reward_error: Floats  # imagined less true mean reward
+    future_error: Floats  # the imagined U, at the imagined less the true next state's law
+    transition_error: Floats  # the distance between those laws' means
+    martingale: Floats
+    smoothness: dict[str, Floats]
+    radii: tuple[Floats, ...]
+    sets: tuple[Sets, ...]
+
+    @property
+    def regret(self) -> Floats:
+        return self.optimal - self.actual
+
+    @property
+    def bellman_error(self) -> Floats:
+        return self.reward_error + self.future_error
+
+
+def constants(functions: FunctionClass, steps: int) -> dict[str, float]:
+    """A class's numbers, under the catalogue's names."""
+    alpha, log_covering = functions.cover(steps)
+    return {
+        "noise_sd": functions.noise_sd,
+        "mean_bound": functions.mean_bound,
+        "class_diameter": functions.diameter,
+        "out_dim": functions.out_dim,
+        "alpha": alpha,
+        "log_covering": log_covering,
+    }
+
+
+def record(
+    system: System,
+    factory: AgentFactory,
+    episodes: int,
+    radius: Formula,
+    delta: float,
+    rng: np.random.Generator,
+) -> Log:
+    """`radius` is β, in `delta`, `steps` (so far) and the names of `constants`."""
+    world_rng, agent_rng = rng.spawn(2)
+    truth, agent = system.draw(world_rng), factory(system, agent_rng)
+    models, played, terms, smoothness = [], [], [], []
+    for number in range(1, episodes + 1):
+        model = _vetted(agent.choose(), truth, number)
+        policy, values = system.plan(model)
+        episode = system.play(truth, policy, world_rng)
+        agent.update(Episode(*(array.copy() for array in episode)))
+        split, smooth = _split(system, model, truth, policy, values, episode)
+        models.append(model)
+        played.append(episode)
+        terms.append(split)
+        smoothness.append(smooth)
+    data = Episode(*map(np.array, zip(*played, strict=True)))
+    radii = tuple(_radii(functions, system.horizon, episodes, radius, delta) for functions in system.classes)
+    parts = zip(system.classes, data.observed, truth, radii, strict=True)
+    return Log(
+        truth=truth,
+        models=models,
+        data=data,
+        optimal=system.optimal_value(truth),
+        **_columns(terms),
+        smoothness=_columns(smoothness),
+        radii=radii,
+        sets=tuple(functions.sets(data.inputs, *rest) for functions, *rest in parts),
+    )
+
+
+def _split(
+    system: System, model: Model, truth: Model, policy: Any, values: Any, episode: Episode
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """Imagined - actual value = Σ Bellman errors + Σ martingale terms, each computed by itself."""
+    rewards, transitions = system.classes
+    true_values = system.evaluate(truth, policy)
+    imagined_reward, true_reward = (rewards.means(one.rewards, episode.inputs) for one in (model, truth))
+    imagined_next, true_next = (transitions.means(one.transitions, episode.inputs) for one in (model, truth))
+    expected = system.future(values, true_next)
+    expected_lead = expected - system.future(true_values, true_next)
+    lead = system.reached(values, episode.next_states) - system.reached(true_values, episode.next_states)
+    terms = {
+        "imagined": system.start_value(values),
+        "actual": system.start_value(true_values),
+        "reward_error": (imagined_reward - true_reward)[:, 0],
+        "future_error": system.future(values, imagined_next) - expected,
+        "transition_error": np.linalg.norm(imagined_next - true_next, axis=1),
+        "martingale": expected_lead - lead,
+    }
+    return terms, system.smoothness(values, imagined_next, true_next)
+
+
+def _radii(functions: FunctionClass, horizon: int, episodes: int, radius: Formula, delta: float) -> Floats:
+    known = constants(functions, episodes * horizon)
+    radii = np.zeros(episodes) + radius.over_arrays(
+        **known, delta=delta, steps=1.0 + horizon * np.arange(episodes)
+    )
+    if not (np.isfinite(radii).all() and radii[0] >= 0 and (np.diff(radii) >= 0).all()):
+        raise UsageError("The radius must be finite, at least 0, and never fall as steps grows.")
+    return np.asarray(radii)
+
+
+def _vetted(model: Any, truth: Model, episode: int) -> Model:
+    if not isinstance(model, tuple) or len(model) != 2:
+        raise UsageError(f"In episode {episode}, choose() gave {model!r}, not (rewards, transitions).")
+    for name, given, like in zip(Model._fields, model, truth, strict=True):
+        if np.shape(given) != np.shape(like) or not (like is None or np.isfinite(given).all()):
+            raise UsageError(
+                f"In episode {episode}, the {name} chosen must be finite "
+                f"and of shape {np.shape(like)}: {given!r}."
+            )
+    return Model(*deepcopy(model))
+
+
+def _columns(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

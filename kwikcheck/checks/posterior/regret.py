@@ -1,0 +1,119 @@
+"""The links about values: the sampling identity, the Lipschitz constant, and the theorem itself."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kwikcheck.agents.posterior.agents import Model
+from kwikcheck.checks.betting import Bet, runs_needed
+from kwikcheck.checks.posterior.log import Log, constants
+from kwikcheck.checks.posterior.study import ROUNDING, Study, verdict_of
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.results.posterior import Link
+from kwikcheck.worlds.systems.system import System
+
+_STATISTICS = ("a higher value", "a better fit to past rewards", "a better fit to past transitions")
+_BLIND_DRAWS = 8
+
+
+def sampling_identity(study: Study) -> Iterator[Link]:
+    """Given the past, the truth and the model chosen are exchangeable (Osband et al. 2013, Lemma 1).
+
+    So by any measure the model comes out above the truth half of the time, a tie counting half. That
+    holds at each episode, and hence for a run's share over episodes fixed in advance.
+    """
+    shares = np.array([_shares_above(study.system, log) for log in study.logs])
+    alpha = study.alpha / (2 * len(_STATISTICS))
+    bets = []
+    for statistic, column in zip(_STATISTICS, shares.T, strict=True):
+        for side in (column, 1 - column):
+            bet = Bet(0.5, alpha)
+            bet.add(side)
+            bets.append((bet.peak, bet.refuted, statistic, column.mean()))
+    _, refuted, statistic, share = max(bets)
+    needed = runs_needed(0.5, alpha)
+    yield Link(
+        name="sampling-identity",
+        claim="Given the past, the model chosen has the same law as the truth.",
+        verdict=verdict_of(refuted, len(shares) >= needed),
+        evidence=f"Of three measures, the furthest from 50%: the model had {statistic} than the truth "
+        f"{share:.1%} of the time."
+        + (f" A refutation needs at least {needed} runs." * (len(shares) < needed)),
+    )
+
+
+def _shares_above(system: System, log: Log) -> Floats:
+    """Over episodes 1, 2, 4, ..., since a posterior soon settles and later ones are mostly ties."""
+    signs = []
+    for episode in 2 ** np.arange(len(log.models).bit_length()) - 1:
+        chosen = np.array([log.imagined[episode], *_fits(system, log, log.models[episode], episode)])
+        true = np.array([log.optimal, *_fits(system, log, log.truth, episode)])
+        signs.append(np.sign(chosen - true) * ~np.isclose(chosen, true, rtol=ROUNDING, atol=0))
+    return np.asarray((1 + np.mean(signs, axis=0)) / 2)
+
+
+def _fits(system: System, log: Log, model: Model, episode: int) -> Iterator[float]:
+    """Minus the squared error on the episodes before this one."""
+    for functions, parameters, observed in zip(system.classes, model, log.data.observed, strict=True):
+        yield -float(
+            np.square(functions.means(parameters, log.data.inputs[:episode]) - observed[:episode]).sum()
+        )
+
+
+def lipschitz(study: Study) -> Iterator[Link]:
+    """The Hölder step: the error in the future value is at most K times the error in the next mean."""
+    largest = closest = 0.0
+    for log in study.logs:
+        claimed = study.formula("lipschitz", log.smoothness).over_arrays(**log.smoothness) + np.zeros(
+            len(log.models)
+        )
+        errors = np.maximum(np.abs(log.future_error) - ROUNDING * np.abs(log.imagined)[:, None], 0)
+        moved = log.transition_error > ROUNDING
+        slopes = np.divide(errors, log.transition_error, out=np.zeros_like(errors), where=moved).max(axis=1)
+        with np.errstate(divide="ignore"):
+            ratios = slopes[slopes > 0] / np.maximum(claimed[slopes > 0], 0)
+        largest, closest = max(largest, slopes.max()), max(closest, ratios.max(initial=0))
+    if study.system.classes[1].diameter > 0:
+        yield Link(
+            name="lipschitz",
+            claim=f"The future value is Lipschitz in the next mean, with K = {study.formulas['lipschitz']}.",
+            verdict=verdict_of(closest > 1 + ROUNDING, closest > 0),
+            evidence=f"The steepest slope met is {largest:.4g}. A slope reached {closest:.3g} times its K.",
+        )
+
+
+def theorem(study: Study) -> Iterator[Link]:
+    """Theorem 1. It could have failed only if the same test would refute an agent that never learns."""
+    system = study.system
+    values = {"horizon": system.horizon, "steps": study.steps, "value_lipschitz": system.value_lipschitz}
+    for letter, functions in zip("rp", system.classes, strict=True):
+        own = constants(functions, study.steps) | {"eluder_dim": functions.eluder_dim(1 / study.steps)}
+        values |= {f"{name}_{letter}": value for name, value in own.items()}
+    bound = study.bound("regret", values)
+    if not bound > 0:
+        raise UsageError(f"A bound on regret must be above 0, not {bound:g}.")
+    regrets, blind = np.array(
+        [(max(log.regret.sum(), 0), _blind_regret(system, log)) for log in study.logs]
+    ).T
+    bet, control = Bet(bound, study.alpha), Bet(bound, study.alpha)
+    bet.add(regrets)
+    control.add(blind)
+    caveat = "" if control.refuted or bet.refuted else ", too little to refute it; run more episodes"
+    yield Link(
+        name="regret",
+        claim=f"The expected regret is at most {study.formulas['regret']}.",
+        verdict=verdict_of(bet.refuted, control.refuted),
+        evidence=f"The mean regret is {regrets.mean():.4g}, against {bound:.4g} "
+        f"with eluder dimensions of at most "
+        f"{values['eluder_dim_r']:g} and {values['eluder_dim_p']:g}. "
+        f"Never learning costs {blind.mean():.4g}{caveat}.",
+    )
+
+
+def _blind_regret(system: System, log: Log) -> float:
+    """Of following draws from the prior for ever, in this run's truth."""
+    rng = np.random.default_rng(0)
+    policies = (system.plan(system.draw(rng))[0] for _ in range(_BLIND_DRAWS))
+    value = np.mean([system.start_value(system.evaluate(log.truth, policy)) for policy in policies])
+    return max(len(log.models) * (log.optimal - float(value)), 0)
