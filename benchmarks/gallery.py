@@ -85,7 +85,8 @@ def unguided_steps(task):
     """Every gene drawn evenly, no tilt, and a bet on each scenario that misses, kept up while it is ahead."""
     targets, seed = task
     rng, meter, alphas = random.Random(seed), Meter(timed=False), AlphaBudget(1e-6)
-    for target in cycle(targets):
+    while meter.steps < MOST_STEPS:
+        target = rng.choice(targets)
         values = {name: rng.choice(ladder) for name, ladder in target.genes().items()} | {"tilt": 0.0}
         lead = target.probe(values, rng.getrandbits(52), 4, meter)
         if statistics.fmean(lead.values) > lead.allowed:
@@ -97,8 +98,7 @@ def unguided_steps(task):
                     break
             if bet.refuted:
                 return meter.steps
-        if meter.steps >= MOST_STEPS:
-            return MOST_STEPS
+    return MOST_STEPS
 
 
 def guidance(seeds):

@@ -95,7 +95,7 @@ class Campaign:
                 break
             if left < self.quantum / 4 and round_number:
                 break
-            spent = self._search(live, round_number, left, end)
+            spent = self._search(live, round_number, left)
             for attack in live:
                 self._confirm(attack, min(0.5 * spent / len(live), search_end - self.account.spent), end)
         standing = [attack for attack in attacks if not attack.refutation]
@@ -126,7 +126,8 @@ class Campaign:
         timed = self.account.timed
         return Shard(attack.target, self.fresh_seed(), timed, allowance, band, parents)
 
-    def _search(self, attacks: Sequence[Attack], round_number: int, left: float, end: float) -> float:
+    def _search(self, attacks: Sequence[Attack], round_number: int, left: float) -> float:
+        end = self.account.spent + left
         plan = list(_LATER_ROUNDS if round_number else _FIRST_ROUND)
         # Later rounds have more shards, and longer. Only in a timed check may the workers decide how many.
         size = len(plan) * 2 ** min(max(round_number - 3, 0), 4)
@@ -215,9 +216,9 @@ class Campaign:
         attack.confirmations.append(bet)
 
         def go_on() -> bool:
-            wanted = bet.cost < allowance or bet.bet.log_wealth > _WINNING
-            too_few = len(bet.outcomes) < needed and bet.cost < 2 * allowance
-            return lead.tested and (too_few or (wanted and self.account.spent < end))
+            winning = bet.bet.log_wealth > _WINNING and self.account.spent < end
+            too_few = len(bet.outcomes) < needed and bet.cost < 3 * allowance
+            return lead.tested and (bet.cost < allowance or too_few or winning)
 
         self._advance(bet, go_on)
         return bet

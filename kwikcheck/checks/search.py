@@ -139,13 +139,13 @@ def _race(shard: Shard, genes: Genes, leads: list[Lead], meter: Meter) -> list[L
 
 
 def _band(genes: Genes, band: int) -> Sequence[int]:
-    """The rungs of "steps" in one band. The longest run is as likely as all the others in its band."""
+    """The rungs of "steps" in one band. The higher the band, the likelier its longest run."""
     bands: list[list[int]] = [[], [], []]
     for rung, steps in enumerate(genes["steps"]):
         bands[sum(steps > edge for edge in _BAND_EDGES)].append(rung)
     filled = [rungs for rungs in bands if rungs]
     chosen = bands[band] or filled[min(band, len(filled) - 1)]
-    return chosen + chosen[-1:] * len(chosen) if band == 2 else chosen
+    return chosen + chosen[-1:] * (band * len(chosen) // 2)
 
 
 def _rungs(values: Mapping[str, Any], genes: Genes) -> Rungs:

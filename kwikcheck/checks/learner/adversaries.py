@@ -76,7 +76,7 @@ def _hunt(run: "Run") -> Iterator[int]:
             visits == 0 or visits >= check_at
         ):  # a look costs more than a step, and an old estimate moves slowly
             check_at = visits + 1 + visits // 48
-            if run.is_off(step):
+            if run.is_off(step, visits):
                 yield from [stage.count - 1] * (last - step - 1)
                 yield place
                 return

@@ -17,11 +17,12 @@ from kwikcheck.checks.learner.pilot import covered, pilot_runs
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage, staged
-from kwikcheck.checks.target import Genes, Lead, Outcome, weighted_quantile
+from kwikcheck.checks.target import Genes, Lead, Outcome
 from kwikcheck.errors import UsageError
 
 _MARGIN = 1e-6  # eps is put this far below a stated epsilon, so that rounding never decides a count
 _TRIED = 150
+_SMALL_BOUND = 3  # a bound of 1 or 2 is often met exactly, and tells little about the formula
 
 
 @lru_cache(maxsize=8)
@@ -89,7 +90,7 @@ class Mistakes:
         bounds = np.array([bound_at(stage, eps) for eps in tried.tolist()])
         counts = np.array([count_at(run, tried) for run in pilots])
         # Failures first; then a bound that a run could pass; then nearness.
-        nearness = counts.mean(axis=0) / (np.floor(bounds) + 1)
+        nearness = counts.mean(axis=0) / (np.floor(bounds) + _SMALL_BOUND)
         merit = 4 * (counts > bounds).mean(axis=0) + 2 * (bounds < length) + nearness / (1 + nearness)
         best = len(merit) - 1 - int(merit[::-1].argmax())
         eps, bound = float(tried[best]), float(bounds[best])
@@ -100,15 +101,15 @@ class Mistakes:
             if outcome.value
         ]
         always_alike = len(passed_at) == len(pilots) > 1 and len(set(passed_at)) == 1
-        found, used, weights = np.array(outcomes).T
         return Lead(
             frozen=replace(stage.scenario, stop=passed_at[0] if always_alike else length, counted_eps=eps),
             allowed=stage.scenario.delta,
-            values=found.tolist(),
-            usage=weighted_quantile(used, weights, stage.scenario.delta),
+            values=[outcome.value for outcome in outcomes],
+            usage=float(nearness[best]),
             tested=bound < length,
             niche=(stage.scenario.rule, length > 250),
-            covered=covered(stage, length) | ({"eps": eps} if bound < length else {}),
+            covered=covered(stage, length)
+            | ({"eps": float(tried[bounds < length][0])} if bound < length else {}),
         )
 
 

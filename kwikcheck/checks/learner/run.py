@@ -152,16 +152,16 @@ class Run:
             return np.ones(len(steps))
         return self.stage.tilt.weights(self.draws, self.sampled, steps)
 
-    def is_off(self, step: int) -> bool:
-        """Whether that answer missed, and the sample after it pushes the estimate further out."""
-        place = self.places[step]
-        error = self.estimates[step] - self.stage.means[place]
-        if not self.stage.distance(error) > self.epsilons[step]:
+    def is_off(self, step: int, earlier: int) -> bool:
+        """Whether the next answer at that step's input would miss, were it a mean of `earlier` + 1 samples."""
+        stage, place = self.stage, self.places[step]
+        error = self.estimates[step] - stage.means[place]
+        if not stage.distance(error) > 0.6 * self.epsilons[step]:
             return False
-        if not self.sampled[step]:
-            return True
-        residual = self.sampler.residuals(np.array([step]), np.array([place]))[0]
-        return bool(residual @ error >= error @ error or not residual.any())
+        if self.sampled[step]:
+            residual = self.sampler.residuals(np.array([step]), np.array([place]))[0]
+            error = (earlier * error + residual) / (earlier + 1) if residual.any() else error
+        return bool(stage.distance(error) > self.epsilons[step])
 
     def aim(self, places: Indexes, residuals: Floats) -> int | None:
         """Put the family's worst state for the query's action in the spare place, if it knows one."""

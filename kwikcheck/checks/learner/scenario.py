@@ -73,14 +73,17 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
         return [{}] + [theme | rule for theme in of_family["novelty"] for rule in rules]
     rare = {"rule": "repeat", "tilt": 1.0, "tilted_share": 1.0}
     noise: list[dict[str, Any]] = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}]
+    lasting = [rare] * 4  # the longest runs show drift and overflow, and offer the most to choose from
     if problem.claim.inputs == "adaptive" or problem.claim.scope == "run":
-        many = {"n_states": max, "n_actions": max, "others": 120, "tilt": 0.0}
-        noise.append(many | {"rule": "worst samples" if problem.claim.scope == "step" else "cycle"})
+        many = {"n_states": max, "n_actions": max, "other_actions": "all", "tilt": 0.0}
+        wide, deep = ("worst samples", "hunt") if problem.claim.scope == "step" else ("cycle", "blocks")
+        noise += [many | {"rule": wide, "others": 120}, many | {"rule": deep, "others": 30, "delta": max}]
+        lasting = [rare, rare, rare, noise[-1]]
     bias: list[dict[str, Any]] = [{"rule": "probe"}, {"rule": "probe", "delta": max}, {}]
     return (
         [extra | theme for theme in of_family["noise"] for extra in noise]
         + [extra | theme for theme in of_family["bias"] for extra in bias]
-        + [rare | theme | {"steps": max} for theme in of_family["noise"]] * 4  # where drift and overflow show
+        + [extra | theme | {"steps": max} for theme in of_family["noise"] for extra in lasting]
         + [{}] * 6
     )
 

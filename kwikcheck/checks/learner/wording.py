@@ -79,8 +79,8 @@ def refutation(witness: Witness, scope: str) -> str:
         what = (
             f"At eps = {witness.eps:.6g} the count passes B = {witness.bound:.6g} by step {last}, with chance"
         )
-    elif scope == "run":
-        what = f"Some answer {'at step 1' if last == 1 else f'within {last} steps'} misses with chance"
+    elif scope == "run" and last > 1:
+        what = f"Some answer within {last} steps misses with chance"
     elif first == last:
         what = f"The answer at step {last} misses with chance"
     else:
@@ -94,10 +94,13 @@ def refutation(witness: Witness, scope: str) -> str:
 
 def survival(witness: Witness, scenarios: int, usage: float, estimate: float) -> str:
     rate = witness.evidence.rate
-    used = f"mistakes used about {usage:.0%} of B" if witness.eps else f"errors used about {usage:.0%} of ε"
+    used = f"errors used about {usage:.0%} of ε"
+    if witness.eps:
+        used = f"mistakes used about {usage:.0%} of B = {witness.bound:.4g} at eps = {witness.eps:.3g}"
+    measured = f"about {chance(estimate)}" if estimate > 1e-3 * rate.allowed else "too small to measure"
     return (
-        f"None of {scenarios:,} scenarios broke it. In the closest, {used}, and the failure rate was about "
-        f"{chance(estimate)} where {chance(rate.allowed)} is allowed; {rate.runs:,} fresh runs put it at "
+        f"None of {scenarios:,} scenarios broke it. In the closest, {used}, and the failure rate was "
+        f"{measured}, where {chance(rate.allowed)} is allowed; {rate.runs:,} fresh runs put it at "
         f"no more than {chance(rate.upper)}."
     )
 
@@ -124,6 +127,8 @@ def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], til
         notes.append("Inputs chosen from earlier samples, as an agent's are (--inputs adaptive).")
     if claim.bound is None:
         notes.append("How soon ε becomes small (--bound).")
+    else:
+        notes.append("The bound at any eps and settings that put it above the steps run.")
     return notes
 
 

@@ -49,7 +49,13 @@ class Tabular(Family):
     def themes(self) -> dict[str, list[dict[str, Any]]]:
         uniform = {"law": "uniform", "support": 1000}
         return {
-            "noise": [uniform | {"n_states": min}, uniform | {"n_states": max}, uniform, {"law": "rare"}, {}],
+            "noise": [
+                *[uniform | {"n_states": min}] * 2,  # most radii are tightest for a fair coin
+                uniform | {"n_states": max},
+                uniform,
+                {"law": "rare"},
+                {},
+            ],
             "bias": [{"support": 1, "strides": (1, 1)}, {"law": "skewed", "mass": 0.99}],
             "novelty": [{"n_states": min, "n_actions": min}, {"n_states": min}, {}],
         }
