@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pylatexenc.latexencode import UnicodeToLatexEncoder
-
 from kwikcheck.reports import document as doc
 from kwikcheck.reports.formats.files import FigureFolder, Files
+from kwikcheck.reports.formats.latex_text import escape
 from kwikcheck.reports.formats.maths import mathml
-from kwikcheck.reports.words import printable
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -20,10 +18,9 @@ _PREAMBLE = r"""\documentclass{article}
 \newcommand{\fitted}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{$\displaystyle #1$}}
 \begin{document}"""
 _HEADINGS = ("section", "subsection", "subsubsection", "paragraph")
-_LINE_CHARACTERS = 100  # of a table in small type
-_ENCODER = UnicodeToLatexEncoder(
-    replacement_latex_protection="braces-all", unknown_char_policy="unihex", unknown_char_warning=False
-)
+_LINE_CHARACTERS = 105  # of a table in small type
+_GUTTER = 3
+_WRAPPED = r">{\raggedright\arraybackslash}p{\dimexpr %.3f\linewidth-2\tabcolsep}"
 
 
 def latex_files(document: doc.Document, path: Path) -> Files:
@@ -66,12 +63,9 @@ def _blocks(blocks: doc.Blocks, level: int, figures: FigureFolder) -> Iterator[s
 
 
 def _text(cell: doc.Cell) -> str:
-    """One paragraph in which nothing is a command, a dash or an optional argument."""
     if isinstance(cell, doc.Symbol) and mathml(cell.latex):
         return f"${cell.latex}$ ({_text(cell.name)})"
-    escaped: str = _ENCODER.unicode_to_latex(" ".join(printable(cell).split()))
-    escaped = escaped.replace("-", "{-}") if "--" in escaped else escaped
-    return "{}" + escaped if escaped.startswith(("[", "*")) else escaped
+    return escape(cell)
 
 
 def _caption(text: str) -> str:
@@ -98,10 +92,14 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[doc.Cell]]) -> str:
 
 
 def _columns(rows: Sequence[Sequence[doc.Cell]]) -> str:
-    """Natural widths if they fit. Otherwise text wraps, and longer columns get more of the line."""
-    lengths = [max(len(str(cell)) for cell in column) + 3 for column in zip(*rows, strict=True)]
-    if sum(lengths) <= _LINE_CHARACTERS:
-        return "l" * len(lengths)
-    weights = [length**0.6 for length in lengths]
-    widths = [rf"\dimexpr {0.99 * weight / sum(weights):.3f}\linewidth-2\tabcolsep" for weight in weights]
-    return "".join(rf">{{\raggedright\arraybackslash}}p{{{width}}}" for width in widths)
+    """Natural widths if they fit. If not, each gets its longest word, and longer texts share the rest."""
+    columns = [[str(cell) for cell in column] for column in zip(*rows, strict=True)]
+    natural = [max(map(len, column)) + _GUTTER for column in columns]
+    if sum(natural) <= _LINE_CHARACTERS:
+        return "l" * len(columns)
+    least = [max(map(len, " ".join(column).split()), default=0) + _GUTTER for column in columns]
+    wanted = [(full - word) ** 0.5 for full, word in zip(natural, least, strict=True)]
+    spare = max(_LINE_CHARACTERS - sum(least), 0) / (sum(wanted) or 1)
+    widths = [word + spare * want for word, want in zip(least, wanted, strict=True)]
+    shares = [0.99 * width / sum(widths) for width in widths]
+    return "".join(_WRAPPED % share for share in shares)

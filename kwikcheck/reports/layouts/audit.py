@@ -34,16 +34,22 @@ def document(result: AuditResult) -> Document:
     papers = defaultdict(list)
     for statement in statements:
         papers[statement.id.partition(".")[0]].append(statement)
-    blocks: Blocks = [*map(_statement, statements)]
+    ids = {statement.id for statement in statements}
+    blocks: Blocks = [_statement(each, ids) for each in statements]
     if len(statements) > _STATEMENTS_IN_FULL:
         blocks = [
             Detail([_tally(statements)]),
             Section("Findings", [_overview(statements)]),
-            Detail([Section(f"Evidence: {paper}", [*map(_statement, its)]) for paper, its in papers.items()]),
+            Detail(
+                [
+                    Section(f"Evidence: {paper}", [_statement(each, ids) for each in its])
+                    for paper, its in papers.items()
+                ]
+            ),
         ]
     method = [("seed", str(result.seed)), ("α", f"{number(result.alpha)}, shared by all the simulations")]
     blocks = [*blocks, Detail([Section("Method", [Facts(method)])])]
-    return Document("Audit", count(len(statements), "statement"), result.summary, blocks)
+    return Document("Audit", count(len(statements), "published statement"), result.summary, blocks)
 
 
 def _tally(statements: list[AuditedStatement]) -> Table:
@@ -65,10 +71,10 @@ def _overview(statements: list[AuditedStatement]) -> Table:
     return Table(["statement", "verdict", "finding", "method"], rows)
 
 
-def _statement(statement: AuditedStatement) -> Section:
+def _statement(statement: AuditedStatement, ids: set[str]) -> Section:
     facts: list[tuple[str, Cell]] = [("source", statement.source), ("method", statement.method)]
-    if statement.corrected:
-        facts.append(("use instead", Link(statement.corrected)))
+    if corrected := statement.corrected:
+        facts.append(("use instead", Link(corrected) if corrected in ids else corrected))
     finding = statement.finding[:1].upper() + statement.finding[1:]
     blocks: Blocks = [
         Paragraph(statement.claim),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 
-from kwikcheck.reports.document import Detail, Document, Facts, Paragraph, Section, Table
+from kwikcheck.reports.document import Detail, Document, Facts, Link, Paragraph, Section, Table
 from kwikcheck.reports.words import count
 from kwikcheck.results.base import Provenance, Result
 from kwikcheck.results.files import KINDS
@@ -22,18 +22,19 @@ def lay_out_together(results: Sequence[Result]) -> Document:
     documents = [lay_out(result) for result in results]
     if len(documents) == 1:
         return documents[0]
-    numbered = list(enumerate(documents, 1))
-    tally = Counter(str(each.badge or "without a verdict") for each in documents)
+    numbered = {f"({n}) {each.title}": each for n, each in enumerate(documents, 1)}
+    tally = Counter(str(each.badge) for each in documents if each.badge)
     overview = Table(
-        ["", "subject", "kind", "verdict", "summary"],
-        [[str(n), each.title, each.kind, each.badge or "", each.summary] for n, each in numbered],
+        ["subject", "kind", "verdict", "summary"],
+        [[Link(heading), each.kind, each.badge or "", each.summary] for heading, each in numbered.items()],
     )
     sections = [
-        Section(f"{n}. {each.title}", [Paragraph(each.summary, f"{each.kind}."), *each.blocks], each.badge)
-        for n, each in numbered
+        Section(heading, [Paragraph(each.summary, f"{each.kind}."), *each.blocks], each.badge)
+        for heading, each in numbered.items()
     ]
-    summary = ", ".join(f"{amount} {verdict}" for verdict, amount in tally.items()) + "."
-    return Document("Report", count(len(documents), "result"), summary, [overview, *sections])
+    title = count(len(documents), "result")
+    summary = "; ".join([title, *(f"{amount} {verdict}" for verdict, amount in tally.items())]) + "."
+    return Document("Report", title, summary, [overview, *sections])
 
 
 def _versions(provenance: Provenance) -> Detail:

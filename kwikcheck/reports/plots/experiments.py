@@ -31,6 +31,7 @@ def chart(data: Chart) -> Figure:
                 )
             else:
                 _points(axes, series, series.x, style)
+                axes.locator_params(axis="x", integer=all(float(x).is_integer() for x in series.x))
         if names:
             slant: dict[str, Any] = {"rotation": 25, "ha": "right"} if len("".join(names)) > 40 else {}
             axes.set_xticks(range(len(names)), names, **slant)
@@ -76,4 +77,4 @@ def heat_maps(data: HeatMaps) -> Figure:
             axes.set(xlabel=data.x_label, ylabel=data.y_label, xlim=(0, 1), ylim=(0, 1))
         canvas.colorbar(image, ax=canvas.axes, label=data.value_label, shrink=0.8)
 
-    return Figure(data.title, draw, (9.2 if columns > 1 else 4.6, 2.7 * rows))
+    return Figure(data.title, draw, (9.2 if columns > 1 else 4.6, (3.4 if columns < 3 else 2.7) * rows))
