@@ -29,7 +29,8 @@ def powers(formula: Formula, name: str, others: dict[str, Any]) -> tuple[float, 
     span = _DECADES * reals.log(10)
     power = (third - 2 * second + first) / span
     log_power = (second - first - power * span) / reals.log(2)
-    return round(float(power), 3) + 0.0, round(2 * float(log_power)) / 2
+    simple = round(12 * float(power)) / 12  # powers of logarithms leave an error of about 0.001
+    return simple if abs(simple - power) < 0.003 else round(float(power), 3), round(2 * float(log_power)) / 2
 
 
 def growth(problem: Problem, name: str) -> str:

@@ -134,11 +134,17 @@ def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Fo
 
     An entry's variables that have defaults take them, unless they are among `allowed_names`.
     """
-    formula = _with_entries(text, allowed_names or ()) if _DOTTED.search(text) else as_formula(text)
-    _refuse_bad_constants(formula.tree)
+    formula = read_formula(text, given=allowed_names or ())
     for name in formula.tree.names():
         if allowed_names is not None and name not in allowed_names:
             raise unknown(f"variable in {text.strip()}:", name, allowed_names)
+    return formula
+
+
+def read_formula(text: str, given: Collection[str]) -> Formula:
+    """As `parse_formula`, but any name is allowed."""
+    formula = _with_entries(text, given) if _DOTTED.search(text) else as_formula(text)
+    _refuse_bad_constants(formula.tree)
     return formula
 
 

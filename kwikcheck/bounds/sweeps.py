@@ -93,13 +93,13 @@ def _read_range(variable: Variable, text: str) -> Numbers:
     if parts["spacing"] == "log" or (not parts["spacing"] and 0 < 10 * low <= high and not every_whole):
         if low <= 0:
             raise UsageError(f"{variable.name}={text} must be positive to be spaced by logarithms.")
-        wide = Wide(np.ones(int(count)), np.linspace(*ends.wide.log, int(count)))
+        wide = Wide(np.ones(int(count)), np.linspace(ends.wide.log[0], ends.wide.log[1], int(count)))
         with np.errstate(over="ignore"):
             axis = Numbers(wide.floats(), wide)
     elif not ends.fits.all():
         raise UsageError(f"{variable.name}={text} is beyond the range of floats; add :log.")
     else:
-        axis = Numbers.of(np.linspace(*ends.floats, int(count)))
+        axis = Numbers.of(np.linspace(float(low), float(high), int(count)))
     for part, exact in zip((axis.floats, *axis.wide), (ends.floats, *ends.wide), strict=True):
         part[[0, -1]] = exact
     return Numbers.of(np.unique(np.rint(axis.floats))) if variable.whole and ends.fits.all() else axis

@@ -29,7 +29,7 @@ class Domain:
         """The values at places from 0 (the first rung) to 1 (the last)."""
         rungs = len(self.ladder)
         if self.interval is None:
-            return self.ladder[np.minimum((places * rungs).astype(int), rungs - 1)]
+            return self.ladder.take((places * rungs).astype(np.intp), mode="clip")
         values: NDArray[Any] = np.interp(places * (rungs - 1), np.arange(rungs), self.ladder)
         return np.rint(values).astype(np.int64) if self.interval.whole else values
 

@@ -30,8 +30,13 @@ _EXACT_POINTS = 60  # scattered points that are also tried exactly, in case floa
 class Sides(NamedTuple):
     small: Any
     large: Any
-    excess: float  # relative, of the small side over the large one
     fails: bool
+
+    @property
+    def excess(self) -> float:
+        """Of the small side over the large one, relative. Zero against zero says nothing, and ranks last."""
+        size = abs(self.small) + abs(self.large)
+        return float((self.small - self.large) / size) if size else -1
 
 
 class _Formulas:
@@ -43,6 +48,7 @@ class _Formulas:
     def __init__(self, claim: Inequality, domains: Mapping[str, Domain]) -> None:
         require_domains(claim.names, domains)
         self.claim, self.text, self.latex = claim, str(claim), claim.latex()
+        self.relation = "below" if claim.strict else "at most"
 
     def over(self, batch: Batch) -> tuple[Floats, Floats]:
         return over_batch(self.claim.small, batch), over_batch(self.claim.large, batch)
@@ -54,14 +60,14 @@ class _Formulas:
             return None
         # Only algebra can tell a tie from a gap too small to see.
         is_tie = slack == 0 and self.claim.strict and self.claim.slack.substitute(point).sympy() == 0
-        return Sides(small, large, float(-slack / (abs(small) + abs(large) or 1)), bool(slack < 0 or is_tie))
+        return Sides(small, large, bool(slack < 0 or is_tie))
 
 
 class _Code:
     """A function gives both sides in floats, so a failure must exceed a tolerance."""
 
     default_points = 5_000
-    latex = None
+    latex, relation = None, "at most"
 
     def __init__(self, function: Callable[..., Any], domains: Mapping[str, Domain], tolerance: float) -> None:
         self.function, self.tolerance = Function(function, domains), tolerance
@@ -86,8 +92,7 @@ class _Code:
         small, large = self._sides(point)
         if not math.isfinite(small - large):
             return None
-        excess = (small - large) / max(1, abs(small), abs(large))
-        return Sides(small, large, excess, excess > self.tolerance)
+        return Sides(small, large, small - large > self.tolerance * max(1, abs(small), abs(large)))
 
 
 def check_inequality(
@@ -109,7 +114,7 @@ def check_inequality(
     `tolerance` is for a function only; text is decided in interval arithmetic.
     """
     ranges = read_domains({**(domains or {}), **more_domains})
-    claim = Inequality.parse(claim) if isinstance(claim, str) else claim
+    claim = Inequality.parse(claim, ranges) if isinstance(claim, str) else claim
     lemma = _Formulas(claim, ranges) if isinstance(claim, Inequality) else _Code(claim, ranges, tolerance)
     assumptions = Assumptions(assuming, ranges)
     if points is not None and not 1 <= points <= 10**7:
@@ -139,7 +144,9 @@ def check_inequality(
         plain = simplest(ranges, worst, fails)
         small, large = _figures(lemma.at(plain) or sides)
         result.verdict, result.simplest_point = "refuted", shown(plain)
-        result.summary = f"Refuted {lemma.how}: at {in_words(plain)}, it needs {small} to be below {large}."
+        result.summary = (
+            f"Refuted {lemma.how}: at {in_words(plain)}, {small} is not {lemma.relation} {large}."
+        )
     else:
         result.verdict = "not_refuted"
         result.summary = (
@@ -173,6 +180,7 @@ def _candidates(
             scores = np.full(batch.size, np.nan)
             with np.errstate(all="ignore"):
                 scores[met] = (small - large) / np.maximum(np.abs(small) + np.abs(large), floor)
+                scores[met] -= (small == 0) & (large == 0)
             return scores
 
         best, scored = climb(domains, excess, rng, max(budget // 2, 1))

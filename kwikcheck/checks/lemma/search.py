@@ -110,5 +110,7 @@ def shown(point: Point) -> dict[str, str]:
     return {name: " ".join(str(value).split()) for name, value in point.items()}
 
 
-def in_words(point: Point) -> str:
+def in_words(point: Point, rounded: bool = False) -> str:
+    if rounded:
+        point = {name: f"{value:.4g}" if isinstance(value, float) else value for name, value in point.items()}
     return ", ".join(f"{name} = {value}" for name, value in shown(point).items()) or "its one point"

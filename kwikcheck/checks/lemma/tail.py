@@ -114,6 +114,8 @@ def check_tail_bound(
         Assumptions(assuming, ranges),
     )
     draws = int(draws or (1_000_000 if "size" in claim.sampler.names else 100_000))
+    if not isinstance(alpha, float):
+        raise UsageError("alpha is the test's level. Give a variable of that name in the mapping of domains.")
     if not (0 < alpha < 1 and 1_000 <= draws <= 10**8):
         raise UsageError(
             f"alpha must be in (0, 1) and draws from 1,000 to 1e8; they are {alpha} and {draws}."
@@ -137,7 +139,7 @@ def check_tail_bound(
     if point is not None:
         result.point = shown(point)
         result.rate, refuted = claim.confirm(point, confirming, draws // 2, alpha)
-        _judge(result, result.rate, refuted, in_words(point))
+        _judge(result, result.rate, refuted, in_words(point, rounded=True))
     return result
 
 
@@ -189,6 +191,6 @@ def _judge(result: LemmaResult, rate: Rate, refuted: bool, where: str) -> None:
     else:
         result.verdict = "not_refuted"
         result.summary = (
-            f"Not refuted at {result.points_tried:,} points. At the hardest, {where}, {measured}; "
+            f"Not refuted. At the hardest point of {result.points_tried:,}, {where}, {measured}; "
             f"the chance is at most {rate.upper:.3g}."
         )

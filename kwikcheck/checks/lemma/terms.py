@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.bounds.formula import Formula, parse_formula
+from kwikcheck.bounds.formula import Formula, read_formula
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.lemma.search import Batch, Point, in_words
@@ -43,7 +43,7 @@ def require_domains(needed: Collection[str], known: Collection[str]) -> None:
 def read_term(given: Any, known: Collection[str]) -> Formula | Function:
     if callable(given) and not isinstance(given, Formula):
         return Function(given, known)
-    formula = given if isinstance(given, Formula) else parse_formula(str(given))
+    formula = given if isinstance(given, Formula) else read_formula(str(given), known)
     require_domains(formula.names, known)
     return formula
 
@@ -68,7 +68,7 @@ class Assumptions:
 
     def __init__(self, given: Conditions, known: Collection[str]) -> None:
         parts = [given] if isinstance(given, str) or callable(given) else given
-        self.inequalities = [Inequality.parse(part) for part in parts if isinstance(part, str)]
+        self.inequalities = [Inequality.parse(part, known) for part in parts if isinstance(part, str)]
         self.functions = [Function(part, known) for part in parts if not isinstance(part, str)]
         require_domains([name for it in self.inequalities for name in it.names], known)
 

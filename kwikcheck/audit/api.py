@@ -1,0 +1,90 @@
+"""`kwikcheck.audit.run`."""
+
+import time
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatch
+
+from kwikcheck.audit.statement import Statement, Trial, all_statements
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.parallel import Pool
+from kwikcheck.progress import progress_bar
+from kwikcheck.results.audit import AuditedStatement, AuditResult
+
+_FAULTS = {
+    "statement": "false statement",
+    "proof step": "false step in a proof",
+    "misprint": "misprint",
+    "misuse": "common misuse, and false",
+    "correction": "false correction",
+}
+_STANDING = {
+    "proved": "proved",
+    "not_refuted": "stands",
+    "consistent": "order agrees",
+    "inconclusive": "not decided",
+}
+
+
+def run(
+    *names: str,
+    seed: int = 0,
+    alpha: float = 1e-6,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> AuditResult:
+    """Check published statements: all, or those named by an id, a paper ("nouri") or a pattern ("*lemma*").
+
+    A statement's verdict depends on `seed` and `alpha` alone, not on the workers or on what else is audited.
+    """
+    if not 0 < alpha < 1 or seed < 0:
+        raise UsageError(
+            f"alpha must be between 0 and 1, and the seed not negative; they are {alpha} and {seed}."
+        )
+    share = alpha / len(all_statements())
+    tasks = [(it.id, Trial(zlib.crc32(f"{it.id} {seed}".encode()), share)) for it in select(names)]
+    audited: list[AuditedStatement] = []
+    with Pool(jobs, scheduler) as pool, progress_bar("audit", len(tasks), progress) as advance_to:
+        for statement in pool.map(examine, tasks, ahead=len(tasks)):
+            audited.append(statement)
+            advance_to(len(audited), statement.id)
+    return AuditResult(summary=_summary(audited), seed=seed, alpha=alpha, statements=audited)
+
+
+def select(names: Sequence[str]) -> list[Statement]:
+    known = all_statements()
+
+    def matches(name: str) -> list[str]:
+        found = [it for it in known if fnmatch(it, name.lower()) or it.partition(".")[0] == name.lower()]
+        if not found:
+            raise unknown("statement", name, {*known, *(it.partition(".")[0] for it in known)})
+        return found
+
+    return [known[it] for it in dict.fromkeys(it for name in names or ["*"] for it in matches(name))]
+
+
+def examine(task: tuple[str, Trial]) -> AuditedStatement:
+    name, trial = task
+    statement, started = all_statements()[name], time.process_time()
+    found = statement.check(trial)
+    fault = _FAULTS[statement.role] + (", by its order of growth" if found.verdict == "inconsistent" else "")
+    return AuditedStatement(
+        id=name,
+        source=statement.source,
+        claim=statement.claim,
+        role=statement.role,
+        finding=_STANDING.get(found.verdict, fault),
+        corrected=statement.corrected,
+        cpu_seconds=round(time.process_time() - started, 3),
+        **found._asdict(),
+    )
+
+
+def _summary(audited: Sequence[AuditedStatement]) -> str:
+    verdicts = Counter(statement.verdict.replace("_", " ") for statement in audited)
+    fallen = Counter(statement.role for statement in audited if statement.verdict not in _STANDING)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    roles = ", ".join(f"{role}: {count}" for role, count in fallen.most_common())
+    return f"{len(audited)} audited: {tally}." + (f" What fell, by role: {roles}." if fallen else "")

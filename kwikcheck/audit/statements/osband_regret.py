@@ -1,0 +1,175 @@
+"""The regret of posterior sampling, and the proof sketched on the poster."""
+
+import numpy as np
+
+from kwikcheck.audit.instances import catalogued, random_laws, random_mdp
+from kwikcheck.audit.methods import SEEDS, calculated, inequality, same_order, untestable
+from kwikcheck.audit.statement import Finding, Paper, Trial
+from kwikcheck.checks.posterior.api import check_psrl
+from kwikcheck.planning.exact import backward_induction
+
+PAPER = Paper("osband", "Osband and Van Roy 2014")
+_UNITS = dict.fromkeys(
+    (
+        "mean_bound_r",
+        "mean_bound_p",
+        "noise_sd_r",
+        "noise_sd_p",
+        "value_lipschitz",
+        "norm_bound",
+        "feature_bound",
+    ),
+    1,
+)
+_SIZES = _UNITS | {"horizon": 10, "steps": 10**4, "dim": 2}
+_LINEAR = {"eluder_dim_r": "osband.eluder-linear", "eluder_dim_p": "osband.eluder-linear"}
+_COVERS = {"log_covering_r": "covering.linear", "log_covering_p": "covering.linear"}
+
+
+def _link(trial: Trial, name: str) -> Finding:
+    """One link of the proof, on runs of PSRL with finite classes."""
+    (link,) = check_psrl(links=[name], runs=80, episodes=32, seed=trial.seed, alpha=trial.alpha).links
+    assert link.verdict != "error"  # faults are raised
+    return Finding(link.verdict, "simulation", link.evidence)
+
+
+@PAPER.states("lower-bound", "poster, abstract", "Every agent has regret Ω(√(SAT)) on some MDP.")
+def _lower_bound(trial: Trial) -> Finding:
+    return untestable("It is a lower bound over all agents with no constant; no run of one can break it.")
+
+
+@PAPER.states(
+    "theorem-1",
+    "Theorem 1",
+    "The expected regret of PSRL is at most C_R + C_P + D(R) + E[K*]·(1 + 1/(T − 1))·D(P).",
+)
+def _theorem_1(trial: Trial) -> Finding:
+    return _link(trial, "regret")
+
+
+@PAPER.states(
+    "corollary-1",
+    "Corollary 1; the poster's main result",
+    "The expected regret of PSRL is Õ(σ_R·√(d_K·d_E·T) + E[K*]·σ_P·√(d_K·d_E·T)).",
+)
+def _corollary_1(trial: Trial) -> Finding:
+    explicit, claimed = (
+        catalogued("osband.regret", **_LINEAR, **_COVERS),
+        catalogued("osband.corollary-1", **_LINEAR),
+    )
+    scales = ("steps", "noise_sd_r", "noise_sd_p", "value_lipschitz")
+    return same_order(
+        "Theorem 1 for linear classes",
+        explicit,
+        claimed,
+        scales,
+        kolmogorov_dim_r=2,
+        kolmogorov_dim_p=4,
+        **_SIZES,
+    )
+
+
+@PAPER.states(
+    "corollary-2",
+    "Corollary 2; the poster's corollary",
+    "On a linear-quadratic system in d dimensions, that is Õ(σ·C·λ₁·d²·√T).",
+)
+def _corollary_2(trial: Trial) -> Finding:
+    quadratic = {"eluder_dim_r": "osband.eluder-quadratic", "log_covering_r": "covering.quadratic"}
+    explicit = catalogued("osband.regret", **_LINEAR | _COVERS | quadratic)
+    claimed = catalogued("osband.corollary-2")
+    return same_order(
+        "Theorem 1 for such a system",
+        explicit,
+        claimed,
+        ("steps", "dim"),
+        noise_sd=1,
+        mean_bound=1,
+        lam_1=1,
+        **_SIZES,
+    )
+
+
+@PAPER.states(
+    "lipschitz-future-value",
+    "poster, Definition 3",
+    "If V is Lipschitz, the future value U is Lipschitz in the mean of the next state.",
+    corrected="osband.lipschitz-future-value-corrected",
+)
+def _future_value(trial: Trial) -> Finding:
+    still, split = np.zeros(2), np.array([-1.0, 1.0])
+    case = "For V(s) = |s|, a sure step to 0 and a fair step to ±1 have the same mean; the gap in U"
+    return calculated(
+        [(case, abs(np.abs(split).mean() - np.abs(still).mean()), abs(split.mean() - still.mean()))]
+    )
+
+
+@PAPER.states(
+    "lipschitz-future-value-corrected",
+    "poster, Definition 3",
+    "The same, when every next-state law is a shift of one noise law.",
+    "correction",
+)
+def _shifted_noise(trial: Trial) -> Finding:
+    def sides(instance: int, shift: float) -> tuple[float, float]:
+        noise, kinks = np.random.default_rng(instance).normal(size=(2, 5))
+        before, after = (np.abs((noise + mean)[:, None] - kinks).min(axis=1).mean() for mean in (0, shift))
+        return abs(after - before), abs(shift)
+
+    return inequality(trial, sides, instance=SEEDS, shift=(-3, 3))
+
+
+@PAPER.states(
+    "posterior-sampling",
+    "poster, proof sketch",
+    "Given the history, the sampled MDP has the same law as the true one.",
+    "proof step",
+)
+def _posterior_sampling(trial: Trial) -> Finding:
+    return _link(trial, "sampling-identity")
+
+
+@PAPER.states(
+    "bellman-decomposition",
+    "poster, proof sketch",
+    "A policy's imagined less its actual value is the expected sum of Bellman errors along its path.",
+    "proof step",
+)
+def _decomposition(trial: Trial) -> Finding:
+    def sides(instance: int, n_states: int, horizon: int) -> tuple[float, float]:
+        rng = np.random.default_rng(instance)
+        truth, imagined = random_mdp(rng, n_states), random_mdp(rng, n_states)
+        plan = backward_induction(imagined, horizon)
+        visits, actual, errors = np.eye(n_states)[0], 0.0, 0.0
+        for policy, values, later in zip(
+            plan.policy, plan.values, [*plan.values[1:], np.zeros(n_states)], strict=True
+        ):
+            chain, rewards = truth.under(policy)
+            actual += visits @ rewards
+            errors += visits @ (values - rewards - chain @ later)
+            visits = visits @ chain
+        return abs(plan.values[0, 0] - actual - errors), 0
+
+    return inequality(trial, sides, 200, instance=SEEDS, n_states=range(1, 6), horizon=range(1, 8))
+
+
+@PAPER.states(
+    "holder-step",
+    "poster, proof sketch",
+    "A Bellman error is at most the reward's error plus K times the Euclidean error of the mean next state.",
+    "proof step",
+)
+def _holder(trial: Trial) -> Finding:
+    def sides(instance: int, n_states: int) -> tuple[float, float]:
+        rng = np.random.default_rng(instance)
+        (first, second), values, reward_error = (
+            random_laws(rng, n_states, 2),
+            rng.random(n_states).round(1),
+            rng.normal(),
+        )
+        lipschitz = np.sqrt(n_states) * np.ptp(values) / 2  # for states coded one-hot
+        return reward_error + (first - second) @ values, abs(reward_error) + lipschitz * np.linalg.norm(
+            first - second
+        )
+
+    return inequality(trial, sides, 2000, instance=SEEDS, n_states=range(2, 9))
