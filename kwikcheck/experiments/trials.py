@@ -14,7 +14,7 @@ from kwikcheck.agents.control.fitted_q import FittedQ
 from kwikcheck.agents.control.play import Run, play
 from kwikcheck.agents.control.task import Array, Prior, Task
 from kwikcheck.worlds.control.bumbleball import COLLISION_COST
-from kwikcheck.worlds.control.registry import WORLDS
+from kwikcheck.worlds.control.registry import WORLDS, make_world
 
 AGENTS: dict[str, Callable[..., Any]] = {
     "fitted-Rmax": rmax_family.fitted_rmax,
@@ -48,7 +48,7 @@ def train(
     if world not in WORLDS:
         return play(partial(AGENTS[agent], **settings), gymnasium.make(world), episodes=episodes, seed=seed)
     size: dict[str, Any] = {} if n is None else {"n": n}
-    env = WORLDS[world](**size, **({"layout": seed} if world == "MountainCar" else {}))
+    env = make_world(world, **size, **({"layout": seed} if world == "MountainCar" else {}))
     if graph:
         diagonal = [[[variable] for variable in range(env.dim)]] * env.n_actions
         settings["parents"] = diagonal if graph == "diagonal" else getattr(env, f"{graph}_parents")
@@ -78,7 +78,7 @@ def knownness_map(seed: int, agent: str, world: str, **settings: Any) -> dict[st
     """
     rng = np.random.default_rng(seed)
     points = rng.normal(0.5, 0.15, (50, 2)).clip(0, 1)
-    env = WORLDS[world]()
+    env = make_world(world)
     action, output = (1, 1) if world == "MountainCar" else (0, 0)
     states = env.low + points * (env.high - env.low)
     following = env.simulate(states, np.full(len(states), action), rng)[0]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.planning.generative import MAX_SAMPLES, Simulator, ValueFunction, back_up, expand
+from kwikcheck.planning.generative import MAX_SAMPLES, Simulator, Steps, ValueFunction, back_up, expand
 from kwikcheck.planning.mdp import Floats, Integers
 
 
@@ -38,7 +38,8 @@ def sparse_sampling(
         raise UsageError(
             f"The tree has {world.n_actions * samples}^{depth} leaves; the limit is {MAX_SAMPLES:,}."
         )
-    levels, states = [], np.asarray([state])
+    levels: list[Steps] = []
+    states = np.asarray([state])
     while len(levels) < depth and len(states):
         levels.append(expand(world, states, samples, rng))
         following, _, ended = levels[-1]
@@ -93,7 +94,8 @@ def uct(
     root = _Node(world.n_actions)
     nodes = {(0, key(start[0])): root}
     for _ in range(rollouts):
-        states, path, ended = start, [], False
+        path: list[tuple[_Node, int, float]] = []
+        states, ended = start, False
         while len(path) < depth and not ended:
             place = len(path), key(states[0])
             node = nodes.get(place) or nodes.setdefault(place, _Node(world.n_actions))

@@ -33,7 +33,10 @@ class BoxSimulator(Simulator, Protocol):
 
 
 def to_unit_cube(world: BoxSimulator, states: ArrayLike) -> Floats:
-    return (np.atleast_2d(np.asarray(states, dtype=float)) - world.low) / (world.high - world.low)
+    rows = np.atleast_2d(np.asarray(states, dtype=float))
+    if rows.shape[1:] != world.low.shape:
+        raise UsageError(f"Expected states of shape (n, {len(world.low)}), not {rows.shape}.")
+    return np.asarray((rows - world.low) / (world.high - world.low))
 
 
 def from_unit_cube(world: BoxSimulator, points: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +27,7 @@ class Grid:
         self.size = math.prod(map(int, shape))
         if self.size > MAX_POINTS:
             raise UsageError(
-                f"A grid of {self.size:,} points in {dim} dimensions is past the limit of {MAX_POINTS:,}."
+                f"A grid of {Decimal(self.size):.3g} points is past the limit of {MAX_POINTS:,}."
             )
         self.shape: Indices = np.array(shape, dtype=np.int64)
         self._strides = self.size // np.cumprod(self.shape)

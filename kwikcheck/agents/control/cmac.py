@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kwikcheck.agents.control.play import Decision, best_action
-from kwikcheck.agents.control.task import Array, Task, require_shares
+from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
 from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import Indices, require_positive
 
@@ -13,19 +13,23 @@ _TRACE_FLOOR = 0.01
 
 
 class CmacQLearning:
-    """Watkins's Q(λ) over `tilings` shifted grids of `tiles` tiles an axis. Values start at 0."""
+    """Watkins's Q(λ) over `tilings` shifted grids of `tiles` tiles an axis. Values start at V_max.
+
+    By default a grid has about 25 tiles in all, and at least 2 an axis.
+    """
 
     def __init__(
         self,
         task: Task,
         *,
-        tiles: int = 5,
+        tiles: int | None = None,
         tilings: int = 16,
         step_size: float = 0.3,
         trace_decay: float = 0.9,
         random_share: float = 0.01,
         gamma: float = 0.99,
     ) -> None:
+        tiles = max(2, round(25 ** (1 / task.dim))) if tiles is None else tiles
         require_positive(tiles=tiles, tilings=tilings, step_size=step_size)
         require_shares(trace_decay=trace_decay, random_share=random_share, gamma=gamma)
         self._task, self._tiles, self._gamma, self._random_share = task, float(tiles), gamma, random_share
@@ -35,7 +39,7 @@ class CmacQLearning:
         shares = (gamma * trace_decay) ** np.arange(1000)
         self._step_sizes = step_size / tilings * shares[shares > _TRACE_FLOOR]
         self._trail = np.zeros((len(self._step_sizes), tilings), dtype=np.int64)  # a ring of recent weights
-        self._steps = 0
+        self._steps, self._ceiling = 0, Ceiling(task, gamma)
 
     def decide(self, state: ArrayLike) -> Decision:
         _, q_values = self._look_up(state)
@@ -47,6 +51,7 @@ class CmacQLearning:
     def update(
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
     ) -> None:
+        self._ceiling.observe(reward, terminated)
         rows, q_values = self._look_up(state)
         onward = 0.0 if terminated else max(self._look_up(next_state)[1].tolist())
         self._trail[self._steps % len(self._trail)] = rows * len(q_values) + action
@@ -58,7 +63,9 @@ class CmacQLearning:
         self._steps = 0
 
     def _look_up(self, state: ArrayLike) -> tuple[Indices, Array]:
-        return _look_up(self._weights, self._offsets, self._tiles, self._task.scale(state))
+        return _look_up(
+            self._weights, self._offsets, self._tiles, self._task.scale(state), self._ceiling.value
+        )
 
 
 class RandomAgent:
@@ -78,9 +85,11 @@ class RandomAgent:
 
 
 @kernel
-def _look_up(weights: Array, offsets: Array, tiles: float, point: Array) -> tuple[Indices, Array]:
-    """Each tiling's row of `weights`, and their sum."""
-    rows, q_values = np.empty(len(offsets), dtype=np.int64), np.zeros(weights.shape[1])
+def _look_up(
+    weights: Array, offsets: Array, tiles: float, point: Array, base: float
+) -> tuple[Indices, Array]:
+    """Each tiling's row of `weights`, and their sum added to `base`."""
+    rows, q_values = np.empty(len(offsets), dtype=np.int64), np.full(weights.shape[1], base)
     for tiling in range(len(offsets)):
         key = np.uint64(tiling + 1)
         for axis in range(len(point)):

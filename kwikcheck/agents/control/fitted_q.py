@@ -81,15 +81,16 @@ class FittedQ:
         self._fresh.append((scale(state), action, reward, scale(next_state), terminated))
         self._ceiling.observe(reward, terminated)
         self._steps += 1
-        if self._steps % self._replan_every == 0:
+        # A refit costs time in proportion to all the samples, so in a long run they grow rarer.
+        if len(self._fresh) >= max(self._replan_every, self._steps // 100):
             self._refit()
 
     def end_episode(self) -> None:
         pass
 
-    def knownness(self, points: Array) -> Array:
+    def knownness(self, points: ArrayLike) -> Array:
         """ψ [point, action] at rows of points of the unit cube, as of the last refit."""
-        return self._knownness(self._errors(points))
+        return self._knownness(self._errors(self.task.rows(points)))
 
     def _errors(self, points: Array) -> Array:
         return self._trees.estimate(points, delta=0.0)[1].reshape(len(points), -1)
@@ -101,9 +102,9 @@ class FittedQ:
         return (psi >= self._threshold).astype(float) if self._exploration == "boolean" else psi
 
     def _refit(self) -> None:
-        batch = fresh = _Batch(*map(np.array, zip(*self._fresh, strict=True)))
+        batch = fresh = _Batch._make(map(np.array, zip(*self._fresh, strict=True)))
         if self._batch:
-            batch = _Batch(*map(np.concatenate, zip(self._batch, fresh, strict=True)))
+            batch = _Batch._make(map(np.concatenate, zip(self._batch, fresh, strict=True)))
         self._batch, self._fresh = batch, []
         next_q_values = leaf_planes.evaluate(
             self._planes, self._trees.leaves(batch.successors), batch.successors

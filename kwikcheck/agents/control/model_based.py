@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from kwikcheck.agents.control.play import Decision, best_action
 from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
 from kwikcheck.agents.optimism import knownness, printed_backup
+from kwikcheck.errors import UsageError
 from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import Indices, Regressor, Shape, require_positive
 from kwikcheck.planning.grid import Grid
 from kwikcheck.planning.replanner import Replanner
 
+MAX_PAIRS = 1_000_000  # a kernel model keeps about 300 bytes for each
 _TOLERANCE = 0.003  # of the range of values
 _MAX_ROUND_TRIPS = 10
 
@@ -49,6 +51,11 @@ class ModelBasedAgent:
     ) -> None:
         require_positive(replan_every=replan_every, delta=delta)
         require_shares(gamma=gamma, delta=delta, known_below=known_below)
+        if grid.size * task.n_actions > MAX_PAIRS:
+            raise UsageError(
+                f"{grid.size:,} grid points × {task.n_actions} actions is past the limit of {MAX_PAIRS:,}. "
+                "Lower the resolution, or use FittedQ or CmacQLearning, which need no grid."
+            )
         self.task, self.model, self._gamma, self._delta = task, model, gamma, delta
         self._known_below = float(known_below) if exploring else np.finfo(float).max
         self._replan_every, self._steps = replan_every, 0
@@ -95,12 +102,13 @@ class ModelBasedAgent:
         immediate = _backup(self._rewards, nothing, nothing, self._knownness, self._gamma, *self._optimism())
         self._planner.improve(immediate, _TOLERANCE, max_round_trips)
 
-    def values(self, points: Array) -> Array:
+    def values(self, points: ArrayLike) -> Array:
         """The planned value at rows of points of the unit cube."""
-        return self._planner.grid.interpolate(self._planner.values, points)
+        return self._planner.grid.interpolate(self._planner.values, self.task.rows(points))
 
-    def knownness(self, points: Array) -> Array:
+    def knownness(self, points: ArrayLike) -> Array:
         """ψ [point, action] at rows of points of the unit cube."""
+        points = self.task.rows(points)
         means, errors = self.model.estimate(points, self._delta)
         return self._forecast(points, np.arange(len(errors)), means, errors).knownness.reshape(
             len(points), -1

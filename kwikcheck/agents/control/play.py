@@ -81,7 +81,8 @@ def _episode(
     agent: ControlAgent, env: Env[Any, Any], start: Any, steps_left: int | None
 ) -> list[tuple[Any, ...]]:
     first_action = int(getattr(env.action_space, "start", 0))
-    state, log = np.array(start, dtype=float).ravel(), []
+    state = np.array(start, dtype=float).ravel()
+    log: list[tuple[Any, ...]] = []
     while len(log) != steps_left:
         if steps_left is None and len(log) == EPISODE_LIMIT:
             raise UsageError(

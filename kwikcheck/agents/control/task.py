@@ -14,6 +14,7 @@ Array = NDArray[np.float64]
 Parents = Sequence[Sequence[Sequence[int]]]  # parents[action][variable]: what its next value depends on
 Outcome = Callable[[Array], tuple[Array, NDArray[np.bool_]]]
 
+MAX_VARIABLES = 256
 _UNBOUNDED = 1e30  # some environments write the largest float32 for infinity
 
 
@@ -35,6 +36,8 @@ class Task:
         self, low: ArrayLike, high: ArrayLike, n_actions: int, rng: np.random.Generator, prior: Prior
     ) -> None:
         low, high = np.ravel(low).astype(float), np.ravel(high).astype(float)
+        if len(low) > MAX_VARIABLES:
+            raise UsageError(f"A state has {len(low):,} variables, and the limit is {MAX_VARIABLES}.")
         self.dim, self.n_actions, self.rng, self.prior = len(low), n_actions, rng, prior
         self.periodic = np.isin(np.arange(self.dim), prior.periodic)
         bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED)
@@ -54,10 +57,19 @@ class Task:
 
     def scale(self, state: ArrayLike) -> Array:
         """The state's point in the unit cube. An unbounded variable is squashed by x/(1 + |x|)."""
-        flat = np.array(state, dtype=float).ravel()
+        flat: Array = np.array(state, dtype=float).ravel()
         if len(self._unbounded):
             flat[self._unbounded] /= 1 + np.abs(flat[self._unbounded])
-        return (flat - self._low) / self._width
+        flat -= self._low
+        flat /= self._width
+        return flat
+
+    def rows(self, points: ArrayLike) -> Array:
+        """A user's points, checked, since compiled code would read past a short row."""
+        rows = np.array(points, dtype=float, ndmin=2)
+        if rows.shape[1:] != (self.dim,):
+            raise UsageError(f"Expected points of shape (n, {self.dim}), not {rows.shape}.")
+        return rows
 
     def unscale(self, points: Array) -> Array:
         """The states at rows of points of the unit cube."""

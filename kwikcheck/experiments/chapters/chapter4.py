@@ -53,7 +53,12 @@ EXPERIMENTS = (
         arms=[tuned(agent, "MountainCar", resolution=30) for agent in _RIVALS],
         comparisons=[
             _EARLY_LEAD,
-            matches("They end within 10 steps of each other.", *(Score(a, LAST_TEN) for a in _RIVALS), 10),
+            matches(
+                "They end within 10 steps of each other.",
+                Score("CF-Rmax", LAST_TEN),
+                Score("fitted-Rmax", LAST_TEN),
+                10,
+            ),
         ],
         displays=[Curves("MountainCar")],
         departures=[

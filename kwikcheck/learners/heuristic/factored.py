@@ -38,7 +38,7 @@ class _GroupCache:
         slots, means, errors = self._changes()
         changed = np.zeros(len(self._errors), dtype=bool)
         self._means[slots], self._errors[slots], changed[slots] = means, errors, True
-        return changed[self._slots]
+        return changed.take(self._slots)
 
     def read(self, pairs: Indices) -> tuple[Array, Array]:
         slots = self._slots[pairs]
@@ -89,7 +89,7 @@ def on_parents(
         for metric, inputs in zip(metrics, inputs_by_action, strict=True):
             metric[range(len(inputs)), list(inputs)] = 1.0
         regressor = NearestKernel(shape._replace(out_dim=len(outputs)), width, c_t, metrics)
-        groups.append(_Group(np.array(outputs), metrics.any(axis=(0, 1)), regressor))
+        groups.append(_Group(np.array(outputs), metrics.sum(axis=(0, 1)) > 0, regressor))
     return Factored(shape, groups)
 
 

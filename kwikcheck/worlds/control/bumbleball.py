@@ -43,7 +43,7 @@ class Bumbleball(ControlWorld):
 
 @kernel
 def _walk(states: Array, actions: Actions, noise: Array) -> Array:
-    following = states + _NOISE_SD * noise
+    following: Array = states + _NOISE_SD * noise
     for row in range(len(states)):
         ahead, left, turn = _GAITS[actions[row]]
         cos, sin = math.cos(states[row, 2]), math.sin(states[row, 2])

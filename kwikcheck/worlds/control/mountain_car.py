@@ -78,4 +78,4 @@ def _drive(states: Array, actions: Actions, pushes: Array) -> Array:
 @kernel
 def _outcome(states: Array) -> tuple[Array, Flags]:
     ended = states[:, 0] >= _GOAL
-    return ended - 1.0, ended
+    return np.where(ended, 0.0, -1.0), ended

@@ -49,7 +49,7 @@ class WarpedWorld(PuddleWorld):
 
     def __init__(self, n: int = 2, cap: int = 300) -> None:
         super().__init__(n, cap)
-        self._stride, self._stride_slopes = 0.0, 0.01 * np.arange(1, n + 1)
+        self._stride, self._stride_slopes = 0.0, np.linspace(0.01, 0.01 * n, n)
 
     def _graph(self, n: int) -> Parents:
         return [
