@@ -69,7 +69,7 @@ def picture(figure: Figure, name: str) -> str:
     path = Path("images", "experiments", f"{name}.png")
     (DOCS / path.parent).mkdir(parents=True, exist_ok=True)
     image = Image.open(BytesIO(render(figure, "png"))).convert("RGB")
-    image.quantize(128, Image.Quantize.MAXCOVERAGE).save(DOCS / path, optimize=True)
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(DOCS / path, optimize=True)
     width = round(figure.inches[0] * PIXELS_AN_INCH)
     return f'<img src="{path.as_posix()}" width="{width}" alt="{figure.caption}">'
 

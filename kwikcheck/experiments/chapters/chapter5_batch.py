@@ -109,6 +109,8 @@ EXPERIMENTS = (
             TUNED,
             SHARED_PLANNER,
             "Both agents trust every estimate. Policies are tested from 25 uniform starts, not 100.",
+            "Hitting the wall makes an outlier of the change of velocity. On some seeds that misleads MLKR, "
+            "which widens DRE's intervals.",
         ],
     ),
     Experiment(

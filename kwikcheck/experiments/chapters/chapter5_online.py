@@ -96,7 +96,13 @@ EXPERIMENTS = (
             )
         ],
         displays=[Sweep("n-PuddleWorld", "dimensions")],
-        departures=[*_DRE_DEPARTURES, TUNED, SHARED_PLANNER],
+        departures=[
+            *_DRE_DEPARTURES,
+            TUNED,
+            SHARED_PLANNER,
+            "Away from the walls PuddleWorld's change of state is constant. A wide kernel then learns it in "
+            "any dimension, which would not be so of the next state.",
+        ],
     ),
     Experiment(
         "fig-5.8",
@@ -134,7 +140,12 @@ EXPERIMENTS = (
         "DRE with one setting against Q-learning with four tilings",
         arms=[arm for name, settings in _SEVEN_WORLDS.items() for arm in _cmac_and_dre(name, *settings)],
         comparisons=[
-            beats("In Acrobot 3 tiles beat 5.", "tiles = 3", "tiles = 5", x="Acrobot"),
+            *(
+                beats(
+                    f"In Acrobot 3 tiles are best: they beat {n}.", "tiles = 3", f"tiles = {n}", x="Acrobot"
+                )
+                for n in (5, 2, 1)
+            ),
             beats("In 3-MountainCar another tiling beats 3.", _BEST_CMAC, "tiles = 3", x="3-MountainCar"),
             *(beats(f"DRE beats the best tiling in {x}.", "DRE", _BEST_CMAC, x=x) for x in _SEVEN_WORLDS),
         ],
@@ -145,7 +156,7 @@ EXPERIMENTS = (
             "Outside Acrobot, DRE is given the reward and plans on the two variables that matter. "
             "Q-learning is given neither, so this favours DRE.",
             "Acrobot is Gymnasium's, for 20 episodes. There DRE learns the reward, and replans every "
-            "500 steps on 4 points an axis.",
+            "500 steps on only 4 points an axis, to save time. That favours Q-learning.",
         ],
     ),
     Experiment(

@@ -12,7 +12,7 @@ _DIM = 10
 def smooth_cosine(seed: int, width: float) -> dict[str, ArrayLike]:
     """Kernel regression of cos x from 30 noisy samples, and how much it moves with the noise."""
     rng = np.random.default_rng(seed)
-    inputs, grid = rng.uniform(0, 2 * np.pi, (30, 1)), np.linspace(0, 2 * np.pi, 100)[:, None]
+    inputs, grid = rng.uniform(0, 2 * np.pi, (30, 1)), np.linspace(0, 2 * np.pi, 101)[:, None]
     clean = np.cos(inputs)
     both = np.hstack([clean, clean + rng.normal(0, 0.2, clean.shape)])
     noiseless, fitted = KernelRegressor(np.array([[1 / width]]), inputs, both).predict(grid).T
