@@ -11,7 +11,7 @@ CASES = [
     Case(job, goal=1, params={"command": command}, absolute=True)
     for job, command in {
         "one bound, from the shell": f"{RMAX} eps=0.1 n_states=10 gamma=0.95 steps=1e6",
-        "a sweep of a million points, from the shell": f"{RMAX} eps=0.01..0.5:1000 gamma=0.5..0.999:1000 n_states=10",
+        "a sweep of a million points": f"{RMAX} eps=0.01..0.5:1000 gamma=0.5..0.999:1000 n_states=10",
         "the same where floats overflow": f"{RMAX} eps=0.01..0.5:1000 n_states=2..1e6:1000:lin gamma=0.95",
     }.items()
 ]

@@ -2,13 +2,14 @@
 
 import pkgutil
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
 
 from kwikcheck.bounds import entries
 from kwikcheck.bounds.entry import Entry
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.errors import unknown
+from kwikcheck.errors import UsageError
 
 
 @cache
@@ -23,8 +24,15 @@ def catalogue() -> Mapping[str, Entry]:
 
 def lookup(name: str) -> Entry:
     if name not in catalogue():
-        raise unknown("bound", name, catalogue())
+        raise unknown_bound(name)
     return catalogue()[name]
+
+
+def unknown_bound(name: str) -> UsageError:
+    in_group = [known for known in catalogue() if known.startswith(f"{name.lower()}.")]
+    nearest = in_group or get_close_matches(name.lower(), catalogue(), n=1)
+    hint = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else "`kwikcheck bound` lists them."
+    return UsageError(f"Unknown bound {name!r}. {hint}")
 
 
 def formula_of(name: str) -> Formula:

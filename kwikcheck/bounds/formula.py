@@ -149,7 +149,7 @@ def read_formula(text: str, given: Collection[str]) -> Formula:
 
 
 def _with_entries(text: str, given: Collection[str]) -> Formula:
-    from kwikcheck.bounds.catalogue import catalogue, lookup  # the catalogue is itself made of formulas
+    from kwikcheck.bounds.catalogue import catalogue, lookup, unknown_bound  # it is made of formulas
 
     known = "|".join(map(re.escape, sorted(catalogue(), key=len, reverse=True)))
     parts: dict[str, Formula] = {}
@@ -161,7 +161,7 @@ def _with_entries(text: str, given: Collection[str]) -> Formula:
 
     plain = re.sub(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])", stand_in, text)
     if misspelt := _ENTRY_NAME.search(plain):
-        raise unknown("bound", misspelt[0], catalogue())
+        raise unknown_bound(misspelt[0])
     return as_formula(plain).substitute(parts)
 
 

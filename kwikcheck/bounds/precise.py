@@ -102,6 +102,8 @@ class _Arithmetic:
         self.points = points = mpmath.MPContext()
         context.prec = points.prec = bits
         self.is_last = bits == _PRECISIONS[-1]
+        # mpmath's exp, log and erf can be off in the last bits, even in its interval arithmetic.
+        self.padding = 1 + context.mpf([-1, 1]) * context.mpf(2) ** (16 - bits)
         self.operations: Operations = {
             "number": context.mpf,
             "e": lambda: +context.e,
@@ -114,12 +116,12 @@ class _Arithmetic:
             "**": self.power,
             "abs": abs,
             "ceil": lambda x: self.whole(x, points.ceil, min),
-            "erf": lambda x: self.monotone(points.erf, x) * (1 + context.mpf([-4, 4]) * context.eps),
+            "erf": self.erf,
             "exp": self.exp,
             "floor": lambda x: self.whole(x, points.floor, max),
             "log": self.log,
-            "log10": lambda x: self.log(x) / context.log(10),
-            "log2": lambda x: self.log(x) / context.log(2),
+            "log10": lambda x: self.log(x) / self.log(context.mpf(10)),
+            "log2": lambda x: self.log(x) / self.log(context.mpf(2)),
             "max": lambda x, y: self.monotone(max, x, y),
             "min": lambda x, y: self.monotone(min, x, y),
             "sqrt": self.sqrt,
@@ -150,7 +152,7 @@ class _Arithmetic:
         low, high = _ends(x)
         if low <= 0:
             raise (Undefined if high <= 0 else _Unresolved)("it takes the logarithm of a number ≤ 0")
-        return self.context.log(x)
+        return self.context.log(x) * self.padding
 
     def sqrt(self, x: _Interval) -> _Interval:
         low, high = _ends(x)
@@ -158,13 +160,24 @@ class _Arithmetic:
             raise (Undefined if high < 0 else _Unresolved)("it takes the root of a negative number")
         return self.context.sqrt(self.context.mpf([max(low, 0), high]))
 
+    def erf(self, x: _Interval) -> _Interval:
+        low, high = _ends(x)
+        if high < -4:
+            return -self.erf(-x)
+        if low > 4:  # the series is slow here, and 40 digits of the remainder are enough
+            remainder = self.context.mpf([reals.erfc(high) if high < 1e9 else 0, reals.erfc(min(low, 1e9))])
+            return 1 - remainder * (1 + self.context.mpf([-1, 1]) / 10**40)
+        return self.monotone(self.points.erf, x) * self.padding
+
     def exp(self, x: _Interval) -> _Interval:
         low, high = _ends(x)
         if low > _MAX_LOG:
             raise TooLarge
         if high > 2 * _MAX_LOG or (low < -2 * _MAX_LOG and high >= -_MAX_LOG):
             raise _Unresolved("an exponent cannot be pinned down")
-        return self.context.mpf([0, self.points.exp(-_MAX_LOG)]) if high < -_MAX_LOG else self.context.exp(x)
+        if high < -_MAX_LOG:
+            return self.context.mpf([0, self.points.exp(-_MAX_LOG)])
+        return self.context.exp(x) * self.padding
 
     def power(self, x: _Interval, y: _Interval) -> _Interval:
         (low, high), (exponent, top) = _ends(x), _ends(y)

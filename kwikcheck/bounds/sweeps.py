@@ -68,7 +68,7 @@ def read_axis(variable: Variable, given: Any) -> Numbers:
     """From "LOW..HIGH[:COUNT][:lin|log]", "A,B,C", or a sequence."""
     if isinstance(given, str) and ".." in given:
         return _read_range(variable, given)
-    items = np.asarray(given.split(",") if isinstance(given, str) else given).ravel()
+    items = np.asarray(given.split(",") if isinstance(given, str) else _listed(given)).ravel()
     if items.size == 0:
         raise UsageError(f"{variable.name} is swept over no values.")
     if items.dtype.kind not in "iuf":
@@ -78,6 +78,10 @@ def read_axis(variable: Variable, given: Any) -> Numbers:
     if bad.any():
         raise variable.refusal(items[bad.argmax()])
     return Numbers.of(floats)
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, np.ndarray) else list(given)
 
 
 def _read_range(variable: Variable, text: str) -> Numbers:

@@ -15,7 +15,7 @@ MAX_EXPONENT_DIGITS = 15
 CONSTANTS = ("e", "pi")
 FUNCTIONS = ("abs", "ceil", "erf", "exp", "floor", "log", "log10", "log2", "max", "min", "sqrt")
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
-_SYNONYMS = {"ln": "log", "ceiling": "ceil", "ε": "eps", "δ": "delta", "γ": "gamma", "π": "pi"}
+SYNONYMS = {"ln": "log", "ceiling": "ceil", "ε": "eps", "δ": "delta", "γ": "gamma", "π": "pi"}
 _SIGNS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "\n": " "})
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?(?P<exponent>\d+))?")
 
@@ -113,7 +113,7 @@ def _convert(node: ast.expr, source: bytes, depth: int) -> Tree:
                     f"A number may have {MAX_FIGURES:,} digits, and an exponent of {MAX_EXPONENT_DIGITS}."
                 )
             return Tree("number", text=digits[0])  # kept as text, since 1e-400 is no float
-        case ast.Name(name) if (name := _SYNONYMS.get(name, name)) not in FUNCTIONS:
+        case ast.Name(name) if (name := SYNONYMS.get(name, name)) not in FUNCTIONS:
             return Tree(name) if name in CONSTANTS else Tree("name", text=name)
         case ast.UnaryOp(ast.UAdd(), operand):
             return convert(operand)[0]
@@ -122,7 +122,7 @@ def _convert(node: ast.expr, source: bytes, depth: int) -> Tree:
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             return Tree(_OPERATORS[type(operator)], convert(left, right))
         case ast.Call(ast.Name(name), arguments, []):
-            return _call(_SYNONYMS.get(name, name), convert(*arguments))
+            return _call(SYNONYMS.get(name, name), convert(*arguments))
     raise UsageError(
         f"A formula cannot hold {written!r}. It may use numbers, names, + - * / ** "
         f"and calls of {', '.join(FUNCTIONS)}."

@@ -58,6 +58,18 @@ def test_refusals(change, message):
         bound("rmax.pac-mdp", **RMAX | change)
 
 
+@pytest.mark.parametrize(
+    "name", ["weisman.samples", "weissman", "Weissman.Samples", "weissman_samples", "weissman-samples"]
+)
+def test_a_misspelt_name_gets_a_suggestion(name):
+    with pytest.raises(UsageError, match=r"Did you mean .*'weissman\.samples'"):
+        bound(name, eps=0.1)
+
+
+def test_greek_letters_are_the_same_variables():
+    assert bound("kwik.coin", {"ε": 0.1, "δ": 0.05}).value == "185"
+
+
 def test_variables_left_out_leave_a_formula():
     result = bound("weissman.samples", n_states=10, delta=0.05)
     assert result.value is None

@@ -68,6 +68,11 @@ def test_assumptions_and_undefined_points():
     assert "skipped" in check_inequality("log(x) <= 0", x=(-2, 1)).summary
 
 
+def test_a_tie_between_two_spellings_is_neither_a_failure_nor_undefined():
+    result = check_inequality("sqrt(x) <= x**0.5", x=[0.999999997557263, 0.3, 0])
+    assert result.verdict == "not_refuted" and "skipped" not in result.summary
+
+
 def test_a_function_over_a_strategy():
     vectors = st.lists(st.floats(-9, 9), min_size=1, max_size=4).map(np.array)
     assert (

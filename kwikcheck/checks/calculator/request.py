@@ -1,14 +1,20 @@
 """What the user typed, as problems: compositions made, names and domains checked."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from kwikcheck.bounds.catalogue import unknown_bound
 from kwikcheck.bounds.composition import class_bounds, compose, entry_for
 from kwikcheck.bounds.entry import Entry
 from kwikcheck.bounds.formula import Formula, as_formula, is_entry_name, parse_formula
 from kwikcheck.bounds.problem import Problem
+from kwikcheck.bounds.syntax import SYNONYMS
+from kwikcheck.bounds.variables import USUAL
 from kwikcheck.checks.calculator.learner import with_learner
 from kwikcheck.errors import UsageError, unknown
+
+_WORD = re.compile(r"[A-Za-z]\w\w[\w-]*")
 
 
 class Request(NamedTuple):
@@ -24,10 +30,11 @@ def read_request(
     learner: Any = None,
     function_class: str | None = None,
 ) -> Request:
+    given = {SYNONYMS.get(name, name): value for name, value in given.items()}
     ranges = {name: value for name, value in given.items() if _is_range(value)}
     singles = {name: str(value) for name, value in given.items() if name not in ranges}
     parts = {name: text for name, text in singles.items() if is_entry_name(text) or _read(name, text).names}
-    entries = [entry_for(text) for text in texts]
+    entries = [_entry(text, given) for text in texts]
     if learner is not None:
         if "B" in given:
             raise UsageError("Give either B or a learner, not both.")
@@ -51,6 +58,13 @@ def read_request(
     for problem in problems:
         problem.check_domains()
     return Request(problems, ranges)
+
+
+def _entry(text: str, given: Mapping[str, Any]) -> Entry:
+    """A word such as "weissman" or "kwik-coin" reads as a formula, but is meant as a name."""
+    if _WORD.fullmatch(text) and not {*given, *USUAL} & set(text.split("-")):
+        raise unknown_bound(text)
+    return entry_for(text)
 
 
 def _read(name: str, text: str) -> Formula:
