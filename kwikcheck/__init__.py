@@ -33,6 +33,8 @@ __all__ = sorted(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("audit", "strategies"):
+        return import_module(f"kwikcheck.{name}")
     if name not in _EXPORTS:
         raise AttributeError(f"module 'kwikcheck' has no attribute {name!r}")
     return getattr(import_module(f"kwikcheck.{_EXPORTS[name]}"), name)

@@ -16,6 +16,7 @@ KINDS = {
     "check": ("check", "CheckResult"),
     "check-agent": ("agent", "AgentResult"),
     "check-log": ("log", "LogResult"),
+    "check-psrl": ("posterior", "PosteriorResult"),
     "lemma": ("lemma", "LemmaResult"),
     "bound": ("bound", "BoundResult"),
     "eluder": ("eluder", "EluderResult"),
