@@ -25,4 +25,5 @@ lint: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-deps statisticalrl-learners==2.2507  # for one example; it pins an old numpy
 	touch $@
