@@ -66,30 +66,42 @@ def follow(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> Floats
 
 
 @kernel
+def follow_in_order(chain: Rows, rewards: Floats, gamma: float, order: Integers, values: Floats) -> None:
+    """One sweep in place under a fixed policy, whose rows and rewards are already in `order`."""
+    for place, state in enumerate(order):
+        values[state] = _settled(chain, place, rewards[place], gamma, values, state)
+
+
+@kernel
+def _settled(rows: Rows, row: int, reward: float, gamma: float, values: Floats, state: int) -> float:
+    """A backup with the state's own loop solved (Puterman 1994, section 6.3.3)."""
+    elsewhere, staying = 0.0, 0.0
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        if rows.successors[entry] == state:
+            staying += rows.chances[entry]
+        else:
+            elsewhere += rows.chances[entry] * values[rows.successors[entry]]
+    value = reward + gamma * elsewhere
+    return value / (1 - gamma * staying) if staying else value
+
+
+@kernel
 def _settled_value(rows: Rows, rewards: Floats, gamma: float, values: Floats, state: int) -> float:
-    """The state's best value given the others', with its own loop solved (Puterman 1994, section 6.3.3)."""
-    best = -np.inf
-    for action in range(rewards.shape[1]):
-        row = state * rewards.shape[1] + action
-        elsewhere, staying = 0.0, 0.0
-        for entry in range(rows.starts[row], rows.starts[row + 1]):
-            if rows.successors[entry] == state:
-                staying += rows.chances[entry]
-            else:
-                elsewhere += rows.chances[entry] * values[rows.successors[entry]]
-        value = rewards[state, action] + gamma * elsewhere
-        best = max(best, value / (1 - gamma * staying) if staying else value)
+    best, n_actions = -np.inf, rewards.shape[1]
+    for action in range(n_actions):
+        best = max(
+            best, _settled(rows, state * n_actions + action, rewards[state, action], gamma, values, state)
+        )
     return best
 
 
 @kernel
-def gauss_seidel(rows: Rows, rewards: Floats, gamma: float, values: Floats, round_trips: int) -> None:
+def gauss_seidel(rows: Rows, rewards: Floats, gamma: float, values: Floats) -> None:
     """Sweep in place, up the states and down again, so that news travels both ways."""
-    for _ in range(round_trips):
-        for state in range(len(values)):
-            values[state] = _settled_value(rows, rewards, gamma, values, state)
-        for state in range(len(values) - 1, -1, -1):
-            values[state] = _settled_value(rows, rewards, gamma, values, state)
+    for state in range(len(values)):
+        values[state] = _settled_value(rows, rewards, gamma, values, state)
+    for state in range(len(values) - 1, -1, -1):
+        values[state] = _settled_value(rows, rewards, gamma, values, state)
 
 
 @kernel
@@ -109,7 +121,7 @@ def prioritised(
         priority, state = heapq.heappop(heap)
         if -priority != queued[state]:
             continue
-        value = _settled_value(rows, rewards, gamma, values, state)
+        value = _settled_value(rows, rewards, gamma, values, int(state))
         change = abs(value - values[state])
         values[state], urgency[state], queued[state] = value, 0.0, 0.0
         for entry in range(sources.starts[state], sources.starts[state + 1]):

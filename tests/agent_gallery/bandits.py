@@ -64,11 +64,11 @@ class GreedyOnAverage(Greedy):
 
 
 class NeverStopsExploring(Greedy):
-    case = {"world": "sure", "steps": 20_000, "horizon": 1}
+    case = {"world": "sure", "steps": 6000, "horizon": 1}
 
     def act(self, state):
         draw = self.spec.rng.random()
-        return int(draw * 5 * len(self.pulls)) if draw < 0.2 else super().act(state)
+        return int(draw * 2 * len(self.pulls)) if draw < 0.5 else super().act(state)
 
 
 class CommitsAndDithers(Greedy):
@@ -124,17 +124,20 @@ class Thompson(Ucb):
         "bound": "sqrt(n_actions*steps*log(n_actions)/2)",
         "settings": {"horizon": 1},
     }
-    doubt = 1
 
     def score(self, action):
         wins = self.paid[action]
-        return self.spec.rng.beta(1 + wins, self.doubt + self.pulls[action] - wins)
+        return self.spec.rng.beta(1 + wins, 1 + self.pulls[action] - wins)
 
 
-class ThompsonWithWrongPrior(Thompson):
+class ThompsonThatForgets(Thompson):
+    """Discounts old samples, so its posterior never narrows."""
+
     case = {"world": "two_coins", "steps": 600, "horizon": 1}
-    doubt = 500
+
+    def update(self, state, action, reward, next_state):
+        self.pulls[action], self.paid[action] = 0.7 * self.pulls[action] + 1, 0.7 * self.paid[action] + reward
 
 
 CORRECT = [Ucb, UcbInExpectation, UcbOnAverage, CommitsAndDithers, Thompson]
-BROKEN = [Greedy, GreedyInExpectation, GreedyOnAverage, NeverStopsExploring, ThompsonWithWrongPrior]
+BROKEN = [Greedy, GreedyInExpectation, GreedyOnAverage, NeverStopsExploring, ThompsonThatForgets]

@@ -47,7 +47,7 @@ class Bonus:
             if self.due(int(self.visits[state, action])):
                 self.plan()
 
-    def plan(self, sweeps=2000):
+    def plan(self, sweeps=300):
         """From V_max, every sweep stays above the fixed point."""
         n, known = np.maximum(self.visits, 1), self.known()
         rewards, laws = self.paid / n + self.bonus(n), self.moves / n[:, :, None]
@@ -128,19 +128,19 @@ class TinyBonus(Bonus):
 
 
 class BonusWithoutRoot(Bonus):
-    case = {"world": "coin", "steps": 5000, "gamma": 0.5, "eps": 0.01}
+    case = {"world": "fork", "steps": 2100, "gamma": 0.5, "eps": 0.001}
 
     def bonus(self, n):
-        return self.v_max * self.log_term(n) / (2 * n)
+        return self.v_max * math.log(1 / self.spec.delta) / (2 * n)
 
 
 class BonusWithoutHorizon(Bonus):
     """The bonus covers a reward, but not the next state's value."""
 
-    case = {"world": "fork", "steps": 6000, "gamma": 0.95, "eps": 0.01, "delta": 0.001}
+    case = {"world": "switch", "steps": 1500, "gamma": 0.99, "delta": 0.01}
 
     def bonus(self, n):
-        return super().bonus(n) / self.v_max**2
+        return np.sqrt(math.log(1 / self.spec.delta) / (2 * n))
 
 
 class FewSweepsFromZero(Bonus):

@@ -99,7 +99,7 @@ def rare_detour():
     """From state 0, one episode in a hundred goes to state 1, where action 0 loses 1."""
     transitions = np.zeros((2, 2, 2))
     transitions[0], transitions[1] = [0.99, 0.01], [1.0, 0.0]
-    return transitions, [[0.0, 0.0], [0.0, 1.0]]
+    return transitions, [[1.0, 0.0], [0.0, 1.0]]
 
 
 class RarelyWrong:

@@ -22,7 +22,7 @@ class Model(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """The counts at which an estimate is renewed, its radius from then on, and the weight of a uniform law."""
+    """The counts at which an estimate is renewed, with its radius and the weight of a uniform law."""
 
     counts: Integers
     radii: Floats

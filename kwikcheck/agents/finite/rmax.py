@@ -52,7 +52,8 @@ class ModelAgent(TableAgent):
         memory = None
         if isinstance(learner, Schedule):
             factors = _factors(spec, learner, factored)
-            memory = CountedModel(model, factors, Tally.empty(*factors.laws.shape, learner), self._pay)
+            moves = Tally.empty(len(factors.laws), factors.laws.shape[1], learner)
+            memory = CountedModel(model, factors, moves, self._pay)
         else:
             self.compiled, self._learner = False, _Plugged(spec, learner, known_below)
             self._learner.describe(model)
@@ -60,7 +61,7 @@ class ModelAgent(TableAgent):
         super().__init__(spec, memory, model.q, Choice(bool(random_ties)), model.epsilon, model.knownness)
 
     def update(self, state: int, action: int, reward: float, next_state: int) -> None:
-        if self.compiled:
+        if self.memory is not None:
             super().update(state, action, reward, next_state)
             return
         model = self.model

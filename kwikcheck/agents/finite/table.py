@@ -34,7 +34,7 @@ def learn(self: Any, stage: int, state: int, action: int, reward: float, next_st
     self.learn(stage, state, action, reward, next_state)
 
 
-@overload(learn, inline="always", jit_options={"error_model": "numpy"})  # type: ignore[untyped-decorator]
+@overload(learn, inline="always", jit_options={"error_model": "numpy"})
 def _learn_by_type(self, stage, state, action, reward, next_state):  # type: ignore[no-untyped-def]
     # Choosing by type, unlike passing a function, lets numba cache the caller.
     return self.instance_class.learn

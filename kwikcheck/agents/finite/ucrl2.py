@@ -62,7 +62,7 @@ def _plan(counts: _Counts) -> None:
     reward_radius, move_radius = first_radii(n_states, n_actions, step, counts.delta)
     rewards, values, updated = np.empty_like(q), np.zeros(n_states), np.zeros(n_states)
     for pair in np.ndindex(q.shape):
-        seen = max(counts.visits[pair], 1.0)
+        seen = np.maximum(counts.visits[pair], 1.0)
         counts.replan_at[pair] = counts.visits[pair] + seen
         counts.epsilon[pair] = counts.scale * move_radius / math.sqrt(seen)
         rewards[pair] = min(counts.paid[pair] / seen + counts.scale * reward_radius / math.sqrt(seen), 1.0)

@@ -29,8 +29,8 @@ SYMBOLS = {"S": "n_states", "A": "n_actions", "T": "steps", "H": "horizon", "K":
 _RANGES: dict[str, Range] = {"eps": (0.01, 1.0), "delta": (0.001, 0.5), "steps": (1, 10**8)}
 _SIZES: dict[str, Range] = {"n_states": (2, 10), "n_actions": (2, 4)}
 _FAMILY_RANGES: dict[str, dict[str, Range]] = {
-    "discounted": {"gamma": (0.5, 0.95)},
-    "episodic": {"horizon": (1, 10)},
+    "discounted": {"gamma": (0.5, 0.99)},
+    "episodic": {"horizon": (1, 20)},
     "average": {},
 }
 _LIMITS: dict[str, Range] = {

@@ -84,7 +84,8 @@ def _judge(session: Session, attack: Attack) -> Finding:
     (closest,) = witnesses(session, [attack.closest])
     usage = usage_of(attack.closest)
     doubt = _doubt(attack, closest)
-    survived = f"None of {attack.tested:,} scenarios broke it. In the closest, {wording.measurement(closest, usage)}."
+    measured = wording.measurement(closest, usage)
+    survived = f"None of {attack.tested:,} scenarios broke it. In the closest, {measured}."
     finding = _inconclusive(doubt) if doubt else {"verdict": "not_refuted", "summary": survived}
     return finding | {"worst": closest, "usage": usage}
 
@@ -94,11 +95,10 @@ def _doubt(attack: Attack, closest: AgentWitness) -> str | None:
     least, most = problem.claim.settings["steps"]
     if not attack.tested and attack.scenarios >= 5:
         return wording.untested(problem.claim, closest, min(problem.longest, most))
-    if attack.underpowered:
-        return wording.TOO_LITTLE
-    if (reached := int(attack.covered["steps"][1])) <= least - closest.spec.get("horizon", 1):
+    reached = int(attack.covered["steps"][1]) if attack.tested else least
+    if reached <= least - closest.spec.get("horizon", 1):
         return f"Runs of {least:,} steps were asked for, but this budget reached {reached:,}. Raise --budget."
-    return None
+    return wording.TOO_LITTLE if attack.underpowered else None
 
 
 def usage_of(confirmation: Confirmation) -> float:

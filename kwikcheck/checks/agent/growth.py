@@ -49,7 +49,7 @@ def fit_exponents(session: Session, problem: Problem) -> list[Exponent]:
 def _sweeps(problem: Problem) -> dict[str, list[Any]]:
     """Values of each variable that the formula uses and the settings leave free."""
     settings, used = problem.claim.settings, problem.claim.formula().names
-    sweeps = {}
+    sweeps: dict[str, list[Any]] = {}
     for name in ("steps", "eps", "n_states"):
         low, high = settings.get(name, (1, 1))
         if name == "steps":

@@ -79,7 +79,7 @@ class Total(Measure):
         return cls.most(scenario) / (scenario.bound * (1 + ROUNDING) + ROUNDING)
 
     def _accumulate(self, amounts: Any) -> Floats:
-        sums = self.total + np.cumsum(amounts, dtype=float)
+        sums: Floats = self.total + np.cumsum(amounts, dtype=float)
         self.total = float(sums[-1])
         return sums
 

@@ -7,7 +7,7 @@ that mean is eps below V* is surely a mistake.
 from typing import Any
 
 from kwikcheck.checks.agent.measure import ROUNDING, Series, Total
-from kwikcheck.checks.agent.play import Block, Reading
+from kwikcheck.checks.agent.play import Block, Reading, offers
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.simulate import mean_gaps
 
@@ -21,7 +21,7 @@ class Mistakes(Total):
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
-        self.reading = Reading(policy=hasattr(self.agent, "policy"))
+        self.reading = Reading(policy=offers(self.agent, "policy"))
 
     @classmethod
     def most(cls, scenario: Scenario) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent.claim import Problem
-from kwikcheck.checks.agent.play import Player, Reading, read_q_values
+from kwikcheck.checks.agent.play import Player, Reading, offers, read_q_values
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.exact import evaluate_policy
@@ -25,7 +25,7 @@ def other_counts(
         return {}
     steps, counts = min(steps, _MOST_STEPS), {}
     run = Run(problem, scenario, factory, seed, index)
-    if hasattr(run.agent, "q_values"):
+    if offers(run.agent, "q_values"):
         counts[f"steps whose greedy policy was eps-suboptimal, of the first {steps:,}"] = _greedy(run, steps)
     estimate = _rolled_out(Run(problem, scenario, factory, seed, index), steps, problem.longest)
     if estimate is not None:

@@ -55,6 +55,11 @@ class Reading:
     hook: Hook | None = None
 
 
+def offers(agent: Any, method: str) -> bool:
+    """Many agents keep an array under such a name as `policy`, and that is no offer."""
+    return callable(getattr(agent, method, None))
+
+
 def is_compiled(agent: Any) -> bool:
     """Whether the compiled loop would do just what the agent's methods do."""
     table = sys.modules.get("kwikcheck.agents.finite.table")  # importing it would cost every check numba
@@ -95,7 +100,7 @@ class Player:
         """The next `count` steps, or fewer if the clock passes `deadline`."""
         agent, hook, n_actions, horizon = self.agent, self.reading.hook, self.told["n_actions"], self.horizon
         act, update, move, beat = agent.act, agent.update, self.world.step, watchdog.beat
-        end_episode = getattr(agent, "end_episode", None)
+        end_episode = agent.end_episode if offers(agent, "end_episode") else None
         chances = np.empty((count, n_actions)) if self.reading.policy else None
         rows = np.empty((count, n_actions)) if self.reading.values else None
         state, stage, step = self.state, self.done % (horizon or 1), self.done

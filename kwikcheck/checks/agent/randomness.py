@@ -10,7 +10,9 @@ class Randomness:
     """Watches `spec.rng` and the global generators from now on, and any that `watch` finds on the agent."""
 
     def __init__(self, rng: np.random.Generator) -> None:
-        self._watched = [(source, _state(source)) for source in (rng, np.random, random)]
+        self._watched: list[tuple[Any, Any]] = [
+            (source, _state(source)) for source in (rng, np.random, random)
+        ]
 
     def watch(self, agent: Any) -> None:
         kinds = np.random.Generator | np.random.RandomState | random.Random

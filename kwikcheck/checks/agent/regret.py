@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent.measure import ROUNDING, Series, Total
-from kwikcheck.checks.agent.play import Block, Reading, is_compiled, read_q_values
+from kwikcheck.checks.agent.play import Block, Reading, is_compiled, offers, read_q_values
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.exact import evaluate_episode
 from kwikcheck.planning.mdp import Floats
@@ -45,25 +45,33 @@ class EpisodicRegret(_Regret):
         self._amounts: list[float] = []
         self._allowed: list[Any] = []
         compiled = is_compiled(self.agent) and self.scenario.stop > _LONGEST_READ
-        self._follows_plan = hasattr(self.agent, "q_values") and not compiled
+        self._follows_plan = offers(self.agent, "q_values") and not compiled
         if self._follows_plan:
-            self.reading = Reading(policy=hasattr(self.agent, "policy"), hook=self._observe)
+            self.reading = Reading(policy=offers(self.agent, "policy"), hook=self._observe)
 
     @classmethod
     def allowed(cls, scenario: Scenario) -> float:
         return scenario.delta * (1 + MARGIN_SHARE)
 
     def _observe(self, stage: int, state: int, action: int) -> None:
-        if stage == 0 and self._follows_plan:
-            table, truth = read_q_values(self.agent, self.scenario.told), self.truth
-            table = np.broadcast_to(table, truth.gaps.shape) if table.ndim == 2 else table[: len(truth.gaps)]
-            plan = ~(table < table.max(axis=2, keepdims=True))  # of tied actions, the best will count
+        if not self._follows_plan:
+            return
+        if stage == 0:
+            plan = self._plan()
             if (regrets := self._regrets.get(key := plan.tobytes())) is None:
-                regrets = truth.values[0] - evaluate_episode(truth.mdp, plan) - 2 * truth.error
+                regrets = self.truth.values[0] - evaluate_episode(self.truth.mdp, plan) - 2 * self.truth.error
                 if len(self._regrets) < _PLANS_KEPT:
                     self._regrets[key] = regrets
             self._amounts.append(regrets[state])
             self._allowed.append(plan)
+        elif stage == len(self.truth.gaps) - 1:  # a plan that changed on the way was not the episode's policy
+            self._follows_plan = self._plan()[stage].tobytes() == self._allowed[-1][stage].tobytes()
+
+    def _plan(self) -> Any:
+        """The greedy actions, as a mask (horizon, S, A). Of tied actions, the best will count."""
+        table, shape = read_q_values(self.agent, self.scenario.told), self.truth.gaps.shape
+        greedy = ~(table < table.max(axis=-1, keepdims=True))
+        return greedy[None].repeat(shape[0], axis=0) if table.ndim == 2 else greedy[: shape[0]]
 
     def _keeps_to_plans(self, block: Block) -> bool:
         episodes = np.arange(len(block)) // len(self.truth.gaps)
@@ -101,8 +109,8 @@ def margin(scenario: Scenario) -> float:
     largest = float(setting.truth.worst_path[setting.world.start > 0].max())
     azuma = largest * math.sqrt(scenario.stop / len(setting.truth.gaps) * log / 2)
     if math.isinf(scenario.bound):
-        return azuma
-    return min(azuma, math.sqrt(2 * largest * scenario.bound * log) + 2 * largest * log / 3)
+        return float(azuma)
+    return float(min(azuma, math.sqrt(2 * largest * scenario.bound * log) + 2 * largest * log / 3))
 
 
 class AverageRegret(_Regret):
@@ -173,7 +181,7 @@ class PriorRegret(ExpectedRegret):
 
 
 class AveragePriorRegret(PriorRegret):
-    """Gaps would need a constant of the world's, so the bet is on regret plus the steps, which is not negative."""
+    """Gaps would need a constant of the world's, so the bet is on regret plus steps, never negative."""
 
     quantity = "regret so far"
 

@@ -14,7 +14,7 @@ from kwikcheck.checks.agent import conditions, regret, sources
 from kwikcheck.checks.agent.claim import AgentClaim, Problem
 from kwikcheck.checks.agent.measure import Measure, Series
 from kwikcheck.checks.agent.mistakes import Mistakes
-from kwikcheck.checks.agent.play import Block
+from kwikcheck.checks.agent.play import Block, offers
 from kwikcheck.checks.agent.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.simulate import block_sizes, new_player
@@ -74,7 +74,7 @@ class Run:
         spec = Spec(**copy.deepcopy(told), rng=self.own_rng)
         self.agent = factory(spec, **copy.deepcopy(dict(problem.params)))
         for method in ("act", "update", *kind.needs):
-            if not callable(getattr(self.agent, method, None)):
+            if not offers(self.agent, method):
                 why = f", which the claim {problem.claim.claim} needs" if method in kind.needs else ""
                 raise breach(
                     f"The agent ({type(self.agent).__name__}) has no {method} method{why}", None, factory

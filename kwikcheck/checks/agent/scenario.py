@@ -77,9 +77,14 @@ def genes(problem: Problem) -> Genes:
         found["gamma"] = [min(max(gamma, low), high) for gamma in inner]
     if "horizon" in settings:
         found["horizon"] = ladder("horizon", *settings["horizon"])
-    if claim.claim == "pac-mdp" and claim.family == "discounted" and sources.is_searched(problem):
+    if claim.claim == "pac-mdp" and claim.family == "discounted" and _any_shape(problem):
         found["tie"] = (None, None, 1.05, 1.5)  # no gap is more than this many times eps
     return found
+
+
+def _any_shape(problem: Problem) -> bool:
+    """Whether worlds may be blended out of their shape: a maze, for one, would no longer be certain."""
+    return sources.is_searched(problem) and "shape" not in problem.claim.settings
 
 
 def _from_zero(name: str, low: float, high: float) -> list[float]:
@@ -87,7 +92,7 @@ def _from_zero(name: str, low: float, high: float) -> list[float]:
 
 
 def themes(problem: Problem) -> Sequence[Mapping[str, Any]]:
-    """Worlds that are hard in one way, each also at the settings where a claim is most demanding."""
+    """Worlds that are hard in one way, each also where learning is soonest and where a claim is strictest."""
     worlds: list[dict[str, Any]] = [
         {"shape": "bandit", "n_states": min, "reward_noise": "bernoulli", "level": 0.7},
         {"shape": "bandit", "n_states": min, "reward_noise": "mixed", "level": 0.5, "gap": 0.5},
@@ -95,21 +100,27 @@ def themes(problem: Problem) -> Sequence[Mapping[str, Any]]:
         {"shape": "ring", "reward_noise": "bernoulli"},
         {"shape": "cliff", "n_states": min, "gap": 1.0},
         {"shape": "jackpot", "n_states": min},
+        {"shape": "jackpot", "n_states": min, "gap": 1.0, "chance": 0.02, "leave": 0.03},
         {"shape": "fork", "gap": 1.0, "level": 0.5},
         {"shape": "lock", "leave": 1.0, "level": 0.1, "reward_noise": "none"},
         {"shape": "lock", "leave": 1.0, "gap": 1.0},
         {"shape": "river"},
         {},
     ]
-    if problem.claim.claim not in BOUNDED:
-        demanding = [{"eps": min, "gamma": max, "horizon": max}, {"eps": min, "delta": max, "n_actions": min}]
+    soonest: dict[str, Any] = {
+        "n_actions": min,
+        "horizon": min,
+        "gamma": min,
+        "eps": _second_largest,
+        "delta": max,
+    }
+    longest: dict[str, Any] = {"n_actions": min, "stretch": max, "delta": min}
+    if problem.claim.claim in BOUNDED:
+        extremes = [{}, soonest, longest | {"horizon": min}]
     else:
-        smallest = {"n_actions": min, "horizon": min, "delta": max}
-        demanding = [
-            smallest | {"stretch": max, "delta": min},
-            smallest | {"gamma": min, "eps": _second_largest},
-        ]
-    return [world | extra for world in worlds for extra in [{}, *demanding]]
+        strictest: dict[str, Any] = {"eps": min, "gamma": max, "horizon": max, "delta": min}
+        extremes = [{}, soonest | {"stretch": max}, strictest, longest | {"eps": min}]
+    return [world | extreme for world in worlds for extreme in extremes]
 
 
 def _second_largest(values: Sequence[float]) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import truth as truths
-from kwikcheck.checks.agent.play import Block, Player, Reading, is_compiled
+from kwikcheck.checks.agent.play import Block, Player, Reading, is_compiled, offers
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import Floats, Integers
@@ -84,12 +84,9 @@ def simulate(
     told |= {name: value for name, value in extras.items() if value is not None}
     world_rng, own_rng = np.random.default_rng(seed).spawn(2)
     agent = factory(Spec(**told, rng=own_rng), **params)
-    reading = Reading(values=hasattr(agent, "q_values"), policy=hasattr(agent, "policy"))
-    player = new_player(agent, world, told, world_rng, reading)
     ends = np.append(np.arange(window, steps, window), steps)
     sums = np.zeros((6, len(ends)))
-    for count in block_sizes(steps, player.horizon):
-        block = player.advance(count)
+    for block in _logged_blocks(agent, world, told, world_rng):
         gaps = truth.gaps_at(block.stages, block.states)
         mistakes = mean_gaps(block, gaps) >= eps
         logged = (
@@ -101,7 +98,30 @@ def simulate(
             block.knownness,
         )
         first = block.first // window
-        cuts = np.maximum(np.arange(first * window - block.first, count, window), 0)
+        cuts = np.maximum(np.arange(first * window - block.first, len(block), window), 0)
         for row, column in zip(sums, logged, strict=True):
             row[first : first + len(cuts)] += np.nan if column is None else np.add.reduceat(column, cuts)
     return Log(ends, *(sums / np.diff(ends, prepend=0)))
+
+
+def _logged_blocks(
+    agent: Any, world: FiniteWorld, told: dict[str, Any], rng: np.random.Generator
+) -> Iterator[Block]:
+    """The compiled loop logs an agent's tables `epsilon` and `knownness` itself. Other agents need a hook."""
+    notes: list[tuple[float, float]] = []
+
+    def note(stage: int, state: int, action: int) -> None:
+        notes.append((agent.epsilon[state, action], agent.knownness[state, action]))
+
+    hook = (
+        note if hasattr(agent, "knownness") and hasattr(agent, "epsilon") and not is_compiled(agent) else None
+    )
+    player = new_player(
+        agent, world, told, rng, Reading(offers(agent, "q_values"), offers(agent, "policy"), hook)
+    )
+    for count in block_sizes(told["steps"], player.horizon):
+        block = player.advance(count)
+        if hook:
+            block.epsilons, block.knownness = np.transpose(notes)
+            notes.clear()
+        yield block

@@ -58,7 +58,7 @@ def draw_from_prior(problem: Problem, rng: np.random.Generator) -> FiniteWorld:
 
 
 def as_world(thing: Any) -> FiniteWorld:
-    """A world, a toy-text environment, (transitions, rewards[, start]), or a dict or object of those names."""
+    """A world, a toy-text environment, or `transitions`, `rewards` and `start` in a tuple, dict or object."""
     if isinstance(thing, FiniteWorld):
         return thing
     if hasattr(thing, "unwrapped"):
@@ -74,7 +74,7 @@ def as_world(thing: Any) -> FiniteWorld:
         )
     if not {"transitions", "rewards"} <= parts.keys():
         raise UsageError(
-            f"A world is (transitions, rewards), of shapes (S, A, S) and (S, A), or a FiniteWorld; not {thing!r:.100}."
+            f"A world is (transitions (S, A, S), rewards (S, A)) or a FiniteWorld, not {thing!r:.100}."
         )
     return FiniteWorld.of(*(parts[name] for name in names if name in parts), bernoulli=True)
 

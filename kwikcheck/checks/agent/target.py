@@ -11,7 +11,7 @@ from kwikcheck.checks.agent import scenario as scenarios
 from kwikcheck.checks.agent.claim import BOUNDED, Problem
 from kwikcheck.checks.agent.run import Run, measure_of, staged
 from kwikcheck.checks.agent.scenario import Scenario
-from kwikcheck.checks.budget import Meter
+from kwikcheck.checks.budget import SCENARIO_OVERHEAD, Meter
 from kwikcheck.checks.target import Genes, Lead, Outcome, weighted_quantile
 
 UNSCORABLE = "unscorable"  # in what a lead covered: a random agent without `policy` was met
@@ -45,10 +45,9 @@ class AgentTarget:
             scenario = self._within_reach(scenarios.build(problem, values), values["steps"])
             reach = kind.reach(scenario)
             if reach <= 1:  # no agent could fail here, so a token run will do
-                scenario, runs = (
-                    replace(scenario, stop=min(scenario.stop, _TOKEN_RUN * (scenario.setting.horizon or 1))),
-                    1,
-                )
+                token = _TOKEN_RUN if meter.timed else SCENARIO_OVERHEAD  # a step budget must notice the cost
+                unit = scenario.setting.horizon or 1
+                scenario, runs = replace(scenario, stop=min(scenario.stop, math.ceil(token / unit) * unit)), 1
             scenario, pilots = self._pilot(scenario, factory, seed, runs, meter)
         unscorable = any(run.measure.unscorable for run in pilots)
         ratios, allowed = np.array([run.measure.ratio for run in pilots]), kind.allowed(scenario)

@@ -32,7 +32,8 @@ class Truth:
 
     def gaps_at(self, stages: Integers, states: Any) -> Floats:
         """V* − Q* of every action, at each step of a run."""
-        return self.gaps.reshape(-1, self.mdp.n_actions).take(stages * self.mdp.n_states + states, axis=0)
+        rows = self.gaps.reshape(-1, self.mdp.n_actions)
+        return np.asarray(rows.take(stages * self.mdp.n_states + states, axis=0))  # quicker than indexing
 
     @cached_property
     def worst_episode(self) -> Floats:

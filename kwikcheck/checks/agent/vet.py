@@ -83,10 +83,10 @@ def _record(run: Run, seconds: float, meter: Meter) -> Any:
 
 
 def _pace(problem: Problem, scenario: Scenario, factory: Any, compiled: bool) -> float:
+    """The quickest block's seconds a step. Early steps replan most, and a slow pilot is cut short anyway."""
     timed = _of_length(problem, scenario, _TIMED_COMPILED_STEPS if compiled else _TIMED_STEPS)
-    paces = []
-    for index in range(2):  # the first may compile
-        started, run = monotonic(), Run(problem, timed, factory, 0, index)
-        run.finish(_TIMED_SECONDS)
-        paces.append((monotonic() - started) / run.player.done)
+    paces, run, last = [], Run(problem, timed, factory, 0, 0), monotonic()
+    for block, _ in run.blocks(_TIMED_SECONDS):
+        paces.append((monotonic() - last) / len(block))
+        last = monotonic()
     return min(paces)

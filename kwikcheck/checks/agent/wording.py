@@ -1,6 +1,7 @@
 """Claims and findings about agents in plain words."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.regret import MARGIN_SHARE
@@ -28,7 +29,7 @@ _STATEMENTS = {
         f"{_THEOREM_22}, condition 3, and Lemma 26",
     ),
     "certificates": (
-        _LIKELY + "at every step every pair's estimated law is within its certificate of the true one, in L1",
+        _LIKELY + "at every step each pair's estimated law is within its certificate, in L1",
         r"\Pr\left(\exists t, s, a:\ \|\hat{T}_t(s, a) - T(s, a)\|_1 > \varepsilon_t(s, a)\right) \leq \delta",
         "What the proof of Nouri 2011, Theorem 14 asks of its learner",
     ),
@@ -53,12 +54,12 @@ _REGRETS = {
     ),
 }
 _FAILURES = {
-    "optimism": "Optimism is lost",
-    "accuracy": "The agent overrates its own policy",
-    "certificates": "A certificate is wrong",
-    "surprises": "Surprises pass F = {bound:.6g}",
-    "pac-mdp": "Mistakes pass F = {bound:.6g}",
-    "regret": "Regret passes F = {bound:.6g}",
+    "optimism": "optimism is lost",
+    "accuracy": "the agent overrates its own policy",
+    "certificates": "a certificate is wrong",
+    "surprises": "surprises pass F = {bound:.6g}",
+    "pac-mdp": "mistakes pass F = {bound:.6g}",
+    "regret": "regret passes F = {bound:.6g}",
 }
 _NEVER_EXPOSED = {
     "optimism": "The agent's value never fell below V_max in a state where V* is above eps",
@@ -68,12 +69,12 @@ _NEVER_EXPOSED = {
 
 TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
 UNSCORABLE = (
-    "The agent draws random numbers and has no policy(state), so its actions do not show its mistakes: a good "
-    "policy may now and then take a bad action. Add policy(state), which returns the chance of each action."
+    "The agent draws random numbers and has no policy(state), so its actions do not show its mistakes: "
+    "a good policy may take a bad action. Add policy(state), which returns the chance of each action."
 )
 
 
-def statement(claim: AgentClaim) -> dict[str, str]:
+def statement(claim: AgentClaim) -> dict[str, Any]:
     words, latex, source = _regret_statement(claim) if claim.claim == "regret" else _STATEMENTS[claim.claim]
     slack = claim.settings.get("slack", (1,))[-1]
     eps, eps_latex = ("eps", r"\varepsilon") if slack == 1 else (f"{slack:g}·eps", rf"{slack:g}\varepsilon")
@@ -106,21 +107,17 @@ def _regret_statement(claim: AgentClaim) -> tuple[str, str, str]:
 
 
 def refutation(claim: AgentClaim, witness: AgentWitness) -> str:
-    rate, sizes = witness.evidence.rate, witness.spec
-    where = (
-        f"In a world of {sizes['n_states']} states and {sizes['n_actions']} actions"
-        if witness.world
-        else "There"
-    )
+    rate, told, steps = witness.evidence.rate, witness.spec, f"{witness.stop:,} steps"
+    world = f"{told['n_states']}-state, {told['n_actions']}-action" if witness.world else "continuous"
     if witness.regret_scale:
-        found = f"mean regret over {witness.stop:,} steps is {_mean_regret(witness)}, above F = {witness.bound:.6g}"
+        found = f"mean regret over {steps} is {_mean_regret(witness)}, above F = {witness.bound:.6g}"
     else:
-        what = _FAILURES[claim.claim].format(bound=witness.bound)
         found = (
-            f"{what[0].lower()}{what[1:]} within {witness.stop:,} steps with chance about {chance(rate.estimate)} "
-            f"(at least {chance(max(rate.lower, rate.allowed))}), where {chance(rate.allowed)} is allowed"
+            f"{_FAILURES[claim.claim].format(bound=witness.bound)} within {steps} with chance about "
+            f"{chance(rate.estimate)} (at least {chance(max(rate.lower, rate.allowed))}), "
+            f"where {chance(rate.allowed)} is allowed"
         )
-    return f"{where}, {found}. Confirmed on {rate.runs:,} fresh runs."
+    return f"In one {world} world, {found}. Confirmed on {rate.runs:,} fresh runs."
 
 
 def _mean_regret(witness: AgentWitness) -> str:
@@ -134,37 +131,38 @@ def _mean_regret(witness: AgentWitness) -> str:
 
 def measurement(witness: AgentWitness, usage: float) -> str:
     rate = witness.evidence.rate
+    runs = f"{rate.runs:,} fresh runs"
     if witness.regret_scale:
-        return f"mean regret over {rate.runs:,} fresh runs was {_mean_regret(witness)}, against F = {witness.bound:.6g}"
+        return f"mean regret over {runs} was {_mean_regret(witness)}, against F = {witness.bound:.6g}"
     room = "F" if witness.bound is not None else "the room that the claim leaves"
     return (
-        f"the agent used about {max(usage, 0):.0%} of {room}, and the failure rate over {rate.runs:,} fresh runs was about "
+        f"the agent used about {max(usage, 0):.0%} of {room}, and the failure rate over {runs} was about "
         f"{chance(rate.estimate)} (at most {chance(rate.upper)}), where {chance(rate.allowed)} is allowed"
     )
 
 
 def untested(claim: AgentClaim, closest: AgentWitness, longest: int) -> str:
     """Why no scenario could have failed, and what would decide it."""
+    runs = f"in runs of up to {longest:,} steps"
     longer = "Allow longer runs (a larger --budget, or --set steps=...)"
     if claim.bound is None:
         return (
-            f"{_NEVER_EXPOSED[claim.claim]}, in runs of up to {longest:,} steps, so the claim could not fail. "
+            f"{_NEVER_EXPOSED[claim.claim]}, {runs}, so the claim could not fail. "
             f"{longer}, or settings under which the agent learns sooner."
         )
-    error = f", with a grid error of {closest.value_error:.3g} that a mistake must exceed" * (
-        closest.world is None
-    )
+    if closest.world is None:
+        runs += f", where a mistake must exceed eps by the grid's error of {2 * closest.value_error:.3g}"
     return (
-        f"Not even the worst agent could have passed the bound in runs of up to {longest:,} steps{error}. In the closest "
-        f"scenario F was {closest.bound:.4g}. {longer}, choose settings under which F is smaller, or check a "
-        "condition that its proof rests on (--claim optimism)."
+        f"Not even the worst agent could have passed the bound {runs}. In the closest scenario F was "
+        f"{closest.bound:.4g}. {longer}, choose settings under which F is smaller, or check a condition "
+        "that its proof rests on (--claim optimism or certificates)."
     )
 
 
 def growth(exponents: list[Exponent]) -> str:
     fits = [
-        f"in {each.variable} {each.fitted:.2f} ({each.lower:.2f} to {each.upper:.2f}), claimed {each.claimed:.2f}"
-        for each in exponents
+        f"in {fit.variable} {fit.fitted:.2f} ({fit.lower:.2f} to {fit.upper:.2f}), claimed {fit.claimed:.2f}"
+        for fit in exponents
     ]
     found = f"Fitted exponents: {'; '.join(fits)}." if fits else "No exponent could be fitted."
     return f"A big-O claim has no value that a run could pass; give its constant to test it. {found}"

@@ -1,5 +1,7 @@
 """Random, factored and grid MDPs, each fixed by its seed."""
 
+from typing import Any
+
 import numpy as np
 
 from kwikcheck.errors import UsageError
@@ -55,7 +57,7 @@ def grid(size: int = 10, slip: float = 0.2) -> FiniteWorld:
     return FiniteWorld.of(_sparse(successors, chances, size * size), rewards, name="grid")
 
 
-def _sparse(successors: np.ndarray, chances: np.ndarray, n_states: int) -> object:
+def _sparse(successors: np.ndarray, chances: np.ndarray, n_states: int) -> Any:
     from scipy.sparse import csr_array
 
     pairs = np.repeat(np.arange(len(successors)), successors.shape[1])

@@ -1,0 +1,129 @@
+"""What each iterative method does between two full backups: from one backup to the next values."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from kwikcheck.planning import sweeps
+from kwikcheck.planning.mdp import MDP, Floats, Integers, Rows, rounding_error
+
+_SLOW_MIXING = 0.95  # a sweep that leaves more than this times γ of the span marks a chain that mixes slowly
+_ALIGNED = 0.999  # the cosine above which two changes count as one mode
+_ORDERED_SWEEPS = 25
+
+
+class Backup(NamedTuple):
+    before: Floats
+    after: Floats
+    policy: Integers
+    lowest: float  # V* is at least `after` plus this
+    shortfall: float  # the tolerance over the error bound
+
+
+Step = Callable[[Backup], Floats]
+
+
+class Evaluation:
+    """Synchronous sweeps under the greedy policy: few while it keeps changing, and more as it settles."""
+
+    def __init__(self, mdp: MDP, gamma: float, max_sweeps: int) -> None:
+        self._mdp, self._gamma, self._max_sweeps = mdp, gamma, max_sweeps
+        self._policy = np.full(mdp.n_states, -1)
+        self._terminates = mdp.row_sum_range[0] < 1 - 1e-6
+        self.mixes_slowly = False
+
+    def __call__(self, backup: Backup) -> Floats:
+        changed = np.count_nonzero(backup.policy != self._policy) / len(self._policy)
+        if changed:
+            self._policy, self._sweep = backup.policy, self._sweep_under(backup.policy)
+        values = backup.after
+        last = span = self._span(values, backup.before)
+        enough = span * max(min(changed, 0.3) ** 1.5, backup.shortfall / 2)
+        for _ in range(self._max_sweeps):
+            previous, values = values, self._sweep(values)
+            last, span = span, self._span(values, previous)
+            if span <= enough:
+                return values
+        self.mixes_slowly = span > _SLOW_MIXING * self._gamma * last
+        return values
+
+    def _span(self, after: Floats, before: Floats) -> float:
+        """How far the change is from a constant that the error bound could absorb."""
+        change = after - before
+        least, most = float(change.min()), float(change.max())
+        return max(most, 0) - min(least, 0) if self._terminates else most - least
+
+    def _sweep_under(self, policy: Integers) -> Callable[[Floats], Floats]:
+        mdp, gamma = self._mdp, self._gamma
+        if mdp.sparse:
+            return partial(sweeps.follow, *_chain(mdp, np.arange(mdp.n_states), policy), gamma)
+        chain, rewards = mdp.under(policy)
+        return lambda values: rewards + gamma * (chain @ values)
+
+
+class GaussSeidel:
+    """Sweeps in place. With `ordered`, most are under the greedy policy, from the best state to the worst."""
+
+    def __init__(self, mdp: MDP, gamma: float, ordered: bool = False) -> None:
+        self._mdp, self._gamma, self._ordered = mdp, gamma, ordered
+        self._round_trip = partial(sweeps.gauss_seidel, mdp.rows, mdp.rewards, gamma)
+        self._started = False
+
+    def __call__(self, backup: Backup) -> Floats:
+        mdp, values = self._mdp, backup.after
+        if not self._started:
+            # From below, a sweep follows the actions that lead to fresh values; from above it avoids them.
+            floor = min(float(mdp.rewards.min()), 0.0) / (1 - self._gamma)
+            values, self._started = np.maximum(values + backup.lowest, floor), True
+        elif self._ordered:
+            order = np.argsort(-values)
+            sweep = partial(
+                sweeps.follow_in_order, *_chain(mdp, order, backup.policy[order]), self._gamma, order
+            )
+            self._repeat(sweep, values, _ORDERED_SWEEPS)
+            return self._repeat(self._round_trip, values, 1)
+        return self._repeat(self._round_trip, values, 3)
+
+    def _repeat(self, sweep: Callable[[Floats], None], values: Floats, count: int) -> Floats:
+        """News travels fast in place, so soon one slow mode is left. Aitken's sum then skips to its end."""
+        change = np.zeros_like(values)
+        for _ in range(count):
+            before, previous = values.copy(), change
+            sweep(values)
+            change = values - before
+            overlap, earlier = change @ previous, previous @ previous
+            if overlap > _ALIGNED * np.sqrt(earlier * (change @ change)) and overlap < self._gamma * earlier:
+                values += change * (overlap / (earlier - overlap))
+                change[:] = 0
+        return values
+
+
+def adaptive(mdp: MDP, gamma: float) -> Step:
+    evaluation = Evaluation(mdp, gamma, 20)
+    if not mdp.sparse:
+        return evaluation
+    gauss_seidel = GaussSeidel(mdp, gamma, ordered=True)
+    return lambda backup: gauss_seidel(backup) if evaluation.mixes_slowly else evaluation(backup)
+
+
+def prioritised(mdp: MDP, gamma: float) -> Step:
+    starts, successors, chances = mdp.rows
+    order = np.argsort(successors, kind="stable")
+    pairs = np.repeat(np.arange(mdp.rewards.size, dtype=np.uint32), np.diff(starts))
+    columns = np.searchsorted(successors[order], np.arange(mdp.n_states + 1))
+    sources = Rows(columns.astype(np.uint32), pairs[order], chances[order])
+
+    def step(backup: Backup) -> Floats:
+        urgency = np.abs(backup.after - backup.before)
+        floor = max(urgency.max() / 100, rounding_error(backup.after))
+        sweeps.prioritised(mdp.rows, sources, mdp.rewards, gamma, backup.before, urgency, floor)
+        return backup.before
+
+    return step
+
+
+def _chain(mdp: MDP, states: Integers, actions: Integers) -> tuple[Rows, Floats]:
+    pairs = states * mdp.n_actions + actions
+    return sweeps.select(mdp.rows, pairs), mdp.rewards.ravel()[pairs]
