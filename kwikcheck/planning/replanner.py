@@ -33,6 +33,6 @@ class Replanner:
         """
         for _ in range(max_round_trips):
             before = self.values.copy()
-            gauss_seidel(self._rows, rewards.reshape(self._rewards_shape), self._gamma, self.values, 1)
+            gauss_seidel(self._rows, rewards.reshape(self._rewards_shape), self._gamma, self.values)
             if np.abs(self.values - before).max() <= tolerance * np.ptp(self.values):
                 return

@@ -150,7 +150,12 @@ EXPERIMENTS = (
             ),
         ],
         displays=[Curves("MountainCar", smooth=5)],
-        departures=[*_FITTED_Q_DEPARTURES, TUNED, "There are 50 episodes, and a refit every 200 steps."],
+        departures=[
+            *_FITTED_Q_DEPARTURES,
+            TUNED,
+            "There are 50 episodes, and a refit every 200 steps.",
+            "The Boolean form keeps the text's threshold of 0.8, so it needs a larger scale, 0.01.",
+        ],
     ),
     Experiment(
         "fig-6.7",
