@@ -4,13 +4,13 @@ import heapq
 
 import numpy as np
 
-from kwikcheck.jit import kernel
+from kwikcheck.jit import borrowing_kernel, kernel
 from kwikcheck.planning.mdp import Floats, Integers, Rows
 
 _POPS_PER_STATE = 50  # prioritised sweeping then hands back, so that its caller's limits apply
 
 
-@kernel
+@borrowing_kernel
 def _expectation(rows: Rows, row: int, values: Floats) -> float:
     total = 0.0
     for entry in range(rows.starts[row], rows.starts[row + 1]):
@@ -18,7 +18,7 @@ def _expectation(rows: Rows, row: int, values: Floats) -> float:
     return total
 
 
-@kernel
+@borrowing_kernel
 def backup(rows: Rows, rewards: Floats, gamma: float, values: Floats, q_values: Floats) -> None:
     n_states, n_actions = rewards.shape
     for state in range(n_states):
@@ -65,14 +65,14 @@ def follow(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> Floats
     return updated
 
 
-@kernel
+@borrowing_kernel
 def follow_in_order(chain: Rows, rewards: Floats, gamma: float, order: Integers, values: Floats) -> None:
     """One sweep in place under a fixed policy, whose rows and rewards are already in `order`."""
     for place, state in enumerate(order):
         values[state] = _settled(chain, place, rewards[place], gamma, values, state)
 
 
-@kernel
+@borrowing_kernel
 def _settled(rows: Rows, row: int, reward: float, gamma: float, values: Floats, state: int) -> float:
     """A backup with the state's own loop solved (Puterman 1994, section 6.3.3)."""
     elsewhere, staying = 0.0, 0.0
@@ -85,7 +85,7 @@ def _settled(rows: Rows, row: int, reward: float, gamma: float, values: Floats, 
     return value / (1 - gamma * staying) if staying else value
 
 
-@kernel
+@borrowing_kernel
 def _settled_value(rows: Rows, rewards: Floats, gamma: float, values: Floats, state: int) -> float:
     best, n_actions = -np.inf, rewards.shape[1]
     for action in range(n_actions):
@@ -95,7 +95,7 @@ def _settled_value(rows: Rows, rewards: Floats, gamma: float, values: Floats, st
     return best
 
 
-@kernel
+@borrowing_kernel
 def gauss_seidel(rows: Rows, rewards: Floats, gamma: float, values: Floats) -> None:
     """Sweep in place, up the states and down again, so that news travels both ways."""
     for state in range(len(values)):

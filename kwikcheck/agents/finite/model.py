@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kwikcheck.agents.optimism import knownness, optimistic_backup
-from kwikcheck.jit import kernel
+from kwikcheck.jit import borrowing_kernel, kernel
 from kwikcheck.planning.mdp import Floats, Integers
 
 
@@ -76,7 +76,7 @@ class CountedModel(NamedTuple):
             plan(self.model)
 
 
-@kernel
+@borrowing_kernel
 def _falls_due(tally: Tally, cell: int, outcome: int, amount: float) -> bool:
     tally.sums[cell, outcome] += amount
     tally.visits[cell] += 1
@@ -85,7 +85,7 @@ def _falls_due(tally: Tally, cell: int, outcome: int, amount: float) -> bool:
     return bool(due)
 
 
-@kernel
+@borrowing_kernel
 def learn_reward(rewards: Floats, pay: Tally, state: int, action: int, reward: float) -> bool:
     """Whether the estimate changed. Known rewards have an empty schedule, and never do."""
     pair = state * rewards.shape[1] + action
@@ -142,7 +142,7 @@ def plan(model: Model) -> None:
             change, values[state] = max(change, abs(best - values[state])), best
 
 
-@kernel
+@borrowing_kernel
 def _backup(model: Model, values: Floats, state: int, action: int, v_max: float) -> float:
     expected = 0.0
     for successor in range(len(values)):

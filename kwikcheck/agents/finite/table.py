@@ -1,7 +1,8 @@
 """What the built-in finite agents share: a table of Q-values, a way to choose from it, and a compiled memory.
 
-A memory is a NamedTuple of arrays and numbers with a method `learn`, which numba compiles. The methods of
-the agent contract and the compiled loop both go through `weigh`, `pick` and `learn`.
+A memory is a NamedTuple of arrays and numbers with a method `learn`, which numba compiles. It may
+allocate only through a `kernel` that it calls. The methods of the agent contract and the compiled loop both
+go through `weigh`, `pick` and `learn`.
 """
 
 import math
@@ -12,7 +13,7 @@ from numba.extending import overload
 
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import kernel
+from kwikcheck.jit import borrowing_kernel
 from kwikcheck.planning.mdp import Floats
 
 MAX_MODEL_ENTRIES = 2 * 10**8
@@ -40,12 +41,12 @@ def _learn_by_type(self, stage, state, action, reward, next_state):  # type: ign
     return self.instance_class.learn
 
 
-@kernel
+@borrowing_kernel
 def _learn(memory: Any, stage: int, state: int, action: int, reward: float, next_state: int) -> None:
     learn(memory, stage, state, action, reward, next_state)
 
 
-@kernel
+@borrowing_kernel
 def greedy(q: Floats, stage: int, state: int) -> int:
     """The first action of the greatest value."""
     best = 0
@@ -55,7 +56,7 @@ def greedy(q: Floats, stage: int, state: int) -> int:
     return best
 
 
-@kernel
+@borrowing_kernel
 def weigh(q: Floats, stage: int, state: int, choice: Choice, chances: Floats) -> None:
     """Fill in the chance of each action."""
     best, total = greedy(q, stage, state), 0.0
@@ -70,7 +71,7 @@ def weigh(q: Floats, stage: int, state: int, choice: Choice, chances: Floats) ->
         chances[action] = (1 - choice.explore) * chances[action] / total + choice.explore / len(chances)
 
 
-@kernel
+@borrowing_kernel
 def pick(chances: Floats, draw: float) -> int:
     """The action on which a uniform `draw` falls. One without a chance is never picked."""
     picked = 0

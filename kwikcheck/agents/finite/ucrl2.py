@@ -7,7 +7,7 @@ import numpy as np
 
 from kwikcheck.agents.finite.table import TableAgent, greedy, model_shape, require_positive
 from kwikcheck.contracts import Spec
-from kwikcheck.jit import kernel
+from kwikcheck.jit import borrowing_kernel, kernel
 from kwikcheck.planning.mdp import Floats
 
 _MOST_SWEEPS = 100_000
@@ -39,7 +39,7 @@ def first_radii(n_states: int, n_actions: int, step: float, delta: float) -> tup
     return reward, math.sqrt(14 * n_states * math.log(2 * n_actions * step / delta))
 
 
-@kernel
+@borrowing_kernel
 def best_expectation(moves: Floats, visits: float, radius: float, values: Floats, order: Any) -> float:
     """The greatest mean of `values` within an L1 `radius` of the empirical law (the paper's Figure 2)."""
     top = values[order[-1]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from kwikcheck.agents.finite.table import GREEDY, Choice, greedy, learn, pick, weigh
 from kwikcheck.checks.agent.play import Block, Player
-from kwikcheck.jit import kernel
+from kwikcheck.jit import borrowing_kernel
 from kwikcheck.planning.mdp import Floats, Integers, Rows
 from kwikcheck.watchdog import watchdog
 
@@ -38,7 +38,7 @@ class CompiledPlayer(Player):
         return block
 
 
-@kernel
+@borrowing_kernel
 def _successor(laws: Rows, row: int, draw: float) -> int:
     entry = np.int64(laws.starts[row])
     while laws.chances[entry] <= draw:
@@ -46,7 +46,7 @@ def _successor(laws: Rows, row: int, draw: float) -> int:
     return np.int64(laws.successors[entry])  # type: ignore[return-value]
 
 
-@kernel
+@borrowing_kernel
 def _play(
     memory: Any,
     agent: tuple[Floats, Floats, Floats, Choice],

@@ -12,9 +12,9 @@ from kwikcheck.checks.agent.target import UNSCORABLE, AgentTarget
 from kwikcheck.checks.agent.vet import declared_claim, vet
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.learner.wording import command
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
+from kwikcheck.checks.wording import command_line
 from kwikcheck.parallel import Pool
 from kwikcheck.results.agent import AgentClaimRecord, AgentResult, AgentWitness
 
@@ -46,9 +46,7 @@ def run_check(
             with session.keeping_findings():
                 finding = _judge(session, attack)
     covered = {name: ends for name, ends in (attack.covered if attack else {}).items() if name != UNSCORABLE}
-    line = command(agent.reference or agent.name, asked, params, options).replace(
-        " check ", " check-agent ", 1
-    )
+    line = command_line("check-agent", agent.reference or agent.name, asked, params, options)
     return write_down(session, options, agent, params, claim, finding, covered, line)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.regret import MARGIN_SHARE
-from kwikcheck.checks.learner.wording import chance
+from kwikcheck.checks.wording import chance
 from kwikcheck.results.agent import AgentWitness, Exponent
 
 _THEOREM_22 = "Nouri 2011, Theorem 22"
@@ -34,8 +34,7 @@ _STATEMENTS = {
         "What the proof of Nouri 2011, Theorem 14 asks of its learner",
     ),
     "pac-mdp": (
-        _LIKELY
-        + "at most F = {bound} steps are mistakes, at which the agent's policy is eps or more below optimal",
+        _LIKELY + "at most F = {bound} steps are mistakes: the agent's policy is eps or more below optimal",
         r"\Pr\left(|\{t : V^{\chi_t}(s_t) \leq V^*(s_t) - \varepsilon\}| > F\right) \leq \delta",
         "Nouri 2011, Definition 4",
     ),

@@ -13,6 +13,7 @@ from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.vet import vet
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
+from kwikcheck.checks.wording import command_line
 from kwikcheck.parallel import Pool
 from kwikcheck.results.base import overall
 from kwikcheck.results.check import CheckResult, ClaimRecord, Part
@@ -48,7 +49,7 @@ def run_check(
             with session.keeping_findings():
                 for attack, part in zip(attacks, found, strict=True):
                     _follow_up(session, problem, attack, part, repair)
-    command = wording.command(learner.reference or learner.name, asked, params, options)
+    command = command_line("check", learner.reference or learner.name, asked, params, options)
     return write_down(session, options, learner, params, problem, found, attacks, command)
 
 

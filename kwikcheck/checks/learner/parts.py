@@ -13,6 +13,7 @@ from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.witness import record
 from kwikcheck.checks.session import Session
 from kwikcheck.checks.settings import ladder
+from kwikcheck.checks.wording import chance
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import MistakePoint, Part, Rate, Witness
 
@@ -108,7 +109,7 @@ def _doubt(attack: Attack, target: LearnerTarget, closest: Witness) -> str | Non
     ):
         return (
             f"No failure showed, but this family's noise cannot be tilted, and {rate.runs:,} runs cannot "
-            f"tell δ = {rate.allowed:g} from a failure rate of {wording.chance(rate.upper)}. "
+            f"tell δ = {rate.allowed:g} from a failure rate of {chance(rate.upper)}. "
             "Check it at a larger --delta."
         )
     return None

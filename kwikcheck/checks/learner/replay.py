@@ -3,7 +3,7 @@
 from typing import Any
 
 from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.learner import parts, wording
+from kwikcheck.checks.learner import parts
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.flow import run_check, write_down
@@ -12,6 +12,7 @@ from kwikcheck.checks.learner.scenario import from_plain
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Lead
+from kwikcheck.checks.wording import chance
 from kwikcheck.errors import UsageError
 from kwikcheck.parallel import Pool
 from kwikcheck.results.check import CheckResult, Part, Witness
@@ -58,7 +59,7 @@ def _replay_part(session: Session, problem: Problem, part: Part) -> Part:
     rate = closest.evidence.rate
     summary = (
         f"The stored scenario does not break this learner: its failure rate over {rate.runs:,} runs was "
-        f"about {wording.chance(rate.estimate)}, where {wording.chance(rate.allowed)} is allowed. "
+        f"about {chance(rate.estimate)}, where {chance(rate.allowed)} is allowed. "
         "A replay does not search."
     )
     return parts.new_part(

@@ -1,12 +1,10 @@
 """Claims and findings in plain words."""
 
-import shlex
 from collections.abc import Mapping
-from typing import Any
 
 from kwikcheck.bounds.formula import is_entry_name, parse_formula
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.session import Options
+from kwikcheck.checks.wording import chance
 from kwikcheck.contracts import Claim
 from kwikcheck.results.check import Witness
 
@@ -69,10 +67,6 @@ def _where(problem: Problem) -> str:
     return f"in every world of the family {problem.family_name}{kind} and for {_INPUTS[problem.claim.inputs]}"
 
 
-def chance(value: float) -> str:
-    return f"{100 * value:.3g}%" if value >= 1e-4 else f"{value:.2g}"
-
-
 def refutation(witness: Witness, scope: str) -> str:
     rate, (first, last) = witness.evidence.rate, witness.scored
     if witness.eps is not None:
@@ -130,22 +124,6 @@ def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], til
     else:
         notes.append("The bound at any eps and settings that put it above the steps run.")
     return notes
-
-
-def command(learner: str, asked: Mapping[str, Any], params: Mapping[str, Any], options: Options) -> str:
-    words = ["kwikcheck", "check", learner]
-    for name, value in asked.items():
-        if value is not None and name != "settings":
-            words += [f"--{name}", str(getattr(value, "reference", None) or getattr(value, "name", value))]
-    for name, value in (asked.get("settings") or {}).items():
-        words += [
-            "--set",
-            f"{name}={'..'.join(map(str, value)) if isinstance(value, tuple | list) else value}",
-        ]
-    for name, value in params.items():
-        words += ["--param", f"{name}={value}"]
-    words += ["--seed", str(options.seed), "--alpha", f"{options.alpha:g}", "--budget", str(options.budget)]
-    return shlex.join(words)
 
 
 def reading(claim: Claim) -> str:
