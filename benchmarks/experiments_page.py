@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from io import BytesIO
 from pathlib import Path
+from typing import get_args
 
 from PIL import Image
 
@@ -15,7 +16,7 @@ from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.canvas import render
 from kwikcheck.reports.plots.experiments import chart, heat_maps
 from kwikcheck.reports.words import number
-from kwikcheck.results.reproduce import Estimate, ExperimentResult, ReproduceResult, Table
+from kwikcheck.results.reproduce import Estimate, ExperimentResult, Outcome, ReproduceResult, Table
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Everything below is written by benchmarks/experiments_page.py. -->"
@@ -34,14 +35,18 @@ def main(paths: list[str]) -> None:
         overview(experiments),
         *(block for each in experiments for block in section(each, departures)),
         "## Departures from the text",
-        "\n".join(f"{place}. {text}" for place, text in enumerate(departures, 1)),
+        "\n".join(f"{n}. {text} ({users(text, experiments)})" for n, text in enumerate(departures, 1)),
     ]
     page = DOCS / "experiments.md"
     page.write_text("\n\n".join([page.read_text().split(MARK)[0] + MARK, *blocks]) + "\n")
 
 
+def users(departure: str, experiments: list[ExperimentResult]) -> str:
+    return ", ".join(each.name for each in experiments if departure in each.departures)
+
+
 def overview(experiments: list[ExperimentResult]) -> str:
-    outcomes = ["reproduced", "not reproduced", "unclear"]
+    outcomes = get_args(Outcome)
     counts = {f"{e.name}: {e.title}": Counter(f.outcome for f in e.findings) for e in experiments}
     counts["**all**"] = sum(counts.values(), Counter())
     rows = [[name, *(str(count[each] or "") for each in outcomes)] for name, count in counts.items()]

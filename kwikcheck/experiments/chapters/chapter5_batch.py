@@ -19,7 +19,7 @@ from kwikcheck.experiments.rivals import (
 from kwikcheck.experiments.trials import AGENTS, knownness_map
 from kwikcheck.learners.metric_learning import fit_subspace
 from kwikcheck.worlds.control.base import ControlWorld
-from kwikcheck.worlds.control.registry import WORLDS
+from kwikcheck.worlds.control.mountain_car import MountainCar
 
 _WALKS, _WALK_LENGTH, _TEST_STARTS = 100, 5, 25
 _CARS = (1, 2, 3, 4)
@@ -30,7 +30,7 @@ _KNOWNNESS = Measure("knownness")
 def learn_offline(seed: int, agent: str, n: int, **settings: Any) -> dict[str, ArrayLike]:
     """The returns in n-MountainCar of the policy that is best for a model of 500 random transitions."""
     world_rng, agent_rng = np.random.default_rng(seed).spawn(2)
-    env = WORLDS["MountainCar"](n=n, layout=seed)
+    env = MountainCar(n=n, layout=seed)
     task = Task.of(env, agent_rng, env.prior)
     states, test_starts = _anywhere(env, _WALKS, world_rng), _anywhere(env, _TEST_STARTS, world_rng)
     if agent == "random":
