@@ -29,7 +29,9 @@ def with_interval(runs: np.ndarray, statistic: Callable[[np.ndarray], float]) ->
     """The statistic of the mean over runs (the first axis), and its 95% bootstrap interval."""
     resamples = np.random.default_rng(0).integers(len(runs), size=(1000, len(runs)))
     low, high = np.quantile([statistic(runs[chosen].mean(axis=0)) for chosen in resamples], [0.025, 0.975])
-    return f"{statistic(runs.mean(axis=0)):.3g} ({low:.3g} to {high:.3g})"
+    return "{:g} ({:g} to {:g})".format(
+        *(float(f"{x:.3g}") for x in (statistic(runs.mean(axis=0)), low, high))
+    )
 
 
 def slope(x: Any, y: Any) -> float:
@@ -37,28 +39,24 @@ def slope(x: Any, y: Any) -> float:
 
 
 def linear_quadratic(runs: int = 16, episodes: int = 1024) -> None:
-    dims, marks = np.array([1, 2, 3, 4, 6, 8]), episodes // 2 ** np.arange(4, -1, -1)
-    regrets = np.empty((runs, len(dims), len(marks)))
-    row("dim", f"regret at T = {10 * episodes:,}", "exponent in T", "rms state norm")
+    """The exponent is fitted to the regret of each doubling of time, so early losses do not mask it."""
+    dims, marks = np.array([1, 2, 4, 8]), episodes // 2 ** np.arange(5, -1, -1)
+    totals = np.empty((runs, len(dims), len(marks)))
+    row("dim", f"regret at T = {10 * episodes:,}", "exponent in T")
     for column, dim in enumerate(dims.tolist()):
-        settings = {"dim": dim, "action_cost": 0.01}
-        logs = [
-            kwikcheck.run_psrl("linear-quadratic", episodes=episodes, settings=settings, seed=[dim, run])
-            for run in range(runs)
-        ]
-        regrets[:, column] = own = np.array([log.regret.cumsum()[marks - 1] for log in logs])
-        norm = math.sqrt(dim * np.mean([np.square(log.data.next_states).mean() for log in logs]))
-        row(
-            dim,
-            with_interval(own[:, -1], float),
-            with_interval(own, partial(slope, np.log(marks))),
-            f"{norm:.2f}",
-        )
-    print("Exponent in dim:", with_interval(regrets[:, :, -1], partial(slope, np.log(dims))))
+        settings = {"dim": dim, "action_cost": 0.1}
+        for run in range(runs):
+            log = kwikcheck.run_psrl(
+                "linear-quadratic", episodes=episodes, settings=settings, seed=[dim, run]
+            )
+            totals[run, column] = log.regret.cumsum()[marks - 1]
+        exponent = with_interval(np.diff(totals[:, column]), partial(slope, np.log(marks[1:])))
+        row(dim, with_interval(totals[:, column, -1], float), exponent)
+    print("Exponent in dim:", with_interval(totals[:, :, -1], partial(slope, np.log(dims))))
 
 
 def learning_time(agent: Any, size: int, seed: int, most: int = 2**21) -> float:
-    """The first of 2^k episodes' thousandths at which under 90% of episodes have missed the treasure."""
+    """The first time, from 10 episodes on, at which the mean regret of an episode is under 90% of V*."""
     episodes = 1024
     while episodes <= most:
         window = size * max(episodes // 4096, 1)
@@ -73,8 +71,11 @@ def learning_time(agent: Any, size: int, seed: int, most: int = 2**21) -> float:
     return math.inf
 
 
-def deep_sea_times(runs: int = 5) -> None:
-    agents = {"PSRL": (Psrl, [4, 6, 8, 10, 12, 14, 16]), "ε-greedy": (EpsilonGreedy, [2, 3, 4, 5, 6])}
+def deep_sea_times(runs: int = 9) -> None:
+    agents = {
+        "PSRL": (Psrl, [4, 6, 8, 10, 12, 14, 16]),
+        "ε-greedy": (partial(EpsilonGreedy, explore=0.4), [2, 3, 4, 5, 6, 7]),
+    }
     for name, (agent, sizes) in agents.items():
         times = np.median(
             [[learning_time(agent, size, seed) for size in sizes] for seed in range(runs)], axis=0
@@ -145,6 +146,7 @@ def river_swim_regrets(runs: int = 20, steps: int = 10_000) -> None:
         ("UCRL2, episodic", partial(EpisodicUcrl2, factor_s=True), 20, 1260),
         ("UCRL2, episodic, radius without S", partial(EpisodicUcrl2, factor_s=False), 20, 1260),
         ("UCRL2, no reset", Ucrl2, None, 3640),
+        ("UCRL2, no reset, both radii over √S", partial(Ucrl2, scale=6**-0.5), None, 3640),
     ]
     world = river_swim()
     best = steps * optimal_gain(world.mdp).gain

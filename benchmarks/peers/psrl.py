@@ -41,7 +41,8 @@ def peer(n_states: int, n_actions: int, episodes: int) -> Measurement:
     def mean_reward() -> float:
         agent = PSRLAgent(FiniteMDP(rewards, transitions), horizon=HORIZON, seeder=0)
         agent.fit(episodes)
-        return float((agent.N_sa * rewards).sum() / agent.N_sa.sum())
+        visits = (agent.N_sas - agent.scale_prior_transition).sum(axis=2)
+        return float((visits * rewards).sum() / visits.sum())
 
     seconds, mean = timed(mean_reward)
     return Measurement(episodes * HORIZON / seconds, mean)

@@ -32,7 +32,7 @@ class Covering(Data):
 
 
 class KolmogorovEstimate(Data):
-    """The slope of log N against log(1/radius) between two radii."""
+    """The slope of log N against log(1 + size/radius), between two radii."""
 
     slope: float
     standard_error: float

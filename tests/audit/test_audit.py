@@ -22,7 +22,7 @@ FALSE_STEPS = """
 nouri.eq-a.1 nouri.eq-a.1-confidence nouri.eq-4.15 nouri.eq-4.18 nouri.eq-4.23 nouri.eq-a.11
 nouri.eq-a.17-to-a.21 published.dirichlet-deviation published.psrl-root-sum
 """
-UNTESTABLE = "nouri.planning-lower-bound osband.lower-bound osband.theorem-1"
+UNTESTABLE = "nouri.planning-lower-bound osband.lower-bound"
 
 
 def expected(statement):

@@ -82,9 +82,9 @@ def test_a_grid_is_covered_in_runs():
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_the_kolmogorov_estimate_finds_the_number_of_parameters(dim):
     rng = np.random.default_rng(dim)
-    values = rng.random((3000, dim)) @ np.hstack([np.eye(dim), np.full((dim, 2), 0.1)])
+    values = rng.random((1000, dim)) @ np.hstack([np.eye(dim), np.full((dim, 2), 0.1)])
     estimate = kwikcheck.eluder(values, 10, kolmogorov=True).kolmogorov
-    assert estimate.slope == pytest.approx(dim, rel=0.25)
+    assert estimate.slope == pytest.approx(dim, rel=0.15)
 
 
 @pytest.mark.parametrize(

@@ -25,11 +25,21 @@ class Sets(NamedTuple):
 class FunctionClass(Protocol):
     """Functions from inputs to the mean of what is observed there, with a prior over them."""
 
-    out_dim: int
-    noise_sd: float  # sub-Gaussian constant
-    mean_bound: float
-    diameter: float  # no two members differ by more
     exact_widths: bool  # otherwise `sets` gives upper bounds on them
+
+    @property
+    def out_dim(self) -> int: ...
+
+    @property
+    def noise_sd(self) -> float:
+        """The noise's sub-Gaussian constant."""
+
+    @property
+    def mean_bound(self) -> float: ...
+
+    @property
+    def diameter(self) -> float:
+        """No two members differ by more."""
 
     def posterior(self) -> Posterior:
         """Before any data, so it starts as the prior."""

@@ -5,7 +5,6 @@ import numpy as np
 from kwikcheck.audit.instances import catalogued, random_laws, random_mdp
 from kwikcheck.audit.methods import SEEDS, calculated, inequality, same_order, untestable
 from kwikcheck.audit.statement import Finding, Paper, Trial
-from kwikcheck.checks.posterior.api import check_psrl
 from kwikcheck.planning.exact import backward_induction
 
 PAPER = Paper("osband", "Osband and Van Roy 2014")
@@ -26,25 +25,9 @@ _LINEAR = {"eluder_dim_r": "osband.eluder-linear", "eluder_dim_p": "osband.elude
 _COVERS = {"log_covering_r": "covering.linear", "log_covering_p": "covering.linear"}
 
 
-def _link(trial: Trial, name: str) -> Finding:
-    """One link of the proof, on runs of PSRL with finite classes."""
-    (link,) = check_psrl(links=[name], runs=80, episodes=32, seed=trial.seed, alpha=trial.alpha).links
-    assert link.verdict != "error"  # faults are raised
-    return Finding(link.verdict, "simulation", link.evidence)
-
-
 @PAPER.states("lower-bound", "poster, abstract", "Every agent has regret Ω(√(SAT)) on some MDP.")
 def _lower_bound(trial: Trial) -> Finding:
     return untestable("It is a lower bound over all agents with no constant; no run of one can break it.")
-
-
-@PAPER.states(
-    "theorem-1",
-    "Theorem 1",
-    "The expected regret of PSRL is at most C_R + C_P + D(R) + E[K*]·(1 + 1/(T − 1))·D(P).",
-)
-def _theorem_1(trial: Trial) -> Finding:
-    return _link(trial, "regret")
 
 
 @PAPER.states(
@@ -117,16 +100,6 @@ def _shifted_noise(trial: Trial) -> Finding:
         return abs(after - before), abs(shift)
 
     return inequality(trial, sides, instance=SEEDS, shift=(-3, 3))
-
-
-@PAPER.states(
-    "posterior-sampling",
-    "poster, proof sketch",
-    "Given the history, the sampled MDP has the same law as the true one.",
-    "proof step",
-)
-def _posterior_sampling(trial: Trial) -> Finding:
-    return _link(trial, "sampling-identity")
 
 
 @PAPER.states(

@@ -9,19 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kwikcheck.bounds.dimension.borrowing import borrowing_kernel
 from kwikcheck.bounds.dimension.failures import Failures, known_to_fail, remember
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.path import Path, narrow, new_path, next_step, take_step
 from kwikcheck.bounds.dimension.peeling import new_scratch, peel
 from kwikcheck.bounds.dimension.subsets import Subsets, new_subsets, next_subset, start_listing
+from kwikcheck.jit import borrowing_kernel
 
 PAUSED, FOUND, EXHAUSTED = 0, 1, 2
 
 # Work is counted in costs read. These are the rough prices of other things.
 _STEP_PRICE = 40  # for each input
-_MOVE_PRICE = 30
+_MOVE_PRICE = 15
 _PATIENCE = 100  # moves of a listing between two looks at the allowance
+_NUDGE = 0.02
+_PRUNED = 5  # testing the starts of sets spares all but about one in so many
 _FREE_SETS = 20  # a node with so few sets lists them at once
 
 
@@ -31,6 +33,7 @@ class Attempt(NamedTuple):
     path: Path
     subsets: Subsets
     scratch: Floats
+    lookahead: Floats  # one number: the start of a set is tested when it lacks at most so many inputs
     entered: Indices  # the work done when each node was reached
     review: Indices  # the work at which each node next thinks of listing
     state: Indices  # depth, whether that node is listing, work done
@@ -39,13 +42,13 @@ class Attempt(NamedTuple):
 def new_attempt(gaps: Gaps, target: int) -> Attempt:
     counters = (np.zeros(size, np.intp) for size in (target + 1, target + 1, 3))
     subsets = new_subsets(len(gaps.inputs), target)
-    return Attempt(new_path(gaps, target), subsets, new_scratch(target), *counters)
+    return Attempt(new_path(gaps, target), subsets, new_scratch(target), np.ones(1), *counters)
 
 
 @borrowing_kernel
 def advance(gaps: Gaps, attempt: Attempt, failures: Failures, allowance: int) -> int:
     """Search on for about `allowance` work."""
-    path, subsets, scratch, entered, review, state = attempt
+    path, subsets, scratch, lookahead, entered, review, state = attempt
     depth, listing, work = state[0], state[1], state[2]
     target, stop = len(path.pair) - 1, work + allowance
     while work < stop and 0 <= depth < target:
@@ -53,7 +56,7 @@ def advance(gaps: Gaps, attempt: Attempt, failures: Failures, allowance: int) ->
         while due <= depth and review[due] > work:
             due += 1
         if listing:
-            found, spent = _order_subsets(gaps, path, subsets, scratch, depth, stop - work)
+            found, spent = _order_subsets(gaps, path, subsets, scratch, lookahead, depth, stop - work)
             if found:
                 return FOUND
             work, closed = work + spent, subsets.chosen[0] < 0
@@ -61,7 +64,7 @@ def advance(gaps: Gaps, attempt: Attempt, failures: Failures, allowance: int) ->
             worth = 2 * (work - entered[due]) + _FREE_SETS * _set_price(gaps, target - due)
             listing, spent = _begin_if_cheap(gaps, path, subsets, due, worth)
             work += spent
-            review[due] = work + 2 * worth
+            review[due] = work + worth
             depth = due if listing else depth
         elif next_step(gaps, path, depth, need):
             work += _STEP_PRICE * len(gaps.inputs)
@@ -94,33 +97,37 @@ def _begin_if_cheap(gaps: Gaps, path: Path, subsets: Subsets, depth: int, worth:
     price, counting, ordering = _set_price(gaps, need), 0, 0
     start_listing(gaps, path, depth, need, subsets)
     while subsets.chosen[0] >= 0:
-        if 4 * counting + ordering >= worth:
+        if 2 * counting + ordering >= worth:
             return 0, counting
-        reached, moves = next_subset(subsets, depth, need, path.ceiling[depth], _PATIENCE)
+        reached, moves = next_subset(subsets, depth, need, path.ceiling[depth], _PATIENCE, need)
         counting += moves * _MOVE_PRICE
-        ordering += reached * price
+        ordering += reached * price // _PRUNED
     start_listing(gaps, path, depth, need, subsets)
     return 1, counting
 
 
 @borrowing_kernel
 def _order_subsets(
-    gaps: Gaps, path: Path, subsets: Subsets, scratch: Floats, depth: int, allowance: int
+    gaps: Gaps, path: Path, subsets: Subsets, scratch: Floats, lookahead: Floats, depth: int, allowance: int
 ) -> tuple[bool, int]:
     """Try to complete the path with each listed set in turn; whether one did, and the work done."""
     need, ceiling, work = len(path.pair) - 1 - depth, path.ceiling[depth], 0
     inputs, pairs = path.input[depth:-1], path.pair[depth:-1]
     while subsets.chosen[0] >= 0 and work < allowance:
-        reached, moves = next_subset(subsets, depth, need, ceiling, _PATIENCE)
+        reached, moves = next_subset(subsets, depth, need, ceiling, _PATIENCE, need - int(lookahead[0]))
         work += moves * _MOVE_PRICE
         if reached:
-            floor = path.floor[depth]
+            size, floor = subsets.chosen[0], path.floor[depth]
             for column in range(depth + 1):
-                floor = max(floor, subsets.used[need, column])
-            for size in range(need):
-                inputs[size] = subsets.inputs[subsets.places[size + 1]]
-            found, spent = peel(gaps, inputs, pairs, floor, ceiling, scratch)
-            if found:
+                floor = max(floor, subsets.used[size, column] + subsets.least[need - size, column])
+            for place in range(size):
+                inputs[place] = subsets.inputs[subsets.places[place + 1]]
+            ordered, spent = peel(gaps, inputs[:size], pairs, floor, ceiling, scratch)
+            if ordered and size == need:
                 return True, work
+            if not ordered:
+                subsets.chosen[0] -= 1  # nor can any set that starts so
+            if size < need:  # test earlier while tests keep failing, and later while they pass
+                lookahead[0] = min(max(lookahead[0] + (-_NUDGE if ordered else _NUDGE), 1), need)
             work += spent
     return False, work

@@ -53,7 +53,9 @@ def kolmogorov_slope(values: Floats) -> Slope | None:
     kept = first + 1 >= max(_FEWEST_CENTRES, math.sqrt(len(radii)))
     if kept.sum() < 3:
         return None
-    (slope, _), covariance = np.polyfit(-distinct[kept], np.log(first[kept] + 1), 1, cov=True)
+    # A body of dimension d needs about (1 + size/radius)^d balls. Without the 1, the slope runs low.
+    scales = np.log1p(radii[_FEWEST_CENTRES - 1] / np.exp(distinct[kept]))
+    (slope, _), covariance = np.polyfit(scales, np.log(first[kept] + 1), 1, cov=True)
     smallest, largest = np.exp(distinct[kept][[0, -1]]).tolist()
     return Slope(float(slope), math.sqrt(covariance[0, 0]), (smallest, largest))
 

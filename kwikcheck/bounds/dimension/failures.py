@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.bounds.dimension.borrowing import borrowing_kernel
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps
 from kwikcheck.bounds.dimension.path import Path
+from kwikcheck.jit import borrowing_kernel
 
 _SLOTS, _SLOTS_IF_WIDE = 262_139, 8191  # primes
 

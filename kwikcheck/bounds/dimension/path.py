@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.bounds.dimension.borrowing import borrowing_kernel
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
+from kwikcheck.jit import borrowing_kernel
 
 
 class Path(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kwikcheck.bounds.dimension.borrowing import borrowing_kernel
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.path import Path
+from kwikcheck.jit import borrowing_kernel
 
 
 class Subsets(NamedTuple):
@@ -71,11 +71,16 @@ def _sort_by_mean_cost(gaps: Gaps, path: Path, depth: int, inputs: Indices, cost
 
 
 @borrowing_kernel
-def next_subset(subsets: Subsets, depth: int, need: int, ceiling: float, patience: int) -> tuple[bool, int]:
-    """Whether a set was reached within `patience` moves, and the moves made. `chosen` is -1 at the end."""
+def next_subset(
+    subsets: Subsets, depth: int, need: int, ceiling: float, patience: int, shortest: int
+) -> tuple[bool, int]:
+    """Move to the next set, or to the start of one if it has `shortest` inputs and can go on in many ways.
+
+    Returns whether one was reached within `patience` moves, and the moves made. `chosen` is -1 at the end.
+    """
     cost, least, used, places = subsets.cost, subsets.least, subsets.used, subsets.places
-    chosen, moves = min(subsets.chosen[0], need - 1), 0
-    while 0 <= chosen < need and moves < patience:
+    chosen, moves, reached = min(subsets.chosen[0], need - 1), 0, False
+    while chosen >= 0 and not reached and moves < patience:
         moves += 1
         place = places[chosen + 1] = places[chosen + 1] - 1
         left = need - chosen - 1
@@ -88,7 +93,8 @@ def next_subset(subsets: Subsets, depth: int, need: int, ceiling: float, patienc
             fits &= used[chosen + 1, column] + least[left, column] < ceiling
         if fits:
             chosen += 1
+            reached = not left or (chosen >= shortest and places[-1] - place > left + 1)
             if left:
                 places[chosen + 1] = places[-1] - left + 1
     subsets.chosen[0] = chosen
-    return chosen == need, moves
+    return reached, moves

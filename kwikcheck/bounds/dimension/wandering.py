@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kwikcheck.bounds.dimension.borrowing import borrowing_kernel
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.peeling import peel
+from kwikcheck.jit import borrowing_kernel
 
 
 @borrowing_kernel

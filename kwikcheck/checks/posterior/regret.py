@@ -46,7 +46,7 @@ def sampling_identity(study: Study) -> Iterator[Link]:
 def _shares_above(system: System, log: Log) -> Floats:
     """Over episodes 1, 2, 4, ..., since a posterior soon settles and later ones are mostly ties."""
     signs = []
-    for episode in 2 ** np.arange(len(log.models).bit_length()) - 1:
+    for episode in (2**power - 1 for power in range(len(log.models).bit_length())):
         chosen = np.array([log.imagined[episode], *_fits(system, log, log.models[episode], episode)])
         true = np.array([log.optimal, *_fits(system, log, log.truth, episode)])
         signs.append(np.sign(chosen - true) * ~np.isclose(chosen, true, rtol=ROUNDING, atol=0))

@@ -3,7 +3,6 @@
 import inspect
 import math
 from collections.abc import Callable
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -148,7 +147,7 @@ def _check_ranges(**settings: Any) -> None:
     for name, value in settings.items():
         low, high = _RANGES[name]
         whole = isinstance(low, int)
-        if not (isinstance(value, Integral if whole else Real) and low <= value <= high):
+        if not (np.issubdtype(type(value), np.integer if whole else np.number) and low <= value <= high):
             kind = "whole number" if whole else "number"
             raise UsageError(f"{name} must be a {kind} from {low:g} to {high:g}, not {value!r}.")
 
