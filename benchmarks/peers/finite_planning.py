@@ -12,7 +12,7 @@ CASES = [
     Case("plan, 1,000 states, dense", 1, {"kind": "dense"}),
 ]
 GAMMA, TOLERANCE, N_ACTIONS, SIDE = 0.99, 1e-6, 4, 316
-SWEEPS = {"sparse": (3, 5, 10, 20), "grid": (20, 50, 100, 200), "dense": (1, 2, 3, 5)}
+SWEEPS = {"sparse": (3, 5, 10, 20), "grid": (10, 20, 50), "dense": (1, 2, 3, 5)}
 
 
 def tables(kind: str) -> tuple[Any, Any]:

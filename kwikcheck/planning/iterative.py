@@ -100,6 +100,6 @@ def _iterate(
 
 def _look_ahead(mdp: MDP, gamma: float, values: Floats, q_values: Floats) -> None:
     if mdp.sparse:
-        sweeps.backup(mdp.rows, mdp.rewards, gamma, values, q_values)
+        sweeps.backup(mdp.rows, mdp.rewards.ravel(), gamma, values, q_values.ravel())
     else:
         q_values[:] = mdp.q_values(values, gamma)

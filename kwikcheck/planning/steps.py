@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from kwikcheck.planning.mdp import MDP, Floats, Integers, Rows, rounding_error
 
 _SLOW_MIXING = 0.95  # a sweep that leaves more than this times γ of the span marks a chain that mixes slowly
 _ALIGNED = 0.999  # the cosine above which two changes count as one mode
-_ORDERED_SWEEPS = 25
+_ORDERED_SWEEPS = 30
 
 
 class Backup(NamedTuple):
@@ -32,15 +32,17 @@ class Evaluation:
         self._mdp, self._gamma, self._max_sweeps = mdp, gamma, max_sweeps
         self._policy = np.full(mdp.n_states, -1)
         self._terminates = mdp.row_sum_range[0] < 1 - 1e-6
+        self._patience = 1 if mdp.sparse else 3  # a dense chain mixes in a few sweeps
+        self._chain: Any = None
         self.mixes_slowly = False
 
     def __call__(self, backup: Backup) -> Floats:
-        changed = np.count_nonzero(backup.policy != self._policy) / len(self._policy)
-        if changed:
-            self._policy, self._sweep = backup.policy, self._sweep_under(backup.policy)
+        changed = np.flatnonzero(backup.policy != self._policy)
+        if len(changed):
+            self._adopt(backup.policy, changed)
         values = backup.after
         last = span = self._span(values, backup.before)
-        enough = span * max(min(changed, 0.3) ** 1.5, backup.shortfall / 2)
+        enough = span * max(min(len(changed) / len(values), 0.3) ** self._patience, backup.shortfall / 2)
         for _ in range(self._max_sweeps):
             previous, values = values, self._sweep(values)
             last, span = span, self._span(values, previous)
@@ -55,12 +57,23 @@ class Evaluation:
         least, most = float(change.min()), float(change.max())
         return max(most, 0) - min(least, 0) if self._terminates else most - least
 
-    def _sweep_under(self, policy: Integers) -> Callable[[Floats], Floats]:
-        mdp, gamma = self._mdp, self._gamma
+    def _adopt(self, policy: Integers, changed: Integers) -> None:
+        mdp, self._policy = self._mdp, policy
+        pairs = np.arange(mdp.n_states) * mdp.n_actions + policy
+        self._rewards = mdp.rewards.ravel()[pairs]
         if mdp.sparse:
-            return partial(sweeps.follow, *_chain(mdp, np.arange(mdp.n_states), policy), gamma)
-        chain, rewards = mdp.under(policy)
-        return lambda values: rewards + gamma * (chain @ values)
+            self._chain = sweeps.select(mdp.rows, pairs)
+        elif len(changed) == len(policy):
+            self._chain = mdp.matrix[pairs]
+        else:
+            self._chain[changed] = mdp.matrix[pairs[changed]]
+
+    def _sweep(self, values: Floats) -> Floats:
+        if not self._mdp.sparse:
+            return np.asarray(self._rewards + self._gamma * (self._chain @ values))
+        updated = np.empty_like(values)
+        sweeps.backup(self._chain, self._rewards, self._gamma, values, updated)
+        return updated
 
 
 class GaussSeidel:
@@ -78,13 +91,20 @@ class GaussSeidel:
             floor = min(float(mdp.rewards.min()), 0.0) / (1 - self._gamma)
             values, self._started = np.maximum(values + backup.lowest, floor), True
         elif self._ordered:
-            order = np.argsort(-values)
-            sweep = partial(
-                sweeps.follow_in_order, *_chain(mdp, order, backup.policy[order]), self._gamma, order
-            )
-            self._repeat(sweep, values, _ORDERED_SWEEPS)
+            self._follow(backup.policy, values)
             return self._repeat(self._round_trip, values, 1)
         return self._repeat(self._round_trip, values, 3)
+
+    def _follow(self, policy: Integers, values: Floats) -> None:
+        """The states are renumbered from best to worst, so that a sweep reads memory in order."""
+        mdp, order = self._mdp, np.argsort(-values)
+        ranks = np.empty(len(order), dtype=np.uint32)
+        ranks[order] = np.arange(len(order))
+        pairs = order * mdp.n_actions + policy[order]
+        starts, successors, chances = sweeps.select(mdp.rows, pairs)
+        chain, rewards = Rows(starts, ranks.take(successors), chances), mdp.rewards.ravel()[pairs]
+        sweep = partial(sweeps.follow_in_place, chain, rewards, self._gamma)
+        values[order] = self._repeat(sweep, values[order], _ORDERED_SWEEPS)
 
     def _repeat(self, sweep: Callable[[Floats], None], values: Floats, count: int) -> Floats:
         """News travels fast in place, so soon one slow mode is left. Aitken's sum then skips to its end."""
@@ -122,8 +142,3 @@ def prioritised(mdp: MDP, gamma: float) -> Step:
         return backup.before
 
     return step
-
-
-def _chain(mdp: MDP, states: Integers, actions: Integers) -> tuple[Rows, Floats]:
-    pairs = states * mdp.n_actions + actions
-    return sweeps.select(mdp.rows, pairs), mdp.rewards.ravel()[pairs]

@@ -11,20 +11,15 @@ _POPS_PER_STATE = 50  # prioritised sweeping then hands back, so that its caller
 
 
 @borrowing_kernel
-def _expectation(rows: Rows, row: int, values: Floats) -> float:
-    total = 0.0
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        total += rows.chances[entry] * values[rows.successors[entry]]
-    return total
-
-
-@borrowing_kernel
-def backup(rows: Rows, rewards: Floats, gamma: float, values: Floats, q_values: Floats) -> None:
-    n_states, n_actions = rewards.shape
-    for state in range(n_states):
-        for action in range(n_actions):
-            expected = _expectation(rows, state * n_actions + action, values)
-            q_values[state, action] = rewards[state, action] + gamma * expected
+def backup(rows: Rows, rewards: Floats, gamma: float, values: Floats, results: Floats) -> None:
+    """r + γ·P·values for every row, into `results`. Rewards and results are flat."""
+    entry = rows.starts[0]
+    for row in range(len(results)):
+        expected, end = 0.0, rows.starts[row + 1]
+        while entry < end:
+            expected += rows.chances[entry] * values[rows.successors[entry]]
+            entry += np.uint32(1)
+        results[row] = rewards[row] + gamma * expected
 
 
 @kernel
@@ -56,20 +51,11 @@ def select(rows: Rows, pairs: Integers) -> Rows:
     return Rows(starts, successors, chances)
 
 
-@kernel
-def follow(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> Floats:
-    """One synchronous sweep under a fixed policy."""
-    updated = np.empty_like(values)
-    for state in range(len(values)):
-        updated[state] = rewards[state] + gamma * _expectation(chain, state, values)
-    return updated
-
-
 @borrowing_kernel
-def follow_in_order(chain: Rows, rewards: Floats, gamma: float, order: Integers, values: Floats) -> None:
-    """One sweep in place under a fixed policy, whose rows and rewards are already in `order`."""
-    for place, state in enumerate(order):
-        values[state] = _settled(chain, place, rewards[place], gamma, values, state)
+def follow_in_place(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> None:
+    """One sweep up the states, under a fixed policy."""
+    for state in range(len(values)):
+        values[state] = _settled(chain, state, rewards[state], gamma, values, state)
 
 
 @borrowing_kernel

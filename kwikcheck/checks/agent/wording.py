@@ -30,7 +30,7 @@ _STATEMENTS = {
     ),
     "certificates": (
         _LIKELY + "at every step each pair's estimated law is within its certificate, in L1",
-        r"\Pr\left(\exists t, s, a:\ \|\hat{T}_t(s, a) - T(s, a)\|_1 > \varepsilon_t(s, a)\right) \leq \delta",
+        r"\Pr\left(\exists t, s, a:\ \|\hat{T}_t(s,a) - T(s,a)\|_1 > \varepsilon_t(s,a)\right) \leq \delta",
         "What the proof of Nouri 2011, Theorem 14 asks of its learner",
     ),
     "pac-mdp": (
