@@ -13,6 +13,7 @@ from kwikcheck.planning.generative import (
     ValueFunction,
     back_up,
     check_sample_count,
+    draw,
     empirical_mdp,
     expand,
     from_unit_cube,
@@ -76,7 +77,7 @@ def cell_states(
     places = np.repeat(grid.coordinates, world.n_actions * samples, axis=0)
     actions = np.arange(len(places)) // samples % world.n_actions
     starts = from_unit_cube(world, (places + rng.random(places.shape)) / grid.shape)
-    steps = world.simulate(starts, actions, rng)
+    steps = draw(world, starts, actions, rng)
     return Discretisation(empirical_mdp(steps, *locate(steps[0]), grid.size, world.n_actions), locate)
 
 

@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.planning.generative import MAX_SAMPLES, Simulator, Steps, ValueFunction, back_up, expand
+from kwikcheck.planning.generative import (
+    MAX_SAMPLES,
+    Simulator,
+    Steps,
+    ValueFunction,
+    back_up,
+    check_discount,
+    draw,
+    expand,
+)
 from kwikcheck.planning.mdp import Floats, Integers
 
 
@@ -90,6 +99,8 @@ def uct(
     `exploration` is C_p, in units of return. The answer is the most visited action.
     """
     _check(gamma, depth=depth, rollouts=rollouts)
+    if not 0 <= exploration < math.inf:
+        raise UsageError(f"exploration must be finite and at least 0, not {exploration}.")
     start = np.asarray([state])
     root = _Node(world.n_actions)
     nodes = {(0, key(start[0])): root}
@@ -100,7 +111,7 @@ def uct(
             place = len(path), key(states[0])
             node = nodes.get(place) or nodes.setdefault(place, _Node(world.n_actions))
             action = node.choose(exploration, rng)
-            states, (reward,), (ended,) = world.simulate(states, np.array([action]), rng)
+            states, (reward,), (ended,) = draw(world, states, np.array([action]), rng)
             path.append((node, action, float(reward)))
         value = float(leaf_value(states)[0]) if leaf_value and not ended else 0.0
         for node, action, reward in reversed(path):
@@ -111,8 +122,7 @@ def uct(
 
 
 def _check(gamma: float, **counts: int) -> None:
-    if not 0 <= gamma <= 1:
-        raise UsageError(f"gamma must be from 0 to 1, not {gamma}.")
+    check_discount(gamma)
     for name, count in counts.items():
         if count < 1:
             raise UsageError(f"{name} must be at least 1, not {count}.")

@@ -32,20 +32,49 @@ class BoxSimulator(Simulator, Protocol):
     high: Floats
 
 
+def _box(world: BoxSimulator) -> tuple[Floats, Floats]:
+    """The low corner and the sides."""
+    low, high = np.asarray(world.low, dtype=float), np.asarray(world.high, dtype=float)
+    if low.shape != high.shape or not ((-np.inf < low) & (low < high) & (high < np.inf)).all():
+        raise UsageError(f"A grid needs finite bounds with low < high, not low={low} and high={high}.")
+    return low, high - low
+
+
 def to_unit_cube(world: BoxSimulator, states: ArrayLike) -> Floats:
-    rows = np.atleast_2d(np.asarray(states, dtype=float))
-    if rows.shape[1:] != world.low.shape:
-        raise UsageError(f"Expected states of shape (n, {len(world.low)}), not {rows.shape}.")
-    return np.asarray((rows - world.low) / (world.high - world.low))
+    rows, (low, sides) = np.atleast_2d(np.asarray(states, dtype=float)), _box(world)
+    if rows.shape[1:] != low.shape:
+        raise UsageError(f"Expected states of shape (n, {len(low)}), not {rows.shape}.")
+    if np.isnan(rows).any():
+        raise UsageError("A state holds NaN.")
+    return np.asarray((rows - low) / sides)
 
 
 def from_unit_cube(world: BoxSimulator, points: Floats) -> Floats:
-    return world.low + points * (world.high - world.low)
+    low, sides = _box(world)
+    return low + points * sides
+
+
+def check_discount(gamma: float) -> None:
+    if not 0 <= gamma <= 1:
+        raise UsageError(f"gamma must be from 0 to 1, not {gamma}.")
+
+
+def draw(world: Simulator, states: NDArray[Any], actions: Integers, rng: np.random.Generator) -> Steps:
+    """One checked transition for each row. Terminations become booleans, as 0 and 1 would act as indices."""
+    following, rewards, ended = map(np.asarray, world.simulate(states, actions, rng))
+    if following.shape != states.shape or not rewards.shape == ended.shape == actions.shape:
+        raise UsageError(
+            f"simulate must give arrays of shapes {states.shape}, {actions.shape} and {actions.shape}, "
+            f"not {following.shape}, {rewards.shape} and {ended.shape}."
+        )
+    if not np.isfinite(rewards).all():
+        raise UsageError("simulate gave a reward that is NaN or infinite.")
+    return following, rewards.astype(float, copy=False), ended.astype(bool, copy=False)
 
 
 def check_sample_count(n_states: int, n_actions: int, samples: int) -> None:
-    if samples < 1:
-        raise UsageError(f"samples must be at least 1, not {samples}.")
+    if min(n_states, samples) < 1:
+        raise UsageError(f"Planning needs at least 1 state and 1 sample, not {n_states} and {samples}.")
     if n_states * n_actions * samples > MAX_SAMPLES:
         raise UsageError(
             f"This needs {n_states * n_actions * samples:,} samples at once; the limit is {MAX_SAMPLES:,}."
@@ -56,7 +85,7 @@ def expand(world: Simulator, states: NDArray[Any], samples: int, rng: np.random.
     """`samples` transitions of every action from every state, in the order [state, action, sample]."""
     check_sample_count(len(states), world.n_actions, samples)
     actions = np.tile(np.repeat(np.arange(world.n_actions), samples), len(states))
-    return world.simulate(np.repeat(states, world.n_actions * samples, axis=0), actions, rng)
+    return draw(world, np.repeat(states, world.n_actions * samples, axis=0), actions, rng)
 
 
 def back_up(steps: Steps, onward: Floats, gamma: float, n_actions: int, samples: int) -> Floats:
@@ -76,6 +105,7 @@ def look_ahead(
     samples: int = 1,
 ) -> Floats:
     """Q [state, action] by one sampled step. Its argmax is the greedy policy of `value`."""
+    check_discount(gamma)
     steps = expand(world, states, samples, rng)
     return back_up(steps, value(steps[0]), gamma, world.n_actions, samples)
 

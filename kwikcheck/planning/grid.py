@@ -1,7 +1,7 @@
 """A regular grid on the unit cube, with Kuhn interpolation (Nouri 2011, Appendix B.2.1)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -21,7 +21,7 @@ class Grid:
     """`resolution` points along each axis, in C order. An axis with one point has it at the centre."""
 
     def __init__(self, resolution: int | Sequence[int], dim: int) -> None:
-        shape = [resolution] * dim if isinstance(resolution, int | np.integer) else list(resolution)
+        shape = list(resolution) if isinstance(resolution, Iterable) else [resolution] * dim
         if len(shape) != dim or any(points < 1 or points != int(points) for points in shape):
             raise UsageError(f"resolution must be a positive integer, or {dim} of them, not {resolution}.")
         self.size = math.prod(map(int, shape))

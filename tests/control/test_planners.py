@@ -147,3 +147,39 @@ def test_work_past_a_limit_is_refused(rng):
         sparse_sampling(Halving(), [1.0], GAMMA, rng, depth=50, samples=5)
     with pytest.raises(UsageError, match="limit"):
         corner_states(make_world("PuddleWorld", n=8), 30, rng)
+
+
+class Untidy(Halving):
+    """Lists for bounds, and 0 or 1 for a termination."""
+
+    low, high = [0], [2]
+
+    def simulate(self, states, actions, rng):
+        following, rewards, ended = super().simulate(states, actions, rng)
+        return following, rewards.tolist(), ended.astype(int)
+
+
+def test_a_simulator_may_give_lists_and_integers(rng):
+    world = Untidy()
+    search = sparse_sampling(world, [1.5], GAMMA, rng, depth=8, samples=1)
+    assert search.q_values == pytest.approx([world.value(1.5, depth=8), 0.6])
+    plan = corner_states(world, 401, rng).solve(GAMMA)
+    assert plan.value([[1.5]]) == pytest.approx([world.value(1.5)], abs=2e-3)
+
+
+@pytest.mark.parametrize("discretise", [corner_states, cell_states])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"high": [np.inf]}, "finite bounds"),
+        ({"high": [0.0]}, "low < high"),
+        ({"simulate": lambda states, actions, rng: (states * np.nan, actions, actions)}, "NaN"),
+        ({"simulate": lambda states, actions, rng: (states, actions * np.nan, actions)}, "reward"),
+        ({"simulate": lambda states, actions, rng: (states, states, actions)}, "shapes"),
+    ],
+)
+def test_a_faulty_simulator_is_refused(discretise, fault, message, rng):
+    world = Halving()
+    vars(world).update(fault)
+    with pytest.raises(UsageError, match=message):
+        discretise(world, 5, rng)
