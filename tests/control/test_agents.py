@@ -118,3 +118,46 @@ def test_an_angle_wraps_round():
 def test_bad_input_is_refused(agent, env, message):
     with pytest.raises(UsageError, match=message):
         play(agent, gymnasium.make(env), episodes=1)
+
+
+@pytest.mark.parametrize(("low", "high", "points"), [(100, np.inf, [0, 0.5]), (-np.inf, 101, [0.5, 1])])
+def test_a_variable_with_one_bound_is_squashed_from_it(low, high, points):
+    task = Task([low], [high], 1, np.random.default_rng(0), Prior())
+    assert [task.scale([state])[0] for state in (100, 101)] == points
+    assert task.unscale(np.array(points, float)[:, None]).ravel() == pytest.approx([100, 101])
+
+
+@pytest.mark.parametrize("bounds", [(0.5, 1.0), (-50.0, np.inf)])
+def test_a_space_that_fits_the_states_badly_draws_a_warning(bounds):
+    with pytest.warns(UserWarning, match="observation_space"):
+        play(RandomAgent, Corridor(*bounds), episodes=3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("bounds", [(0.0, 1.0), (0.0, np.inf), (-np.inf, np.inf)])
+def test_a_space_that_fits_draws_none(bounds):
+    assert len(play(RandomAgent, Corridor(*bounds), episodes=3).returns) == 3
+
+
+@pytest.mark.parametrize(
+    ("prior", "message"),
+    [
+        (Prior(periodic=[1]), "periodic"),
+        (Prior(reward_variables=[-1]), "reward_variables"),
+        (Prior(reward_max=np.inf), "reward_max"),
+        (Prior(lambda states: (np.ones(1), states[:, 0] > 1)), "shape"),
+        (Prior(lambda states: (states[:, 0] * np.nan, states[:, 0] > 1)), "NaN"),
+    ],
+)
+def test_a_bad_prior_is_refused(prior, message):
+    with pytest.raises(UsageError, match=message):
+        play(cf_rmax, Corridor(), episodes=1, prior=prior)
+
+
+def test_other_slips_are_named():
+    with pytest.raises(UsageError, match="one environment"):
+        play(cf_rmax, "MountainCar-v0", episodes=1)
+    with pytest.raises(UsageError, match="learn_metric"):
+        play(partial(dre, learn_metric=lambda inputs, output: np.eye(3)), Corridor(), steps=60)
+    with pytest.raises(UsageError, match="2 variables"):
+        play(cf_rmax, Corridor(), steps=1).agent.decide([0.1, 0.2])

@@ -121,9 +121,8 @@ class ModelBasedAgent:
         successors, psi = _follow(
             points, pairs, self.task.n_actions, means, errors, self.task.periodic, self._known_below
         )
-        if outcome := self.task.prior.outcome:
-            rewards, ended = outcome(self.task.unscale(successors))
-            return _Forecast(successors, rewards, ended.astype(float), psi)
+        if outcome := self.task.outcome(successors):
+            return _Forecast(successors, *outcome, psi)
         return _Forecast(successors, means[:, -2].copy(), np.clip(means[:, -1], 0, 1), psi)
 
 

@@ -1,5 +1,6 @@
 """Run an agent in a Gymnasium environment, and keep a log of every step."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -66,7 +67,10 @@ def play(
     limits = [limit for limit in (episodes, steps) if limit is not None]
     if not limits or min(limits) < 1:
         raise UsageError(f"Give episodes or steps, at least 1; got episodes={episodes}, steps={steps}.")
-    agent = make_agent(Task.of(env, np.random.default_rng([seed, 1]), prior))
+    if seed < 0:
+        raise UsageError(f"seed must not be negative, as {seed} is.")
+    task = Task.of(env, np.random.default_rng([seed, 1]), prior)
+    agent = make_agent(task)
     log: list[tuple[Any, ...]] = []
     episode = 0
     while episode < (episodes or np.inf) and len(log) < (steps or np.inf):
@@ -74,7 +78,14 @@ def play(
         steps_left = steps - len(log) if steps else None
         log += [(episode, *step) for step in _episode(agent, env, start, steps_left)]
         episode += 1
-    return Run(agent, *map(np.array, zip(*log, strict=True)))
+    run = Run(agent, *map(np.array, zip(*log, strict=True)))
+    if misfits := task.misfits(run.state):
+        warnings.warn(
+            f"Variables {misfits} often lay outside the observation space, or far out where it has no bound. "
+            "The agent cannot tell such states apart: set env.observation_space to a Box that fits them.",
+            stacklevel=2,
+        )
+    return run
 
 
 def _episode(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kwikcheck.agents.control.model_based import ModelBasedAgent, model_shape
-from kwikcheck.agents.control.task import Parents, Task
+from kwikcheck.agents.control.task import Parents, Task, require_variables
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.heuristic.cell_averager import CellAverager
 from kwikcheck.learners.heuristic.factored import LearnedMetrics, LearnMetric, on_parents
@@ -140,6 +140,5 @@ def _checked_parents(task: Task, parents: Parents | None) -> Parents:
         raise UsageError(
             f"parents[action][variable] needs {task.n_actions} actions of {task.dim} variables each."
         )
-    if strays := {parent for graph in parents for each in graph for parent in each} - set(range(task.dim)):
-        raise UsageError(f"Parents must be variables from 0 to {task.dim - 1}, not {sorted(strays)}.")
+    require_variables("Parents", (parent for graph in parents for each in graph for parent in each), task.dim)
     return parents

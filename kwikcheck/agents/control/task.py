@@ -1,6 +1,7 @@
 """What an agent is told about a continuous world, and the map of its states into the unit cube."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ Outcome = Callable[[Array], tuple[Array, NDArray[np.bool_]]]
 
 MAX_VARIABLES = 256
 _UNBOUNDED = 1e30  # some environments write the largest float32 for infinity
+_SQUASHED_FLAT = 20.0  # everything this far out shares the last twentieth of the squashed range
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Prior:
     parents: Parents | None = None
     periodic: Sequence[int] = ()  # angles: variables whose two bounds are the same point
 
+    def check(self, dim: int) -> None:
+        if self.reward_max is not None and not np.isfinite(self.reward_max):
+            raise UsageError(f"reward_max must be finite, not {self.reward_max}.")
+        require_variables("periodic", self.periodic, dim)
+        require_variables(
+            "reward_variables", () if self.reward_variables is None else self.reward_variables, dim
+        )
+
 
 class Task:
     """A box of states, numbered actions, a prior and the agent's own random numbers."""
@@ -39,15 +49,19 @@ class Task:
         if len(low) > MAX_VARIABLES:
             raise UsageError(f"A state has {len(low):,} variables, and the limit is {MAX_VARIABLES}.")
         self.dim, self.n_actions, self.rng, self.prior = len(low), n_actions, rng, prior
+        prior.check(self.dim)
         self.periodic = np.isin(np.arange(self.dim), prior.periodic)
-        bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED)
-        self._unbounded = np.flatnonzero(~bounded)
-        self._low = np.where(bounded, low, -1.0)
-        width = np.where(bounded, high, 1.0) - self._low
+        has_low, has_high = low > -_UNBOUNDED, high < _UNBOUNDED
+        self._unbounded = np.flatnonzero(~(has_low & has_high))
+        self._origins = np.select([has_low, has_high], [low, high])[self._unbounded]
+        self._low = np.select([has_low & has_high, has_low], [low, 0.0], -1.0)
+        width = np.select([has_low & has_high, has_high], [high, 0.0], 1.0) - self._low
         self._width = np.where(width > 0, width, 1.0)
 
     @classmethod
     def of(cls, env: Env[Any, Any], rng: np.random.Generator, prior: Prior | None = None) -> "Task":
+        if not hasattr(env, "observation_space"):
+            raise UsageError(f"Expected one environment, such as gymnasium.make returns, not {env!r}.")
         states, actions = env.observation_space, env.action_space
         if not isinstance(states, spaces.Box):
             raise UsageError(f"These agents need Box observations, but the environment has {states}.")
@@ -56,10 +70,16 @@ class Task:
         return cls(states.low, states.high, int(actions.n), rng, prior or Prior())
 
     def scale(self, state: ArrayLike) -> Array:
-        """The state's point in the unit cube. An unbounded variable is squashed by x/(1 + |x|)."""
+        """The state's point in the unit cube.
+
+        An unbounded variable is squashed by x/(1 + |x|), where x is measured from its one bound, or from 0.
+        """
         flat: Array = np.array(state, dtype=float).ravel()
+        if len(flat) != self.dim:
+            raise UsageError(f"A state has {len(flat)} variables, but the observation space has {self.dim}.")
         if len(self._unbounded):
-            flat[self._unbounded] /= 1 + np.abs(flat[self._unbounded])
+            offsets = flat[self._unbounded] - self._origins
+            flat[self._unbounded] = offsets / (1 + np.abs(offsets))
         flat -= self._low
         flat /= self._width
         return flat
@@ -73,11 +93,36 @@ class Task:
 
     def unscale(self, points: Array) -> Array:
         """The states at rows of points of the unit cube."""
-        states = self._low + points * self._width
+        states: Array = self._low + points * self._width
         if len(self._unbounded):
             squashed = states[:, self._unbounded]
-            states[:, self._unbounded] = squashed / np.maximum(1 - np.abs(squashed), 1e-9)
+            states[:, self._unbounded] = self._origins + squashed / np.maximum(1 - np.abs(squashed), 1e-9)
         return states
+
+    def outcome(self, points: Array) -> tuple[Array, Array] | None:
+        """The prior's reward and chance of ending at rows of points, checked for compiled code to read."""
+        if self.prior.outcome is None:
+            return None
+        rewards, ending = (np.asarray(each, dtype=float) for each in self.prior.outcome(self.unscale(points)))
+        if not rewards.shape == ending.shape == (len(points),):
+            raise UsageError(
+                f"For {len(points)} states, the prior's outcome must give two arrays of shape "
+                f"({len(points)},), not {rewards.shape} and {ending.shape}."
+            )
+        if not math.isfinite(rewards.dot(ending)):
+            raise UsageError("The prior's outcome gave NaN or infinity.")
+        return rewards, ending
+
+    def misfits(self, states: Array) -> list[int]:
+        """The variables that the unit cube represents badly in over a tenth of these rows of states."""
+        badly = np.abs((states - self._low) / self._width - 0.5) > 0.51
+        badly[:, self._unbounded] = np.abs(states[:, self._unbounded] - self._origins) > _SQUASHED_FLAT
+        return [int(variable) for variable in np.flatnonzero(badly.mean(axis=0) > 0.1)]
+
+
+def require_variables(name: str, variables: Iterable[int], dim: int) -> None:
+    if strays := set(variables) - set(range(dim)):
+        raise UsageError(f"{name} must be variables from 0 to {dim - 1}, not {sorted(strays)}.")
 
 
 def require_shares(**settings: float) -> None:

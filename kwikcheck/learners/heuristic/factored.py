@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kwikcheck.errors import UsageError
 from kwikcheck.learners.heuristic.nearest import NearestKernel
 from kwikcheck.learners.heuristic.regressor import Array, Changes, Indices, Samples, Shape, Tracker
 
@@ -118,11 +119,16 @@ class LearnedMetrics(Factored):
             self._refit(action)
 
     def _refit(self, action: int) -> None:
-        inputs, targets = self._samples.of(action)
+        (inputs, targets), dim = self._samples.of(action), self._shape.dim
         spread_out = np.linspace(0, len(inputs) - 1, min(len(inputs), _FIT_SAMPLES)).astype(int)
         for output, group in enumerate(self._groups):
-            learned = self._learn_metric(inputs[spread_out], targets[spread_out, output])
-            metric = np.zeros((self._shape.dim, self._shape.dim))
+            learned = np.atleast_2d(self._learn_metric(inputs[spread_out], targets[spread_out, output]))
+            if learned.shape[1:] != (dim,) or len(learned) > dim or not np.isfinite(learned).all():
+                raise UsageError(
+                    f"learn_metric must give a finite matrix of {dim} columns and at most {dim} rows; "
+                    f"it gave shape {learned.shape}."
+                )
+            metric = np.zeros((dim, dim))
             if learned.any():
                 metric[: len(learned)] = learned / np.linalg.norm(learned, 2)
             group.regressor.change_metric(action, metric, inputs)
