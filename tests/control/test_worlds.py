@@ -93,3 +93,11 @@ def test_bad_input_is_refused():
         world.simulate([[0.5]], [0], rng)
     with pytest.raises(UsageError, match="MountainCar"):
         make_world("MountainCart")
+
+
+def test_gymnasiums_usual_arguments_and_errors():
+    assert gymnasium.make("kwikcheck/PuddleWorld-v0", n=3, render_mode=None).reset()[0].shape == (3,)
+    with pytest.raises(UsageError, match="render_mode"):
+        gymnasium.make("kwikcheck/PuddleWorld-v0", render_mode="rgb_array")
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        gymnasium.make_vec("kwikcheck/MountainCar-v0", 2).step(np.zeros(2, int))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -15,12 +16,13 @@ class Batch(VectorEnv[Array, Actions, Any]):
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, world: type[ControlWorld], num_envs: int = 1, **settings: Any) -> None:
-        self.world, self.num_envs = world(**settings), num_envs
+    def __init__(self, world: ControlWorld, num_envs: int) -> None:
+        self.world, self.num_envs = world, num_envs
         self.single_observation_space = self.world.observation_space
         self.single_action_space = self.world.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self._states: Array | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -32,6 +34,8 @@ class Batch(VectorEnv[Array, Actions, Any]):
         return self._states.copy(), {}
 
     def step(self, actions: Actions) -> tuple[Array, Array, Flags, Flags, dict[str, Any]]:
+        if self._states is None:
+            raise ResetNeeded("Call reset() before step().")
         self._states, rewards, ended = self.world.simulate(self._states, actions, self.np_random)
         self._steps += 1
         if len(over := self._over):

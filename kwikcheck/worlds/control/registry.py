@@ -1,11 +1,10 @@
 """The continuous worlds by name, each registered with Gymnasium as kwikcheck/NAME-v0."""
 
-from functools import partial
 from typing import Any
 
 import gymnasium
 
-from kwikcheck.errors import unknown
+from kwikcheck.errors import UsageError, unknown
 from kwikcheck.worlds.control.base import ControlWorld
 from kwikcheck.worlds.control.batch import Batch
 from kwikcheck.worlds.control.bumbleball import Bumbleball
@@ -24,9 +23,21 @@ def make_world(name: str, **settings: Any) -> ControlWorld:
     return WORLDS[name](**settings)
 
 
-for _name, _world in WORLDS.items():
+def _for_gymnasium(name: str, render_mode: str | None = None, **settings: Any) -> ControlWorld:
+    """Scripts commonly pass `render_mode=None` to every environment."""
+    if render_mode is not None:
+        raise UsageError(f"{name} draws no pictures, so render_mode must be None, not {render_mode!r}.")
+    return make_world(name, **settings)
+
+
+def _batch(num_envs: int = 1, **settings: Any) -> Batch:
+    return Batch(_for_gymnasium(**settings), num_envs)
+
+
+for _name in WORLDS:
     gymnasium.register(
         f"kwikcheck/{_name}-v0",
-        entry_point=f"{_world.__module__}:{_name}",
-        vector_entry_point=partial(Batch, _world),
+        entry_point=f"{__name__}:_for_gymnasium",
+        vector_entry_point=_batch,
+        kwargs={"name": _name},
     )
