@@ -14,6 +14,7 @@ LARGEST_L1 = 2.0
 
 @lru_cache(maxsize=2**16)
 def _radius(entry: str, n: int, n_states: int, n_actions: int, delta: float) -> float:
+    n_states = max(n_states, 2)  # the formulas start there, and one state has no error
     return min(LARGEST_L1, formula_of(entry)(n=n, n_states=n_states, n_actions=n_actions, delta=delta))
 
 

@@ -29,9 +29,13 @@ class KernelRegressor:
     outputs: Array
 
     def predict(self, queries: ArrayLike) -> Array:
-        centre = self.inputs.mean(axis=0)
+        """One row for each row of `queries`. With one input, they may be plain numbers."""
+        rows, centre = np.asarray(queries, dtype=float), self.inputs.mean(axis=0)
+        rows = rows.reshape(-1, 1) if len(centre) == 1 and rows.ndim == 1 else np.atleast_2d(rows)
+        if rows.shape[1:] != centre.shape or not len(rows):
+            raise UsageError(f"Expected queries of shape (n, {len(centre)}) with n ≥ 1, not {rows.shape}.")
         points = (self.inputs - centre) @ self.matrix.T
-        mapped = (np.atleast_2d(np.asarray(queries, dtype=float)) - centre) @ self.matrix.T
+        mapped = (rows - centre) @ self.matrix.T
         return np.vstack([weights @ self.outputs for _, weights in _weights(mapped, points, False)])
 
 

@@ -212,3 +212,20 @@ def test_printed_linear_regression_solves_least_squares_in_the_ball():
         lambda w: ((states @ w - labels) ** 2).mean(), np.zeros(3), constraints=inside, tol=1e-12
     ).x
     assert [learner.predict(axis, 0, 0.05)[0] for axis in np.eye(3)] == pytest.approx(weights, abs=1e-4)
+
+
+@pytest.mark.parametrize("learner", [Counts, FixedCounts, KwikCounts, Dice])
+def test_a_world_of_one_state_is_learned(learner):
+    model = learner(Spec(n_states=1, n_actions=2, delta=0.05, eps=0.5))
+    for _ in range(200):
+        model.update(0, 1, 0)
+    estimate, epsilon = model.predict(0, 1, 0.05)
+    assert estimate.tolist() == [1]
+    assert epsilon <= 0.5
+
+
+def test_a_sample_inside_the_span_teaches_the_exact_learner_nothing():
+    learner, weights = ExactLinear(Spec(eps=0.1, norm_bound=1, dim=2, out_dim=1)), np.array([[0.3], [-0.4]])
+    for state in np.array([[0, 0], [0.6, 0.1], [0.6, 0.1], [0.2, 0.7], [0.5, -0.5]]):
+        learner.update(state, 0, state @ weights)
+    assert learner.predict(np.array([0.0, 1.0]), 0, 0.05)[0] == pytest.approx([-0.4])

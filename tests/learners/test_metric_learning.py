@@ -91,3 +91,10 @@ def test_data_that_teach_nothing_give_the_mean(x, y):
 def test_bad_data_are_refused(x, y, rank, cause):
     with pytest.raises(UsageError, match=cause):
         mlkr(x, y, rank)
+
+
+def test_queries_have_the_shape_of_the_inputs(rng):
+    x = rng.random((60, 3))
+    assert mlkr(x[:, 0], x[:, 0]).predict([0.3, 0.6]).ravel() == pytest.approx([0.3, 0.6], abs=0.05)
+    with pytest.raises(UsageError, match="shape"):
+        mlkr(x, x[:, 0]).predict([[0.5]])

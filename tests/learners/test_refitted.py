@@ -136,3 +136,11 @@ def test_the_adapter_states_the_regressors_own_band(rng, metric, factor):
 def test_bad_settings_are_named(build, cause):
     with pytest.raises(UsageError, match=cause):
         taught(build(SPEC), np.eye(3), np.eye(3)[:, :2]).predict(np.ones(3), 0, 0.1)
+
+
+def test_a_rank_above_the_dimension_keeps_every_direction():
+    spec = Spec(dim=1, out_dim=1, n_actions=1, noise_sd=0.0, lipschitz=1.0)
+    learner = Mlkr(spec, rank=2)
+    for state in np.linspace(0, 1, 41):
+        learner.update([state], 0, [state])
+    assert learner.predict([0.4], 0, 0.05)[0] == pytest.approx([0.4], abs=0.02)

@@ -11,6 +11,8 @@ from kwikcheck.learners.kwik.claims import kwik_claim
 from kwikcheck.learners.parts import Answer
 from kwikcheck.learners.storage import Floats
 
+_ROUNDING = 1e-14
+
 
 class Memorisation:
     """Answers the inputs that it has seen."""
@@ -67,6 +69,8 @@ class ExactLinear:
     def update(self, state: Floats, action: int, next_state: Floats) -> None:
         estimate, rest = self._split(state, action)
         length = math.sqrt(rest @ rest)
+        if length <= _ROUNDING * math.sqrt(state @ state):  # already in the span
+            return
         basis, images = self._known[action]
         image = (next_state - estimate) / length
         self._known[action] = np.vstack((basis, rest / length)), np.vstack((images, image))

@@ -8,7 +8,7 @@ import numpy as np
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.kwik.claims import kwik_claim
-from kwikcheck.learners.parts import Answer
+from kwikcheck.learners.parts import Answer, narrowed
 
 
 class _Average(ABC):
@@ -50,7 +50,11 @@ class Die(_Average):
 
     samples = "weissman.samples"
 
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(narrowed(spec, n_states=max(spec.n_states, 2)))  # Weissman's count starts at 2
+        self._n_faces = spec.n_states
+
     def _encode(self, sample: int) -> Any:
-        indicator = np.zeros(self._spec.n_states)
+        indicator = np.zeros(self._n_faces)
         indicator[sample] = 1
         return indicator

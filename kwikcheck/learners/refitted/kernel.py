@@ -78,8 +78,10 @@ class UnsupervisedReduction(Refitted):
 
 
 def _fit_mlkr(spec: Spec, rank: Rank, inputs: Array, outputs: Array) -> Model:
-    if rank not in ("auto", "full", *range(1, spec.dim + 1)):
-        raise UsageError(f"rank must be auto, full or a number from 1 to {spec.dim}, not {rank!r}.")
+    if rank not in ("auto", "full"):
+        if not isinstance(rank, int) or rank < 1:
+            raise UsageError(f"rank must be auto, full or a whole number from 1, not {rank!r}.")
+        rank = min(rank, spec.dim)  # a check visits worlds of every dimension
     if len(inputs) < _LEAST_SAMPLES:
         return _KernelAverage(spec, lambda points: points, _WIDTH, inputs, outputs)
     x, y = thinned(inputs, outputs, _METRIC_SAMPLES)
