@@ -243,7 +243,7 @@ def _text(column: int) -> str:
 
 def _any_filled(width: int) -> str:
     """Most rows are settled by their first cell, which saves joining the others."""
-    joined = ", ".join(f"c{column}" for column in range(width))
+    joined = ", ".join(f"c{column}::VARCHAR" for column in range(width))
     return f"CASE WHEN c0::VARCHAR >= '#' THEN true ELSE trim(concat({joined}), ' \t\r\u00a0') != '' END"
 
 

@@ -50,6 +50,7 @@ def test_large_features_break_the_bound_that_leaves_them_out():
 def test_a_class_narrower_than_eps_has_dimension_zero():
     result = kwikcheck.eluder("linear", 2, settings={"dim": 4})
     assert (result.dimension, result.exact) == (0, True)
+    assert kwikcheck.eluder("glm", 1.5, settings={"dim": 1, "norm_bound": 900}).upper == 0
 
 
 def test_a_sample_is_only_a_lower_bound():

@@ -89,6 +89,18 @@ def test_other_formats(tmp_path, name):
     assert values_in(tmp_path / name) == VALUES
 
 
+def test_json_lines_may_have_nested_and_mixed_columns(tmp_path):
+    lines = [
+        '{"state": [1, 2], "run": "2020-01-01", "info": {"a": 1}, "epsilon": 0.5}',
+        '{"state": [3], "run": "2020-01-02", "epsilon": "inf"}',
+    ]
+    table = read_table(saved(tmp_path, "\n".join(lines), "log.jsonl"))
+    assert table.numbers([table.find("epsilon")])[0].tolist() == [0.5, np.inf]
+    assert len(set(table.labels(table.find("run")))) == 2
+    with pytest.raises(UsageError, match="column 'state' holds"):
+        table.numbers([table.find("state")])
+
+
 def test_a_path_is_never_a_pattern(tmp_path):
     saved(tmp_path, "a\n1\n", "b=it's/run1.csv")
     assert values_in(saved(tmp_path, "a\n2\n", "b=it's/run[1].csv")) == [[2]]

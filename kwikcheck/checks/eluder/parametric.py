@@ -57,7 +57,8 @@ class ParametricClass:
 
     def upper_bound(self, eps: float) -> float | None:
         """None if the theorem's value is beyond any float."""
-        if 2 * self._link.slope(0) * self._largest_score <= eps:
+        across_outputs = math.sqrt(self.constants.get("out_dim", 1)) * self.diameter
+        if min(2 * self._link.slope(0) * self._largest_score, across_outputs) <= eps:
             return 0
         value = self._evaluate(f"eluder.{self.kind}", eps=eps)
         return math.floor(value) if math.isfinite(value) else None
