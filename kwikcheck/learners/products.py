@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kwikcheck.contracts import Learner, Spec
-from kwikcheck.learners.parts import Answer, Factory, narrowed
+from kwikcheck.learners.parts import Answer, Factory, as_answer, narrowed
 
 Projection = Callable[[Any, int], Any]  # (state, action) -> the state that one output's learner sees
 
@@ -43,11 +43,12 @@ class CrossProduct:
             shares["eps"] = norm.share(spec.eps, len(learners))
         self._parts: list[Learner] = [learner(narrowed(spec, **shares)) for learner in learners]
         self._projections, self._norm = projections, norm
+        self._part_eps = shares.get("eps", math.inf)
         self._abstained: list[int] = []
 
     def predict(self, state: Any, action: int, delta: float) -> Answer:
         answers = [
-            part.predict(project(state, action), action, delta / len(self._parts))
+            as_answer(part.predict(project(state, action), action, delta / len(self._parts)), self._part_eps)
             for part, project in zip(self._parts, self._projections, strict=True)
         ]
         self._abstained = [output for output, answer in enumerate(answers) if answer is None]

@@ -10,14 +10,15 @@ from scipy.stats import binom
 
 from kwikcheck.bounds.formula import parse_formula
 from kwikcheck.contracts import Spec
+from kwikcheck.errors import UsageError
 from kwikcheck.learners.counts import Counts, FixedCounts
 from kwikcheck.learners.kwik.abstaining import KwikCounts, KwikRidge, RidgeForEachOutput
 from kwikcheck.learners.kwik.exact import Enumeration, ExactLinear, Memorisation
-from kwikcheck.learners.kwik.partition import Coins, Dice, FactoredCounts
+from kwikcheck.learners.kwik.partition import Coins, Dice, FactoredCounts, Partition
 from kwikcheck.learners.kwik.printed_linear import PrintedLinearRegression
 from kwikcheck.learners.kwik.sampling import Coin
 from kwikcheck.learners.kwik.unions import Member, NoisyEnumeration, Union, UnionOfHalves
-from kwikcheck.learners.products import L1, L2, LINF
+from kwikcheck.learners.products import L1, L2, LINF, OutputCombination
 from kwikcheck.learners.ridge import Ridge
 from kwikcheck.worlds.dbn import ring
 
@@ -229,3 +230,35 @@ def test_a_sample_inside_the_span_teaches_the_exact_learner_nothing():
     for state in np.array([[0, 0], [0.6, 0.1], [0.6, 0.1], [0.2, 0.7], [0.5, -0.5]]):
         learner.update(state, 0, state @ weights)
     assert learner.predict(np.array([0.0, 1.0]), 0, 0.05)[0] == pytest.approx([-0.4])
+
+
+class Bare:
+    """Repeats its one label, with no epsilon, as the KWIK protocol allows."""
+
+    def __init__(self, spec):
+        self.label = None
+
+    def predict(self, state, action, delta):
+        return self.label
+
+    def update(self, state, action, next_state):
+        self.label = next_state
+
+
+@pytest.mark.parametrize("label", [0.0, 0.3])
+def test_combinators_take_parts_that_give_bare_estimates(label):
+    spec = Spec(eps=0.1, delta=0.05)
+    union, outputs = Union(spec, [Member(Bare, 1)] * 2), OutputCombination(spec, [Bare] * 2, L2)
+    for learner, truth in ((union, label), (outputs, np.full(2, label))):
+        assert learner.predict(0, 0, 0.05) is None
+        learner.update(0, 0, truth)
+        estimate, epsilon = learner.predict(0, 0, 0.05)
+        assert np.array_equal(estimate, truth)
+        assert epsilon == pytest.approx(0.1)
+
+
+def test_a_partition_refuses_more_parts_than_share_its_delta():
+    partition = Partition(Spec(eps=0.1, delta=0.05), Bare, n_parts=2)
+    assert [partition.predict(state, 0, 0.05) for state in (0, 1, 0)] == [None] * 3
+    with pytest.raises(UsageError, match="n_parts=2"):
+        partition.predict(2, 0, 0.05)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.contracts import Learner, Spec
+from kwikcheck.errors import UsageError
 from kwikcheck.learners.kwik.claims import kwik_claim
 from kwikcheck.learners.kwik.sampling import Coin, Die
 from kwikcheck.learners.parts import Answer, Factory, narrowed
@@ -25,8 +26,13 @@ class Partition:
         part_of: Callable[[Any, int], Hashable] = lambda state, action: (state, action),
     ) -> None:
         self._n_parts, self._part_of = n_parts, part_of
-        new_part = partial(learner, narrowed(spec, delta=spec.delta / n_parts))
-        self._parts: defaultdict[Hashable, Learner] = defaultdict(new_part)
+        self._new_part = partial(learner, narrowed(spec, delta=spec.delta / n_parts))
+        self._parts: defaultdict[Hashable, Learner] = defaultdict(self._open_part)
+
+    def _open_part(self) -> Learner:
+        if len(self._parts) >= self._n_parts:  # one more would overspend delta
+            raise UsageError(f"part_of has named more than n_parts={self._n_parts} parts.")
+        return self._new_part()
 
     def predict(self, state: Any, action: int, delta: float) -> Answer:
         return self._parts[self._part_of(state, action)].predict(state, action, delta / self._n_parts)

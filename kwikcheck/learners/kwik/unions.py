@@ -11,7 +11,7 @@ from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.kwik.claims import kwik_claim
 from kwikcheck.learners.kwik.exact import Enumeration
-from kwikcheck.learners.parts import Answer, Factory, narrowed
+from kwikcheck.learners.parts import Answer, Factory, as_answer, narrowed
 
 
 class Member(NamedTuple):
@@ -34,7 +34,7 @@ class _Committee:
     def predict(self, state: Any, action: int, delta: float) -> Answer:
         self._estimates = {}
         for index, learner in list(self._live.items()):
-            if answer := learner.predict(state, action, delta * self._delta_share):
+            if answer := as_answer(learner.predict(state, action, delta * self._delta_share), self._eps):
                 self._estimates[index] = float(np.squeeze(answer[0]))
             elif self._abstentions_left[index] < 1:
                 del self._live[index]
