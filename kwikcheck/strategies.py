@@ -44,9 +44,8 @@ class DrawnWorld:
     def sample(self, state: Any, action: int, rng: np.random.Generator) -> Any:
         noise, inputs = self._family.noise(self.world), Inputs(np.array([state]), [action])
         draws = noise.draw(rng, 1) if noise else None
-        return self._family.sampler(self.world, inputs, self.mean(state, action)[None], draws, rng).sample(
-            0, 0
-        )
+        samplers = self._family.sampler(self.world, inputs, self.mean(state, action)[None])
+        return samplers(draws, rng).sample(0, 0)
 
 
 def worlds(family: str, **settings: Any) -> st.SearchStrategy[DrawnWorld]:

@@ -185,6 +185,7 @@ class Campaign:
             allowance -= sum(each.cost for each in ranked) - before
             for each in ranked:  # a lead that was only lucky should not be a parent for ever
                 if len(each.outcomes) > len(each.lead.values):
+                    each.lead.foreseen = False
                     each.lead.rescore(each.usage, max(each.bet.log_wealth, 0.0))
 
     def _close(self, attack: Attack, allowance: float, end: float) -> None:
@@ -205,7 +206,7 @@ class Campaign:
         # Tilted runs estimate a rare failure far better, but plain ones give the tighter upper bound.
         attack.sharpest = self._measure(attack, lead, allowance / 2, end)
         if not attack.refutation:
-            plain = replace(lead, frozen=lead.untilted, values=[0.0], ceiling=1.0)
+            plain = replace(lead, frozen=lead.untilted, values=[0.0], ceiling=1.0, foreseen=False)
             attack.closest = self._measure(attack, plain, allowance / 2, end)
 
     def _runs_needed(self, lead: Lead) -> int:

@@ -42,6 +42,8 @@ class Confirmation:
         self.cost = 0.0
         self._moments = np.zeros(3)  # of value/allowed, pilot runs included: they steer effort, never the bet
         self._note(np.asarray(lead.values, dtype=float))
+        if lead.foreseen:  # worth a few runs that failed three times as often as allowed
+            self._note(lead.allowed * np.tile([9.0, 0, 0], 10))
 
     @property
     def refuted(self) -> bool:

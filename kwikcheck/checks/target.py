@@ -34,6 +34,7 @@ class Lead:
     usage: float  # about the 1 - allowed quantile of the ratio
     tested: bool = True  # false if no run of this scenario could have failed
     ceiling: float = 1.0  # the largest possible value
+    foreseen: bool = False  # a calculation says that it fails, whatever the few pilot runs showed
     untilted: Any = None  # the same frozen scenario with its own noise, if this one's is tilted
     niche: Hashable = (
         None  # the search keeps the best of each niche, so that one kind cannot crowd out the rest
@@ -49,7 +50,11 @@ class Lead:
     def rescore(self, usage: float, evidence: float) -> None:
         """Smooth while the claim holds, and then rising with the evidence against it."""
         self.usage, self.evidence = usage, evidence
-        self.score = math.log(min(max(usage, 1e-9), 2)) + math.log1p(evidence) - (0 if self.tested else 30)
+        self.score = (
+            math.log(min(max(usage, 1e-9), 2))
+            + math.log1p(evidence + self.foreseen)
+            - (0 if self.tested else 30)
+        )
 
 
 class Target(Protocol):

@@ -82,8 +82,11 @@ def test_rkhs_norms_are_within_the_bound_in_exact_arithmetic(world):
 
     with mpmath.workdps(40):
         assert mpmath.fdot(weights, [f(centre) for centre in centres]) <= world.spec["norm_bound"] ** 2
-        state = states_in_cube(world)[-1]
-        assert world.mean(state, 0) == pytest.approx(float(f(state)), abs=1e-8)
+        state, factors = states_in_cube(world)[-1], world.world.truth["factors"]
+        assert np.abs(factors).max() <= 1
+        assert world.mean(state, world.inputs[0][1]) * (-1) ** (
+            world.inputs[0][1] in world.world.truth["mirrored"]
+        ) == pytest.approx(float(f(state)) * factors, abs=1e-8)
 
 
 @seeded

@@ -178,3 +178,26 @@ def test_pytest_assertions_save_their_witness_and_write_a_report():
     assert "1 failed, 1 passed" in first and "1 failed, 1 passed" in second
     assert "Reproduced exactly" in second and "Reproduced exactly" not in first
     assert all(name in Path("r.md").read_text().replace("\\", "") for name in ("counts", "ckwik-kr-printed"))
+
+
+def test_a_simulator_is_not_passed_on_a_blind_guess_or_trusted_blindly():
+    extras = """
+class Blind(Mean):
+    def predict(self, state, action, delta): return 0.5, 0.5
+class Mislabelled(Coin):
+    def mean(self, state, action): return 0.9
+"""
+    Path("sim.py").write_text(SIMULATOR + extras)
+    options = {"metric": "linf", "inputs": "fixed", "budget": 20_000}
+    assert kwikcheck.check("sim.py:Blind", family="sim.py:Coin", **options).verdict == "inconclusive"
+    blamed = kwikcheck.check("sim.py:Mean", family="sim.py:Mislabelled", **options)
+    assert "simulator may be at fault" in blamed.parts[0].smallest.description
+
+
+def test_a_witness_is_not_replayed_against_another_claim():
+    learner = TEMPLATE.format(line="pass") + "    claim = {'family': 'tabular', 'bound': '1'}\n"
+    Path("mine.py").write_text(learner)
+    result = kwikcheck.check("mine.py:Mine", budget=20_000)
+    Path("mine.py").write_text(learner.replace("'1'", "'steps'"))
+    with pytest.raises(UsageError, match="has changed"):
+        kwikcheck.replay(result)

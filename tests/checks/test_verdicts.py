@@ -5,6 +5,12 @@ import pytest
 from scipy.stats import binom
 
 import kwikcheck
+from kwikcheck.checks.budget import Account, Budget
+from kwikcheck.checks.campaign import Attack, Campaign
+from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.mistakes import Mistakes
+from kwikcheck.checks.subject import locate
+from kwikcheck.parallel import Pool
 from tests.gallery import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
 
 ONE_PAIR = {"n_states": 2, "n_actions": 1}
@@ -124,3 +130,60 @@ def test_a_loose_learner_is_told_how_far_it_could_shrink():
 
     repair = kwikcheck.check(Doubled, budget=40_000, repair=True).parts[0].repair
     assert 0.47 < repair.survives < 0.6
+
+
+def test_states_rounded_to_single_precision_are_no_fault():
+    class Nearest:
+        claim = {"family": "lipschitz", "metric": "l2", "settings": {"noise": "none", "steps": (1, 200)}}
+
+        def __init__(self, spec):
+            self.lipschitz, self.last = np.float32(spec.lipschitz), {}
+
+        def predict(self, state, action, delta):
+            if action not in self.last:
+                return 0 * state, np.inf
+            seen, answer = self.last[action]
+            return answer, self.lipschitz * np.linalg.norm(state.astype(np.float32) - seen)
+
+        def update(self, state, action, next_state):
+            self.last[action] = state.astype(np.float32), next_state.astype(np.float32)
+
+    assert kwikcheck.check(Nearest, budget=50_000).verdict == "not_refuted"
+
+
+def test_a_bound_that_fails_rarely_is_refuted_at_a_tiny_delta():
+    class Stalls:
+        claim = {"family": "lipschitz", "metric": "l2", "delta": 1e-20, "bound": "1"}
+
+        def __init__(self, spec):
+            self.limit, self.first = 0.5 + 0.5 * spec.dim + 5 * spec.noise_sd, None
+
+        def predict(self, state, action, delta):
+            stalled = self.first is None or self.first > self.limit
+            return 0 * state, np.inf if stalled else 1e-10
+
+        def update(self, state, action, next_state):
+            self.first = next_state[0] if self.first is None else self.first
+
+    problem = Problem(locate(Stalls, {}, "learner"), {}, resolve(Stalls.claim, {}), step_timeout=30)
+    attack = Attack(Mistakes(problem))
+    with Pool() as pool:
+        account = Account(Budget(300_000, timed=False), pool.jobs)
+        Campaign(pool, account, 0, 1e-6, print).attack([attack], account.left)
+    assert attack.refutation and np.mean(attack.refutation.bet.values) < 1e-5
+
+
+def test_outputs_and_actions_are_told_apart():
+    class Confused(rkhs.KernelRidge):
+        def __init__(self, spec, outputs, actions):
+            super().__init__(spec)
+            self.outputs, self.actions = slice(None, None, outputs), actions
+
+        def predict(self, state, action, delta):
+            return super().predict(state, action % self.actions, delta)
+
+        def update(self, state, action, next_state):
+            super().update(state, action % self.actions, next_state[self.outputs])
+
+    for params in ({"outputs": -1, "actions": 4}, {"outputs": 1, "actions": 2}):
+        assert kwikcheck.check(Confused, params=params, budget=300_000).verdict == "refuted"

@@ -10,13 +10,13 @@ from kwikcheck.checks import betting
 from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner import scenario as scenarios
+from kwikcheck.checks.learner.calibration import ratio_at_quantile
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.learner.pilot import covered, pilot_runs
+from kwikcheck.checks.learner.pilot import covered, new_lead, pilot_runs
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import staged
 from kwikcheck.checks.target import Genes, Lead, Outcome, weighted_quantile
-from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,19 @@ class Accuracy:
             table = np.array([row[: min(map(len, ratios))] for row in ratios])
             freeze = self._freeze_run if self.problem.claim.scope == "run" else self._freeze_step
             (first, stop), outcomes = freeze(pilots, table)
+            sharp = ratio_at_quantile(pilots) if first == stage.scenario.length - 1 else None
         frozen = replace(stage.scenario, first=first, stop=stop)
         found, used, weights = np.array(outcomes).T
         steady = len(used) > 1 and used.std() < 0.03 * used.mean()  # then the error is bias, not noise
-        return Lead(
-            frozen=frozen,
-            untilted=replace(frozen, tilt=0.0) if stage.tilt else None,
-            allowed=frozen.delta,
-            values=found.tolist(),
-            usage=weighted_quantile(used, weights, frozen.delta),
+        return new_lead(
+            stage,
+            frozen,
+            outcomes,
+            usage=weighted_quantile(used, weights, frozen.delta)
+            if sharp is None
+            else sharp / self.multiplier,
+            foreseen=sharp is not None and sharp > 1.02 * self.multiplier,
             tested=informative or bool(found.any()),
-            ceiling=1 / UNTILTED_SHARE if stage.tilt else 1.0,
             niche=(frozen.rule, steady, stage.tilt is None, stop > 250),
             covered=covered(stage, table.shape[1]),
         )

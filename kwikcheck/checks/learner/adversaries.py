@@ -26,6 +26,8 @@ def fixed_order(rule: str, length: int, count: int) -> Indexes | None:
             return np.where(steps < length - 1, others, 0)
         case "return":
             return np.where((length // 2 <= steps) & (steps < length - 1), others, 0)
+        case "warm-up":
+            return np.where(steps < min(length // 2, 8 * (count - 2)), others, 0)
         case "cycle":
             return steps % count
         case "blocks":
@@ -107,6 +109,7 @@ DESCRIPTIONS = {
     "repeat": "Every step asks about {query}.",
     "probe": "The learner is trained on {others}, and then asked about {query}.",
     "return": "The learner is trained on {query}, then on {others}, and is then asked about the first again.",
+    "warm-up": "The learner is trained on {others}; all later steps ask about {query}.",
     "cycle": "The steps take {count} inputs in turn, from {query} on.",
     "blocks": "The steps take up to {count} inputs, one stretch each, and end with {query}.",
     "shuffle": "The steps visit {count} inputs, {query} among them, in an order fixed beforehand.",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kwikcheck.checks.subject import locate
 from kwikcheck.contracts import Inputs, LearnerProtocol, Metric, Scope
+from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.parallel import Pool
 
@@ -43,6 +44,8 @@ def check(
 
     A failure of the learner is the verdict "error". A mistake in these arguments raises `UsageError`.
     """
+    if not isinstance(params or {}, Mapping):
+        raise UsageError(f"params must be a dict of keywords for the constructor, not {params!r}.")
     subject = locate(learner, LEARNERS, "learner")
     asked = {
         "family": family,

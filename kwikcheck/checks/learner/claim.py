@@ -1,5 +1,7 @@
 """A learner's claim: what it declares, overridden by what the user asks for, and checked for sense."""
 
+import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -36,6 +38,7 @@ class Problem:
     params: Mapping[str, Any]
     claim: Claim
     step_timeout: float
+    declared: str = ""  # the fingerprint of the learner's own claim
     longest: int = 10**9  # the longest run that the budget affords
     run_seconds: float = float("inf")  # a pilot run is cut short after this long
 
@@ -90,6 +93,11 @@ def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
     return found
 
 
+def fingerprint(declared: Mapping[str, Any]) -> str:
+    text = re.sub(" at 0x[0-9a-f]+", "", repr(sorted(declared.items())))
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
 def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> Claim:
     asked = {name: value for name, value in asked.items() if value is not None}
     if asked.get("family", declared.get("family")) != declared.get("family", asked.get("family")):
@@ -120,6 +128,8 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
 
 
 def _with_delta(source: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(source.get("settings") or {}, Mapping):
+        raise UsageError(f"settings must be a dict, such as {{'dim': 2}}, not {source['settings']!r}.")
     pinned = {} if source.get("delta") is None else {"delta": source["delta"]}
     return {**(source.get("settings") or {}), **pinned}
 

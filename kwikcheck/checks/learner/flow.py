@@ -8,7 +8,7 @@ from kwikcheck.checks import records
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.learner import follow_ups, parts, wording
 from kwikcheck.checks.learner.accuracy import Accuracy
-from kwikcheck.checks.learner.claim import Problem, declared_claim, resolve
+from kwikcheck.checks.learner.claim import Problem, declared_claim, fingerprint, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.vet import vet
 from kwikcheck.checks.session import Options, Session, open_session
@@ -33,7 +33,9 @@ def run_check(
     with open_session(pool, options, learner.name) as session:
         with session.keeping_findings():
             (declared,) = pool.map(declared_claim, [(learner, options.step_timeout)])
-            problem = Problem(learner, params, resolve(declared, asked), options.step_timeout)
+            problem = Problem(
+                learner, params, resolve(declared, asked), options.step_timeout, fingerprint(declared)
+            )
             problem = _vetted(session, problem)
             attacks = [
                 Attack(Accuracy(problem)),
@@ -50,6 +52,7 @@ def run_check(
                 for attack, part in zip(attacks, found, strict=True):
                     _follow_up(session, problem, attack, part, repair)
     command = command_line("check", learner.reference or learner.name, asked, params, options)
+    command += " --repair" * repair
     return write_down(session, options, learner, params, problem, found, attacks, command)
 
 
@@ -128,4 +131,6 @@ def write_down(
 
 
 def _claim_record(problem: Problem) -> ClaimRecord:
-    return ClaimRecord(**records.plain(vars(problem.claim) | {"family": problem.family_name}))
+    return ClaimRecord(
+        **records.plain(vars(problem.claim) | {"family": problem.family_name, "declared": problem.declared})
+    )

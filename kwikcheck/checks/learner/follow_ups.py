@@ -60,7 +60,8 @@ def weaker_readings(session: Session, problem: Problem, refutations: list[Confir
             return Reading(
                 **named, verdict="inconclusive", summary=f"The budget ran out first; check it with {flags}."
             )
-        summary = f"It survived a short search ({attack.scenarios} scenarios); for a full one use {flags}."
+        summary = f"It survived a short search ({attack.scenarios} scenarios)."
+        summary += f" For a full one use {flags}."
         return Reading(**named, verdict="not_refuted", summary=summary)
 
     return [outcome(reading) for reading in readings]

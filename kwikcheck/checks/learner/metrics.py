@@ -29,11 +29,11 @@ class Distance:
         return 2 * variation if self.metric == "l1" else variation
 
 
-def beyond_rounding(estimates: Floats, truths: Floats) -> Floats:
+def beyond_rounding(estimates: Floats, truths: Floats, resolution: float) -> Floats:
     """Estimate less truth, shrunk by what rounding could explain, in single precision if that was used."""
     with np.errstate(over="ignore"):
         single = (estimates.astype(np.float32) == estimates).all(axis=-1, keepdims=True)
-    tolerance = np.where(single, 1e-6, 1e-9) * np.abs(truths).max(axis=-1, keepdims=True) + 1e-12
+    tolerance = np.where(single, 1e-6, 1e-9) * np.abs(truths).max(axis=-1, keepdims=True) + resolution + 1e-12
     return np.asarray(np.clip(np.abs(estimates - truths) - tolerance, 0, 1e100))
 
 

@@ -13,7 +13,7 @@ from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner import scenario as scenarios
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.learner.pilot import covered, pilot_runs
+from kwikcheck.checks.learner.pilot import covered, new_lead, pilot_runs
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage, staged
@@ -78,12 +78,12 @@ class Mistakes:
         with staged(self.problem, frozen) as stage:
             bound = bound_at(stage, eps)
             for index in runs:
-                outcomes.append(_outcome(int(count_at(Run(stage, seed, index), eps)), bound))
+                outcomes.append(_outcome(Run(stage, seed, index), eps, bound))
                 meter.count_run(frozen.stop)
         return outcomes
 
     def probe(self, values: Mapping[str, Any], seed: int, runs: int, meter: Meter) -> Lead:
-        with staged(self.problem, lambda: scenarios.build(self.problem, values)) as stage:
+        with staged(self.problem, lambda: scenarios.build(self.problem, values, counting=True)) as stage:
             pilots = list(pilot_runs(stage, seed, runs, meter))
         length = min(len(run.places) for run in pilots)
         tried = levels(pilots[0])
@@ -94,17 +94,17 @@ class Mistakes:
         merit = 4 * (counts > bounds).mean(axis=0) + 2 * (bounds < length) + nearness / (1 + nearness)
         best = len(merit) - 1 - int(merit[::-1].argmax())
         eps, bound = float(tried[best]), float(bounds[best])
-        outcomes = [_outcome(int(count), bound) for count in counts[:, best]]
+        outcomes = [_outcome(run, eps, bound) for run in pilots]
         passed_at = [
             _passes_at(run, eps, bound)
             for run, outcome in zip(pilots, outcomes, strict=True)
             if outcome.value
         ]
         always_alike = len(passed_at) == len(pilots) > 1 and len(set(passed_at)) == 1
-        return Lead(
-            frozen=replace(stage.scenario, stop=passed_at[0] if always_alike else length, counted_eps=eps),
-            allowed=stage.scenario.delta,
-            values=[outcome.value for outcome in outcomes],
+        return new_lead(
+            stage,
+            replace(stage.scenario, stop=passed_at[0] if always_alike else length, counted_eps=eps),
+            outcomes,
             usage=float(nearness[best]),
             tested=bound < length,
             niche=(stage.scenario.rule, length > 250),
@@ -113,8 +113,12 @@ class Mistakes:
         )
 
 
-def _outcome(count: int, bound: float) -> Outcome:
-    return Outcome(float(count > bound), count / max(bound, 0.5))
+def _outcome(run: Run, eps: float, bound: float) -> Outcome:
+    """The count passes the bound at a stopping time, so the likelihood ratio may stop there."""
+    count = int(count_at(run, eps))
+    step = _passes_at(run, eps, bound) if count > bound else len(run.places)
+    weight = float(run.weights(np.array([step - 1]))[0])
+    return Outcome(weight * (count > bound), count / max(bound, 0.5), weight)
 
 
 def counted(run: Run, eps: float) -> Any:

@@ -26,7 +26,9 @@ def can_tilt(problem: Problem) -> bool:
 
 def new_part(target: LearnerTarget, verdict: Verdict, summary: str, **fields: Any) -> Part:
     counting = isinstance(target, Mistakes)
-    words = wording.bound_claim(target.problem) if counting else wording.accuracy_claim(target.problem)
+    words: dict[str, Any] = (
+        wording.bound_claim(target.problem) if counting else wording.accuracy_claim(target.problem)
+    )
     return Part(
         name="bound" if counting else "accuracy", verdict=verdict, summary=summary, **(fields | words)
     )
@@ -102,11 +104,7 @@ def _doubt(attack: Attack, target: LearnerTarget, closest: Witness) -> str | Non
         )
     if attack.underpowered:
         return _TOO_LITTLE
-    if (
-        isinstance(target, Accuracy)
-        and not can_tilt(target.problem)
-        and 100 * rate.runs * claim.settings["delta"][1] < 1
-    ):
+    if not can_tilt(target.problem) and 100 * rate.runs * claim.settings["delta"][1] < 1:
         return (
             f"No failure showed, but this family's noise cannot be tilted, and {rate.runs:,} runs cannot "
             f"tell δ = {rate.allowed:g} from a failure rate of {chance(rate.upper)}. "

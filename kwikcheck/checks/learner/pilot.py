@@ -2,10 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.checks.target import Lead, Outcome
+from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 
 _MOST_KEPT = 10**7  # numbers
 
@@ -28,3 +33,9 @@ def pilot_runs(stage: Stage, seed: int, runs: int, meter: Meter) -> Iterator[Run
 def covered(stage: Stage, length: int) -> dict[str, float]:
     numeric = {name: value for name, value in stage.told.items() if type(value) in (int, float)}
     return numeric | {"delta": stage.scenario.delta, "steps": length}
+
+
+def new_lead(stage: Stage, frozen: Scenario, outcomes: list[Outcome], **findings: Any) -> Lead:
+    if stage.tilt:
+        findings |= {"untilted": replace(frozen, tilt=0.0), "ceiling": 1 / UNTILTED_SHARE}
+    return Lead(frozen, frozen.delta, [outcome.value for outcome in outcomes], **findings)

@@ -1,11 +1,13 @@
 """Running a result's witnesses again, on their own seeds."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from kwikcheck.checks.confirmation import Confirmation
 from kwikcheck.checks.learner import parts
 from kwikcheck.checks.learner.accuracy import Accuracy
-from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.claim import Problem, declared_claim, fingerprint, resolve
 from kwikcheck.checks.learner.flow import run_check, write_down
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.scenario import from_plain
@@ -28,13 +30,22 @@ def replay_learner(
     if result.claim is None:
         raise UsageError(f"That check ended before it had a claim. Run it again: {result.command}")
     params = overrides.get("params") or result.learner.params
-    asked = result.claim.model_dump() | {"family": overrides.get("family") or result.claim.family}
+    asked = result.claim.model_dump(exclude={"declared"}) | {
+        "family": overrides.get("family") or result.claim.family
+    }
     claim = resolve({}, asked, learner.folder)
     if result.verdict not in ("refuted", "not_refuted"):  # no witness decided it, so the search is repeated
         asked = {name: value for name, value in asked.items() if name != "heuristic"}
         return run_check(pool, learner, asked | {"family": claim.family}, params, options, repair=False)
     problem, found = Problem(learner, params, claim, options.step_timeout), []
     with open_session(pool, options, learner.name) as session, session.keeping_findings():
+        (declared,) = pool.map(declared_claim, [(learner, options.step_timeout)])
+        if learner.reference == result.learner.reference and fingerprint(declared) != result.claim.declared:
+            raise UsageError(
+                f"The claim that {learner.name} declares has changed, and the witness was for the old one. "
+                f"Run the check again: {result.command}"
+            )
+        problem = replace(problem, declared=fingerprint(declared))
         for part in result.parts:
             if part.verdict == result.verdict:
                 found.append(_replay_part(session, problem, part))
@@ -62,8 +73,16 @@ def _replay_part(session: Session, problem: Problem, part: Part) -> Part:
         f"about {chance(rate.estimate)}, where {chance(rate.allowed)} is allowed. "
         "A replay does not search."
     )
+    answered = part.name == "bound" or min(closest.trace.epsilons[closest.scored[0] - 1 :]) < math.inf
+    if not answered:
+        summary = "The learner stated no finite ε at the steps that this witness scores. Run the check again."
     return parts.new_part(
-        target, "not_refuted", summary, worst=closest, usage=confirmations[0].usage, mistakes=curve
+        target,
+        "not_refuted" if answered else "inconclusive",
+        summary,
+        worst=closest,
+        usage=confirmations[0].usage,
+        mistakes=curve,
     )
 
 

@@ -31,7 +31,7 @@ class Run:
             self.draws = (
                 stage.tilt.draw(noise_rng) if stage.tilt else stage.noise.draw(noise_rng, scenario.length)
             )
-        self.sampler = stage.family.sampler(scenario.world, stage.inputs, stage.means, self.draws, noise_rng)
+        self.sampler = stage.samplers(self.draws, noise_rng)
         self.places: list[int] = []
         self.epsilons: list[float] = []
         self.estimates = np.empty((scenario.stop, stage.means.shape[1]))
@@ -138,9 +138,8 @@ class Run:
 
     def errors(self, steps: slice = slice(None)) -> Floats:
         """With rounding taken off."""
-        return self.stage.distance(
-            beyond_rounding(self.estimates[steps], self.stage.means[self.places[steps]])
-        )
+        truths = self.stage.means[self.places[steps]]
+        return self.stage.distance(beyond_rounding(self.estimates[steps], truths, self.stage.resolution))
 
     def ratios(self, steps: slice = slice(None)) -> Floats:
         """Read them before the stage's next run, which may reuse its spare place."""
@@ -153,7 +152,7 @@ class Run:
         return self.stage.tilt.weights(self.draws, self.sampled, steps)
 
     def is_off(self, step: int, earlier: int) -> bool:
-        """Whether the next answer at that step's input would miss, were it a mean of `earlier` + 1 samples."""
+        """Whether the next answer at that input would miss, were it a mean of `earlier` + 1 samples."""
         stage, place = self.stage, self.places[step]
         error = self.estimates[step] - stage.means[place]
         if not stage.distance(error) > 0.6 * self.epsilons[step]:

@@ -8,7 +8,7 @@ from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.settings import ladder
 from kwikcheck.worlds.families.base import World
 
-_FIXED_RULES = ("repeat", "repeat", "probe", "probe", "cycle", "blocks", "return", "shuffle")
+_FIXED_RULES = ("repeat", "repeat", "probe", "probe", "warm-up", "cycle", "blocks", "return", "shuffle")
 _ADAPTIVE_RULES = ("worst samples", "worst samples", "worst answer", "hunt", "hunt")
 _LARGEST_TILTED_DELTA = 0.12
 
@@ -25,6 +25,7 @@ class Scenario:
     eps: float | None = None  # spec.eps, under the KWIK protocol
     tilt: float = 0.0  # 1 aims the noise at its own 1 - delta quantile
     tilted_share: float = 1.0  # of the samples that bear on the query, the last ones
+    counting: bool = False  # whether it tests the mistake bound
     # Set when the scenario is frozen: the steps scored are first <= t < stop, counted from 0.
     first: int = 0
     stop: int = 0
@@ -52,6 +53,8 @@ def genes(problem: Problem, counting: bool) -> dict[str, Sequence[Any]]:
     adaptive = claim.inputs == "adaptive"
     if counting:
         found["rule"] = ("repeat", "cycle", "cycle", "blocks", "shuffle", *["least known"] * 3 * adaptive)
+        if settings["delta"][0] < _LARGEST_TILTED_DELTA / 200:  # too rare for plain runs to show
+            found["tilt"] = (0.0, 1.0, 0.75)
     else:
         found["rule"] = _FIXED_RULES + _ADAPTIVE_RULES * adaptive
         found["tilt"] = (0.0, 1.0, 1.0, 1.0, 0.75)
@@ -68,17 +71,20 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
         rules: list[dict[str, Any]] = [
             {"rule": "least known", "others": max},
             {"rule": "cycle", "others": max},
+            {"rule": "repeat", "tilt": 1.0},
             {},
         ]
         return [{}] + [theme | rule for theme in of_family["novelty"] for rule in rules]
-    rare = {"rule": "repeat", "tilt": 1.0, "tilted_share": 1.0}
-    noise: list[dict[str, Any]] = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}]
-    lasting = [rare] * 4  # the longest runs show drift and overflow, and offer the most to choose from
+    rare = {"rule": "repeat", "tilt": 1.0, "tilted_share": 1.0, "quiet": "none"}
+    contrast = rare | {"rule": "warm-up", "quiet": "others", "n_actions": max, "other_actions": "all"}
+    noise: list[dict[str, Any]] = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}, contrast]
+    # The longest runs show drift and overflow, and offer the most to choose from.
+    lasting = [rare | {"n_actions": max, "delta": min}] * 3 + [rare]
     if problem.claim.inputs == "adaptive" or problem.claim.scope == "run":
-        many = {"n_states": max, "n_actions": max, "other_actions": "all", "tilt": 0.0}
+        many = {"n_states": max, "n_actions": max, "other_actions": "all", "tilt": 0.0, "quiet": "none"}
         wide, deep = ("worst samples", "hunt") if problem.claim.scope == "step" else ("cycle", "blocks")
         noise += [many | {"rule": wide, "others": 120}, many | {"rule": deep, "others": 30, "delta": max}]
-        lasting = [rare, rare, rare, noise[-1]]
+        lasting.append(noise[-1])
     bias: list[dict[str, Any]] = [{"rule": "probe"}, {"rule": "probe", "delta": max}, {}]
     return (
         [extra | theme for theme in of_family["noise"] for extra in noise]
@@ -88,7 +94,7 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
     )
 
 
-def build(problem: Problem, values: Mapping[str, Any]) -> Scenario:
+def build(problem: Problem, values: Mapping[str, Any], counting: bool = False) -> Scenario:
     length = min(values["steps"], problem.longest)
     values = {
         **values,
@@ -108,6 +114,7 @@ def build(problem: Problem, values: Mapping[str, Any]) -> Scenario:
         eps=values.get("eps"),
         tilt=values.get("tilt", 0.0) if values["delta"] <= _LARGEST_TILTED_DELTA else 0.0,
         tilted_share=values.get("tilted_share", 1.0),
+        counting=counting,
         stop=length,
     )
 

@@ -17,6 +17,7 @@ from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.metrics import Distance
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.contracts import Spec
+from kwikcheck.errors import UsageError
 from kwikcheck.worlds.families.base import Indexes
 from kwikcheck.worlds.families.noise import Tilt
 from kwikcheck.worlds.families.simulator import SimulatorBroke
@@ -42,18 +43,21 @@ class Stage:
     def __init__(self, problem: Problem, scenario: Scenario, factory: Callable[..., Any]) -> None:
         self.problem, self.scenario, self.factory = problem, scenario, factory
         self.family, world, metric = problem.family, scenario.world, str(problem.claim.metric)
+        if not self.family.has(world):
+            raise UsageError(f"{self.family.name} no longer draws the witness's world. Run the check again.")
         self.inputs = self.family.inputs(world.spec, scenario.layout)
         self.count = len(self.inputs.actions)
         means = self.family.means(world, self.inputs)
         deviation = self.family.law_deviation(world, means) if metric in ("l1", "tv") else None
         self.distance = Distance(metric, deviation)
-        self.norm = Distance("l2") if deviation else self.distance  # ranks alike, and does not saturate
+        self.norm = Distance("l2") if deviation or metric == "l2-squared" else self.distance  # ranks alike
         blind = self.distance(self.family.blind_error(world, self.inputs, means))
         # One more place is kept for an input that an adversary makes up during a run.
         self.blind = np.resize(blind, self.count + 1)
         self.means = np.concatenate([means, means[:1]])
         self.states, self.actions = [*self.inputs.states, None], [*self.inputs.actions, 0]
-        self.noise = self.family.noise(world)
+        self.noise, self.resolution = self.family.noise(world), self.family.resolution(world)
+        self.samplers = self.family.sampler(world, self.inputs, self.means)
         self.order = fixed_order(scenario.rule, scenario.length, self.count)
         self.told = {**self.family.told(world), "delta": scenario.opening_delta, "steps": scenario.steps}
         if scenario.eps is not None:
@@ -94,7 +98,9 @@ class Stage:
         # Near the mean shift whose chi law has its 1 - delta quantile in the middle.
         shift = math.sqrt(normal**2 + (0 if axes_only else normal * math.sqrt(self.noise.freedom - 1)))
         # Where a miss may come at any time, each time scale gets its own drift.
-        any_time = claim.scope == "run" or claim.protocol == "kwik" or scenario.rule == "hunt"
+        any_time = (
+            scenario.counting or claim.scope == "run" or claim.protocol == "kwik" or scenario.rule == "hunt"
+        )
         scales = marked.sum() / 3.0 ** np.arange(1 + int(math.log(marked.sum(), 3)) if any_time else 1)
         return Tilt(self.noise, (scenario.tilt * shift / np.sqrt(scales)).tolist(), axes_only, marked)
 

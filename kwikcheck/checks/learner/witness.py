@@ -34,7 +34,7 @@ def record(
             raise unrepeatable(stage, None)
         run = Run(stage, seed, index, keep_samples=True)
         fields = {
-            "description": describe(stage),
+            "description": describe(stage) + (_caution(run) if value else ""),
             "steps": scenario.stop,
             "scored": (scenario.first + 1, scenario.stop),
             "spec": stage.told,
@@ -53,6 +53,11 @@ def record(
         for level in sorted({eps, *mistakes.levels(run, _CURVE_POINTS).tolist()})
     ]
     return fields | next(point for point in curve if point["eps"] == eps), curve
+
+
+def _caution(run: Run) -> str:
+    stage = run.stage
+    return stage.family.caution(stage.scenario.world, stage.inputs, stage.means, run.places[-1])
 
 
 def describe(stage: Stage) -> str:
@@ -77,7 +82,7 @@ def describe(stage: Stage) -> str:
     delta = f"δ is {scenario.delta:g}"
     if scenario.opening_delta != scenario.delta:
         delta += f" from step {stage.switch + 1} on; spec.delta and any earlier calls have "
-        delta += f"{scenario.opening_delta:g}"
+        delta += f"{scenario.opening_delta:g} (--delta pins one δ for the whole run)"
     return f"With {settings}, {family.describe(scenario.world)}. {plan} {delta}."
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.worlds.families.noise import Floats, Noise
+from kwikcheck.worlds.families.noise import Floats, Mask, Noise
 
 Values = Mapping[str, Any]
 Range = tuple[float, float]
@@ -40,6 +40,10 @@ class Sampler:
 
     sample: Callable[[int, int], Any]  # a fresh object for the learner
     residuals: Callable[[Indexes, Indexes], Floats]  # each sample less its mean, as vectors
+
+
+# From a run's draws of the noise, and its generator.
+Samplers = Callable[[Any, np.random.Generator], Sampler]
 
 
 class Family(ABC):
@@ -80,13 +84,16 @@ class Family(ABC):
         """None if there is none, or if it is not ours to tilt."""
 
     @abstractmethod
-    def sampler(
-        self, world: World, inputs: Inputs, means: Floats, draws: Any, rng: np.random.Generator
-    ) -> Sampler: ...
+    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
+        """`means` may have one more row than `inputs`, for a state given by `aim`."""
 
     @abstractmethod
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         """The error vector that the best guess without data can be left with."""
+
+    def resolution(self, world: World) -> float:
+        """An error in one coordinate that single precision alone could cause."""
+        return 0.0
 
     @abstractmethod
     def law_deviation(self, world: World, means: Floats) -> float | None:
@@ -99,6 +106,14 @@ class Family(ABC):
         state = inputs.states[place]
         shown = numbers(state) if isinstance(state, np.ndarray) else repr(state)[:60]
         return f"state {shown}, action {inputs.actions[place]}"
+
+    def caution(self, world: World, inputs: Inputs, means: Floats, place: int) -> str:
+        """Any reason to think that a miss at this input is the world's fault."""
+        return ""
+
+    def has(self, world: World) -> bool:
+        """Whether a stored world can still be run."""
+        return True
 
     def aim(self, world: World, states: Floats, residuals: Floats) -> Floats | None:
         """A new state at which these samples mislead most, if the family knows of one."""
@@ -113,6 +128,32 @@ def numbers(values: Any, most: int = 6) -> str:
 def picked(share: float, count: int) -> int:
     """One of `count` things, so that one gene serves any count: 0 is the first and 1 the last."""
     return round(share * (count - 1))
+
+
+QUIET = (
+    "none",
+    "none",
+    "none",
+    "others",
+    "query",
+)  # which inputs have no noise, where the family allows that
+
+
+def quiet_part(kind: str, inputs: Inputs) -> dict[str, Any]:
+    return {"quiet": kind, "query": (inputs.states[0], inputs.actions[0])}
+
+
+def is_quiet(truth: Values, inputs: Inputs) -> Mask:
+    if truth["quiet"] == "none":
+        return np.zeros(len(inputs.actions), dtype=bool)
+    state, action = truth["query"]
+    same_state = (np.asarray(inputs.states) == state).reshape(len(inputs.actions), -1).all(axis=1)
+    return np.asarray((same_state & np.equal(inputs.actions, action)) == (truth["quiet"] == "query"))
+
+
+def describe_quiet(truth: Values) -> str:
+    where = {"others": "everywhere but at the first input", "query": "at the first input"}
+    return f", with no noise {where[truth['quiet']]}" if truth["quiet"] in where else ""
 
 
 def action_genes() -> dict[str, Sequence[Any]]:

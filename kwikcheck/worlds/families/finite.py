@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.errors import UsageError
-from kwikcheck.worlds.families.base import Family, Inputs, Sampler, Values, World, picked
+from kwikcheck.worlds.families.base import Family, Inputs, Sampler, Samplers, Values, World, picked
 from kwikcheck.worlds.families.noise import Floats
 from kwikcheck.worlds.families.tabular import PAIR_GENES, pairs
 
@@ -66,18 +66,21 @@ class Finite(Family):
     def noise(self, world: World) -> None:
         return None
 
-    def sampler(
-        self, world: World, inputs: Inputs, means: Floats, draws: Any, rng: np.random.Generator
-    ) -> Sampler:
-        chances, labels = means[:, 0].tolist(), {}
+    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
+        chances, exact = means[:, 0].tolist(), world.spec["noise"] == "none"
 
-        def sample(step: int, place: int) -> float:
-            labels[step] = (
-                chances[place] if world.spec["noise"] == "none" else float(rng.random() < chances[place])
+        def of_run(draws: Any, rng: np.random.Generator) -> Sampler:
+            labels: dict[int, float] = {}
+
+            def sample(step: int, place: int) -> float:
+                labels[step] = chances[place] if exact else float(rng.random() < chances[place])
+                return labels[step]
+
+            return Sampler(
+                sample, lambda steps, places: np.array([[labels[t]] for t in steps]) - means[places]
             )
-            return float(labels[step])
 
-        return Sampler(sample, lambda steps, places: np.array([[labels[t]] for t in steps]) - means[places])
+        return of_run
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         return np.array([0.5])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.worlds.families.base import Inputs, Values, World, numbers
-from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, on_sphere, unit_vector
+from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, on_sphere, signs, unit_vector
 from kwikcheck.worlds.families.noise import Floats
 
 _INSIDE = 1 - 1e-14  # so that rounding cannot carry a norm past its limit
@@ -21,7 +21,6 @@ class Linear(Continuous):
             "shape": ("zero", "along query", "along query", "unseen", "identity", "random"),
             "length": (1.0, 1.0, 1.0, 0.5, 0.1),
             "sign": (1, -1),
-            "actions_differ": (False, True),
         }
 
     def themes(self) -> dict[str, list[dict[str, Any]]]:
@@ -65,11 +64,13 @@ class Linear(Continuous):
         }
         matrix = matrices[values["shape"]]()
         scale = values["sign"] * _INSIDE * spec["norm_bound"] / (np.linalg.norm(matrix) or 1)
-        return {"matrix": scale * matrix, "actions_differ": values["actions_differ"]}
+        return {"matrix": scale * matrix}
 
     def means(self, world: World, inputs: Inputs) -> Floats:
-        signs = np.where(world.truth["actions_differ"], (-1.0) ** np.array(inputs.actions), 1)
-        return np.asarray(signs[:, None] * inputs.states @ np.asarray(world.truth["matrix"]).T)
+        return np.asarray(signs(world, inputs) * inputs.states @ np.asarray(world.truth["matrix"]).T)
+
+    def slope(self, spec: Values) -> float:
+        return float(spec["norm_bound"])
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         lengths = world.spec["norm_bound"] * np.linalg.norm(inputs.states, axis=1)
@@ -81,13 +82,8 @@ class Linear(Continuous):
         worst = root @ np.linalg.svd(np.linalg.solve(root, states.T @ residuals))[0][:, 0]
         return np.asarray(_INSIDE * worst / np.linalg.norm(worst))
 
-    def describe(self, world: World) -> str:
+    def describe_mean(self, world: World) -> str:
         matrix = np.asarray(world.truth["matrix"])
         if not matrix.any():
             return "the mean is 0"
-        negated = (
-            ", negated for odd actions"
-            if world.truth["actions_differ"] and world.spec["n_actions"] > 1
-            else ""
-        )
-        return f"the mean is M·state, where M has the full norm and the entries {numbers(matrix)}{negated}"
+        return f"the mean is M·state, where M has the full norm and the entries {numbers(matrix)}"

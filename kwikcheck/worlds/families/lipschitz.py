@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.worlds.families.base import Inputs, Values, World, numbers
-from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, unit_vector
+from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, signs, unit_vector
 from kwikcheck.worlds.families.noise import Floats
 
 
@@ -34,7 +34,6 @@ class Lipschitz(Continuous):
             "shape": ("flat", "cone", "cone", "cone", "spike", "ridges", "ramp"),
             "level": (0.0, 1.0, 0.5),
             "width": (0.1, 0.01, 0.03, 0.3),
-            "actions_differ": (False, True),
         }
 
     def themes(self) -> dict[str, list[dict[str, Any]]]:
@@ -53,32 +52,32 @@ class Lipschitz(Continuous):
         }
 
     def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
-        names = ("shape", "level", "width", "actions_differ", "output")
+        names = ("shape", "level", "width", "output")
         return {name: values[name] for name in names} | {"centre": inputs.states[0]}
 
     def means(self, world: World, inputs: Inputs) -> Floats:
         truth, actions = world.truth, np.array(inputs.actions)
         rises = self._rises(world, inputs.states - np.asarray(truth["centre"]), actions)
         means = np.clip(truth["level"] + (-rises if truth["level"] == 1 else rises), 0, 1)
-        return np.where((actions[:, None] % 2 == 1) & truth["actions_differ"], 1 - means, means)
+        return np.asarray(np.where(signs(world, inputs) < 0, 1 - means, means))
 
     def _rises(self, world: World, offsets: Floats, actions: Any) -> Floats:
         direction = unit_vector(world.truth["output"], world.spec["out_dim"])
         return np.outer(_rise(world.truth, offsets, world.spec["lipschitz"]), direction)
 
+    def slope(self, spec: Values) -> float:
+        return float(spec["lipschitz"])
+
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         return np.full(world.spec["out_dim"], 0.5)
 
-    def describe(self, world: World) -> str:
+    def describe_mean(self, world: World) -> str:
         truth = world.truth
-        mirrored = (
-            ", mirrored for odd actions" if truth["actions_differ"] and world.spec["n_actions"] > 1 else ""
-        )
         if truth["shape"] == "flat":
-            return f"every output's mean is {truth['level']:g}{mirrored}"
+            return f"every output's mean is {truth['level']:g}"
         shape = {"ridges": "set of ridges"}.get(truth["shape"], truth["shape"])
         centre = numbers(truth["centre"])
-        return f"the mean is a {shape} of the full slope, which is {truth['level']:g} at {centre}{mirrored}"
+        return f"the mean is a {shape} of the full slope, which is {truth['level']:g} at {centre}"
 
 
 class Factored(Lipschitz):

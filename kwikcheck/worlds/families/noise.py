@@ -32,6 +32,9 @@ class Noise(Protocol):
 
     def statistics(self, draws: NDArray[Any]) -> Floats: ...
 
+    def covariance(self) -> Floats:
+        """Of a sample, as a vector."""
+
 
 def _corners(width: int) -> Floats:
     if 2**width <= _MOST_CORNERS:
@@ -69,6 +72,9 @@ class Gaussian:
     def statistics(self, draws: Floats) -> Floats:
         return draws / self.deviation
 
+    def covariance(self) -> Floats:
+        return self.deviation**2 * np.eye(self.freedom)
+
 
 @dataclass(frozen=True)
 class TwoPoint:
@@ -90,6 +96,9 @@ class TwoPoint:
 
     def statistics(self, draws: Floats) -> Floats:
         return (draws > 0).astype(float)
+
+    def covariance(self) -> Floats:
+        return self.bound**2 * self.chance / (1 - self.chance) * np.eye(self.freedom)
 
 
 @dataclass(frozen=True)
@@ -121,26 +130,29 @@ class Categorical:
     def statistics(self, draws: NDArray[np.intp]) -> Floats:
         return np.asarray(draws[:, None] == np.arange(len(self.law)), dtype=float)
 
+    def covariance(self) -> Floats:
+        return np.diag(self.law) - np.outer(self.law, self.law)
+
 
 class Tilt:
     """An even mixture of a noise's tilts at several drifts, and of the noise itself, on the marked steps."""
 
     def __init__(self, noise: Noise, drifts: Sequence[float], axes_only: bool, steps: Mask) -> None:
         thetas, psis = zip(*(noise.components(drift, axes_only) for drift in drifts), strict=True)
-        self._noise, self._steps, self._count = noise, steps, int(steps.sum())
+        self._noise, self.steps, self._count = noise, steps, int(steps.sum())
         self._theta, self._psi = np.concatenate(thetas), np.concatenate(psis)
 
     def draw(self, rng: np.random.Generator) -> NDArray[Any]:
         pick = (rng.random() - UNTILTED_SHARE) / (1 - UNTILTED_SHARE)
-        draws = self._noise.draw(rng, len(self._steps))
+        draws = self._noise.draw(rng, len(self.steps))
         if pick >= 0:
             component = min(int(pick * len(self._psi)), len(self._psi) - 1)
-            draws[self._steps] = self._noise.draw(rng, self._count, self._theta[component])
+            draws[self.steps] = self._noise.draw(rng, self._count, self._theta[component])
         return draws
 
     def weights(self, draws: NDArray[Any], seen: Mask, steps: NDArray[np.intp]) -> Floats:
         """For each of `steps`, the likelihood ratio of the tilted draws that were seen before it."""
-        counted = np.flatnonzero(self._steps[: len(seen)] & seen)
+        counted = np.flatnonzero(self.steps[: len(seen)] & seen)
         sums = np.zeros((len(counted) + 1, self._theta.shape[1]))
         np.cumsum(self._noise.statistics(draws[counted]), axis=0, out=sums[1:])
         before = counted.searchsorted(steps)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.worlds.families.base import Inputs, Values, World, numbers
-from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous
+from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, signs
 from kwikcheck.worlds.families.noise import Floats
 
 _MOST_CENTRES = 24
@@ -28,7 +28,7 @@ class Rkhs(Continuous):
             "shape": ("zero", "bump", "bump", "hidden", "hidden", "random"),
             "jitter": (1e-2, 1e-4, 1e-6, 1.0),
             "sign": (1, -1),
-            "actions_differ": (False, True),
+            "outputs": ("alike", "alternating", "alternating", "first", "last"),
         }
 
     def themes(self) -> dict[str, list[dict[str, Any]]]:
@@ -55,25 +55,37 @@ class Rkhs(Continuous):
         # Large weights cancel, so the norm is rounded up by what the sum may have lost.
         norm = np.sqrt(max(weights @ gram @ weights, 0) + 1e-14 * np.abs(weights).sum() ** 2)
         scale = 0 if values["shape"] == "zero" else values["sign"] * spec["norm_bound"] / norm
-        described = {name: values[name] for name in ("shape", "actions_differ")}
-        return described | {"centres": centres, "weights": scale * weights}
+        outputs = np.arange(spec["out_dim"])
+        factors = {"alike": 1 + 0 * outputs, "first": outputs == 0, "last": outputs == outputs[-1]}
+        factors["alternating"] = (-1) ** outputs
+        return {
+            "shape": values["shape"],
+            "centres": centres,
+            "weights": scale * weights,
+            "factors": factors[values["outputs"]].astype(float),
+        }
 
     def means(self, world: World, inputs: Inputs) -> Floats:
         truth = world.truth
         heights = (
             _kernel(inputs.states, np.asarray(truth["centres"]), world.spec["lengthscale"]) @ truth["weights"]
         )
-        signs = np.where(truth["actions_differ"], (-1.0) ** np.array(inputs.actions), 1)
-        return np.outer(signs * heights, np.ones(world.spec["out_dim"]))
+        return np.asarray(signs(world, inputs) * np.outer(heights, truth["factors"]))
+
+    def slope(self, spec: Values) -> float:
+        return float(spec["norm_bound"] / spec["lengthscale"])
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         return np.full(world.spec["out_dim"], float(world.spec["norm_bound"]))
 
-    def describe(self, world: World) -> str:
-        query = numbers(world.truth["centres"][0])
-        return {
-            "zero": "the mean is 0",
-            "bump": f"each output is one bump of the full norm at {query}",
-            "hidden": f"each output has the full norm, peaks near {query} and is small at the other inputs",
-            "random": "each output is a random sum of bumps, of the full norm",
-        }[world.truth["shape"]]
+    def describe_mean(self, world: World) -> str:
+        truth = world.truth
+        if truth["shape"] == "zero":
+            return "the mean is 0"
+        query = numbers(truth["centres"][0])
+        shape = {
+            "bump": f"one bump at {query}",
+            "hidden": f"a function that peaks near {query} and is small at the other inputs",
+            "random": "a random sum of bumps",
+        }[truth["shape"]]
+        return f"the outputs are {numbers(truth['factors'])} times {shape}, of the full norm"

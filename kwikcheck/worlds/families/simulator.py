@@ -1,16 +1,34 @@
 """A user's own simulator, as a family."""
 
 import copy
+import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.errors import UsageError
-from kwikcheck.worlds.families.base import Family, Indexes, Inputs, Sampler, Values, World
+from kwikcheck.worlds.families.base import Family, Indexes, Inputs, Sampler, Samplers, Values, World, numbers
 from kwikcheck.worlds.families.noise import Floats
 
 _REQUIRED = ("spec", "draw_input", "sample", "mean")
+_SAMPLES_COMPARED = 2000
+
+
+def _are_laws(means: Floats) -> bool:
+    return bool(means.shape[1] > 1 and (means >= 0).all() and np.allclose(means.sum(axis=1), 1))
+
+
+def _as_vectors(samples: list[Any], width: int) -> Floats | None:
+    """None for samples that cannot be set beside their mean, such as text."""
+    try:
+        rows = np.array(samples).reshape(len(samples), -1)
+    except ValueError:
+        return None
+    if rows.shape[1] == 1 < width and rows.dtype.kind in "iu":  # outcomes of a law
+        rows = rows == np.arange(width)
+    return rows.astype(float) if rows.shape[1] == width and rows.dtype.kind in "biuf" else None
 
 
 class SimulatorBroke(Exception):
@@ -24,6 +42,7 @@ class Simulated(Family):
 
     def __init__(self, name: str, simulators: Sequence[Any]) -> None:
         self.name, self._simulators = name, simulators
+        self._descriptions: dict[int, str] = {}
         for simulator in simulators:
             if missing := [part for part in _REQUIRED if not hasattr(simulator, part)]:
                 raise UsageError(f"The simulator {name} lacks {', '.join(missing)}.")
@@ -35,7 +54,8 @@ class Simulated(Family):
         return {name: values[name] for name in ("simulator", "layout_seed", "others")}
 
     def world(self, values: Values, layout: Values) -> World:
-        return World(self._spec(values["simulator"]), {"simulator": values["simulator"]})
+        index = values["simulator"]
+        return World(self._spec(index), {"simulator": index, "shown": self._shown(index)})
 
     def told(self, world: World) -> dict[str, Any]:
         return self._spec(world.truth["simulator"])
@@ -72,34 +92,55 @@ class Simulated(Family):
     def noise(self, world: World) -> None:
         return None
 
-    def sampler(
-        self, world: World, inputs: Inputs, means: Floats, draws: Any, rng: np.random.Generator
-    ) -> Sampler:
-        simulator, width, seen = self._simulators[world.truth["simulator"]], means.shape[1], {}
+    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
+        simulator, width = self._simulators[world.truth["simulator"]], means.shape[1]
 
-        def sample(step: int, place: int) -> Any:
-            seen[step] = copy.copy(
-                simulator.sample(copy.copy(inputs.states[place]), inputs.actions[place], rng)
-            )
-            return copy.copy(seen[step])
+        def of_run(draws: Any, rng: np.random.Generator) -> Sampler:
+            seen = {}
 
-        def residuals(steps: Indexes, places: Indexes) -> Floats:
-            samples = np.array([seen[step] for step in steps]).reshape(len(steps), -1)
-            if samples.shape[1] == 1 < width and samples.dtype.kind in "iu":  # outcomes of a law
-                samples = samples == np.arange(width)
-            comparable = samples.shape[1] == width and samples.dtype.kind in "biuf"
-            return np.asarray(samples - means[places] if comparable else 0 * means[places])
+            def sample(step: int, place: int) -> Any:
+                state = copy.copy(inputs.states[place])
+                seen[step] = copy.copy(simulator.sample(state, inputs.actions[place], rng))
+                return copy.copy(seen[step])
 
-        return Sampler(sample, residuals)
+            def residuals(steps: Indexes, places: Indexes) -> Floats:
+                vectors = _as_vectors([seen[step] for step in steps], width)
+                return np.asarray(0 * means[places] if vectors is None else vectors - means[places])
+
+            return Sampler(sample, residuals)
+
+        return of_run
+
+    def _some_residuals(self, world: World, inputs: Inputs, means: Floats, places: Indexes) -> Floats:
+        sampler = self.sampler(world, inputs, means)(None, np.random.default_rng(0))
+        for step, place in enumerate(places.tolist()):
+            sampler.sample(step, place)
+        return sampler.residuals(np.arange(len(places)), places)
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
-        """Nothing says how large a truth may be, so this is what a guess of 0 would risk, and at least 1."""
-        return np.asarray(np.maximum(np.abs(means).max(axis=0), 1 / means.shape[1]))
+        """Nothing says where a truth may lie, so this is half the range of the truths and some samples."""
+        if _are_laws(means):
+            return np.asarray((np.arange(means.shape[1]) == 0) - 1 / means.shape[1])
+        places = np.arange(24) % len(means)
+        seen = np.vstack([means, means[places] + self._some_residuals(world, inputs, means, places)])
+        return np.asarray(np.maximum(np.ptp(seen, axis=0) / 2, 1e-150))
+
+    def caution(self, world: World, inputs: Inputs, means: Floats, place: int) -> str:
+        residuals = self._some_residuals(world, inputs, means, np.full(_SAMPLES_COMPARED, place))
+        allowed = 6 * residuals.std(axis=0) / math.sqrt(len(residuals)) + 12 * np.abs(means[place]) / len(
+            residuals
+        )
+        if (np.abs(residuals.mean(axis=0)) <= allowed + 1e-9).all():
+            return ""
+        return (
+            f" The simulator may be at fault: at the last input its samples average "
+            f"{numbers(means[place] + residuals.mean(axis=0))}, but its mean is {numbers(means[place])}."
+        )
 
     def law_deviation(self, world: World, means: Floats) -> float | None:
         if world.spec.get("noise") == "gaussian" and world.spec.get("noise_sd", 0) > 0:
             return float(world.spec["noise_sd"])
-        if means.shape[1] > 1 and (means >= 0).all() and np.allclose(means.sum(axis=1), 1):
+        if _are_laws(means):
             return None
         raise UsageError(
             "The l1 and tv metrics compare laws. They need means that are probability vectors, or a spec "
@@ -107,11 +148,22 @@ class Simulated(Family):
         )
 
     def describe(self, world: World) -> str:
-        simulator = self._simulators[world.truth["simulator"]]
+        return f"the world is {world.truth['shown']}"
+
+    def _shown(self, index: int) -> str:
         if len(self._simulators) == 1:
-            return f"the world is {self.name}"
-        own_repr = " object at 0x" not in repr(simulator)
-        return f"the world is {self.name} with {repr(simulator if own_repr else getattr(simulator, '__dict__', {}))[:300]}"
+            return self.name
+        if index not in self._descriptions:
+            simulator = self._simulators[index]
+            text = repr(
+                getattr(simulator, "__dict__", {}) if " object at 0x" in repr(simulator) else simulator
+            )
+            self._descriptions[index] = f"{self.name} with {re.sub(' at 0x[0-9a-f]+', '', text)[:300]}"
+        return self._descriptions[index]
+
+    def has(self, world: World) -> bool:
+        index = world.truth["simulator"]
+        return bool(index < len(self._simulators) and self._shown(index) == world.truth["shown"])
 
     def _spec(self, index: int) -> dict[str, Any]:
         spec = self._simulators[index].spec

@@ -5,7 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.worlds.families.base import Family, Indexes, Inputs, Sampler, Values, World, numbers, picked
+from kwikcheck.worlds.families.base import (
+    QUIET,
+    Family,
+    Indexes,
+    Inputs,
+    Sampler,
+    Samplers,
+    Values,
+    World,
+    describe_quiet,
+    is_quiet,
+    numbers,
+    picked,
+    quiet_part,
+)
 from kwikcheck.worlds.families.noise import Categorical, Floats
 
 
@@ -30,7 +44,7 @@ PAIR_GENES: dict[str, Sequence[Any]] = {
 
 
 class Tabular(Family):
-    """Every pair's law is one law, rotated by an amount that may depend on the pair."""
+    """A pair's law is one law, rotated by an amount that may depend on the pair, or a single state."""
 
     name = "tabular"
     ranges = {"n_states": (2, 30), "n_actions": (1, 4)}
@@ -44,6 +58,7 @@ class Tabular(Family):
             "rotation": (0, 0.5, 1),
             "strides": ((0, 0), (1, 1), (0, 1), (1, 0)),
             "law_seed": range(8),
+            "quiet": QUIET,
         }
 
     def themes(self) -> dict[str, list[dict[str, Any]]]:
@@ -80,31 +95,37 @@ class Tabular(Family):
                 weights[:support] = 1
         law = np.roll(weights / weights.sum(), picked(values["rotation"], n_states))
         spec = {name: values[name] for name in self.ranges}
-        return World(spec, {"law": law, "strides": values["strides"]})
+        quiet = quiet_part(values["quiet"], pairs(spec, layout))
+        return World(spec, {"law": law, "strides": values["strides"], **quiet})
 
     def inputs(self, spec: Values, layout: Values) -> Inputs:
         return pairs(spec, layout)
 
     def means(self, world: World, inputs: Inputs) -> Floats:
         law = np.asarray(world.truth["law"])
-        rotated: Floats = law[(np.arange(len(law)) - self._rotations(world, inputs)[:, None]) % len(law)]
-        return rotated
+        outcomes = (np.arange(len(law)) - self._rotations(world, inputs)[:, None]) % len(law)
+        return np.where(is_quiet(world.truth, inputs)[:, None], outcomes == 0, law[outcomes])
 
     def noise(self, world: World) -> Categorical:
         return Categorical(np.asarray(world.truth["law"]))
 
-    def sampler(
-        self, world: World, inputs: Inputs, means: Floats, draws: Any, rng: np.random.Generator
-    ) -> Sampler:
+    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
         n_states, rotations = world.spec["n_states"], self._rotations(world, inputs)
-        outcomes, turns = draws.tolist(), rotations.tolist()
+        loud = ~is_quiet(world.truth, inputs)
+        turns, louds = rotations.tolist(), loud.tolist()
 
-        def residuals(steps: Indexes, places: Indexes) -> Floats:
-            seen = (draws[steps] + rotations[places]) % n_states
-            difference: Floats = (seen[:, None] == np.arange(n_states)) - means[places]
-            return difference
+        def of_run(draws: Any, rng: np.random.Generator) -> Sampler:
+            outcomes = draws.tolist()
 
-        return Sampler(lambda step, place: (outcomes[step] + turns[place]) % n_states, residuals)
+            def residuals(steps: Indexes, places: Indexes) -> Floats:
+                seen = (draws[steps] * loud[places] + rotations[places]) % n_states
+                return np.asarray((seen[:, None] == np.arange(n_states)) - means[places])
+
+            return Sampler(
+                lambda step, place: (outcomes[step] * louds[place] + turns[place]) % n_states, residuals
+            )
+
+        return of_run
 
     def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
         n_states = world.spec["n_states"]
@@ -115,7 +136,9 @@ class Tabular(Family):
 
     def describe(self, world: World) -> str:
         rotated = ", rotated from pair to pair" if any(world.truth["strides"]) else " at every pair"
-        return f"the next state has the law {numbers(world.truth['law'])}{rotated}"
+        return (
+            f"the next state has the law {numbers(world.truth['law'])}{rotated}{describe_quiet(world.truth)}"
+        )
 
     @staticmethod
     def _rotations(world: World, inputs: Inputs) -> Indexes:
