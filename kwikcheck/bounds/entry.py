@@ -40,6 +40,7 @@ class Entry:
     corrected: str | None = None  # the entry to use instead of one that is false as printed
     trivial: str = "steps"  # what mistakes or regret cannot exceed anyway
     slots: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see composition.py
+    metric: str = "l1"  # of eps, where the entry is a learner's bound
 
     @cached_property
     def definitions(self) -> dict[str, Formula]:

@@ -148,10 +148,21 @@ def read_formula(text: str, given: Collection[str]) -> Formula:
     return formula
 
 
-def _with_entries(text: str, given: Collection[str]) -> Formula:
-    from kwikcheck.bounds.catalogue import catalogue, lookup, unknown_bound  # it is made of formulas
+def entries_in(text: str) -> list[str]:
+    """The catalogue entries that a formula names."""
+    return _known_entries().findall(text) if _DOTTED.search(text) else []
+
+
+def _known_entries() -> re.Pattern[str]:
+    from kwikcheck.bounds.catalogue import catalogue  # it is made of formulas
 
     known = "|".join(map(re.escape, sorted(catalogue(), key=len, reverse=True)))
+    return re.compile(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])")
+
+
+def _with_entries(text: str, given: Collection[str]) -> Formula:
+    from kwikcheck.bounds.catalogue import lookup, unknown_bound
+
     parts: dict[str, Formula] = {}
 
     def stand_in(found: re.Match[str]) -> str:
@@ -159,7 +170,7 @@ def _with_entries(text: str, given: Collection[str]) -> Formula:
         parts[key] = lookup(found[0]).valued_formula(given)
         return key
 
-    plain = re.sub(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])", stand_in, text)
+    plain = _known_entries().sub(stand_in, text)
     if misspelt := _ENTRY_NAME.search(plain):
         raise unknown_bound(misspelt[0])
     return as_formula(plain).substitute(parts)

@@ -1,8 +1,8 @@
 """Where a yes-or-no question about one variable changes its answer, at any magnitude."""
 
 import math
-from collections.abc import Callable, Iterator
-from decimal import Context, Decimal
+from collections.abc import Callable, Iterator, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,11 +13,13 @@ from kwikcheck.bounds.variables import USUAL, Variable
 from kwikcheck.errors import UsageError
 
 FIGURES = 12
-_EXACT = Context(prec=1_500)
+_EXACT = Context(1_500, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _DECADES = (*(half / 2 for half in range(8)), 4, 5, 6, 8, 10, 13, 16, 20, 30, 50, 100, 300, 999)
 _LADDER = sorted(
     {Decimal(f"{10 ** (k % 1):.0f}e{math.floor(k)}") for decade in _DECADES for k in (decade, -decade)}
 )
+# A variable under a logarithm, such as delta, can have its answer this far out.
+_FAR_LADDER = [Decimal(f"1e{sign}{10**power}") for sign in "+-" for power in (2, 3, 6, 9, 12)]
 
 
 class Change(NamedTuple):
@@ -25,8 +27,8 @@ class Change(NamedTuple):
     yes_above: bool
 
 
-def changes(question: Callable[[Formula], bool], variable: Variable) -> list[Change]:
-    """Every change between the rungs of a ladder from 1e-999 to 1e999, narrowed by bisection.
+def changes(question: Callable[[Formula], bool], variable: Variable, far: bool = False) -> list[Change]:
+    """Every change between the rungs of a ladder from 1e-999 to 1e999, or beyond if `far`, by bisection.
 
     Points at which the question raises UsageError are outside its domain.
     """
@@ -50,7 +52,10 @@ def changes(question: Callable[[Formula], bool], variable: Variable) -> list[Cha
         elif left[1] is not None and right[1] is not None:
             yield Change(right[0] if right[1] else left[0], right[1])
 
-    return [change for pair in pairwise(map(probe, _rungs(variable))) for change in narrow(*pair)]
+    answers = [probe(rung) for rung in _rungs(variable, _FAR_LADDER if far else _LADDER)]
+    if far:  # out there a formula fails by cancellation, and finding where is slow
+        answers = [it for it in answers if it[1] is not None]
+    return [change for pair in pairwise(answers) for change in narrow(*pair)]
 
 
 def sign_changes(function: Callable[[Formula], Real], variable: Variable) -> list[Change]:
@@ -75,10 +80,10 @@ def sign_changes(function: Callable[[Formula], Real], variable: Variable) -> lis
     ]
 
 
-def _rungs(variable: Variable) -> list[Decimal]:
+def _rungs(variable: Variable, ladder: Sequence[Decimal]) -> list[Decimal]:
     low, high = (Decimal(str(end)) for end in variable.ends)
-    near_the_top = [_EXACT.subtract(high, rung) for rung in _LADDER] if high.is_finite() else []
-    points = {low, high, high / 2, *_LADDER, *near_the_top}
+    near_the_top = [_EXACT.subtract(high, rung) for rung in ladder] if high.is_finite() else []
+    points = {low, high, high / 2, *ladder, *near_the_top}
     return sorted(
         it for it in points if variable.spans(it) and not (variable.whole and it != it.to_integral_value())
     )
@@ -86,7 +91,7 @@ def _rungs(variable: Variable) -> list[Decimal]:
 
 def _between(left: Decimal, right: Decimal, variable: Variable) -> Decimal:
     """The geometric middle, measured from zero or from the top of the domain, whichever is nearer."""
-    figures = Context(SURE_DIGITS if variable.whole else FIGURES)
+    figures = Context(SURE_DIGITS if variable.whole else FIGURES, Emin=MIN_EMIN, Emax=MAX_EMAX)
     high = Decimal(str(variable.ends[1]))
     if left >= high / 2:
         gap = figures.sqrt(_EXACT.multiply(_EXACT.subtract(high, left), _EXACT.subtract(high, right)))

@@ -107,6 +107,23 @@ def test_solving_matches_closed_forms():
         bound("kwik.coin", eps=0.1, solve="delta", target=10)
 
 
+def test_solving_reaches_far_beyond_floats():
+    delta = bound("kwik.coin", eps=0.1, solve="δ", target="1e6").value
+    assert float(Decimal(delta).ln()) == pytest.approx(math.log(2) - 20_000, rel=1e-12)
+    assert f"{Decimal(bound('log10(n)', solve='n', target=5e6).value):.11e}" == "1.00000000000e+5000000"
+
+
+def test_solving_says_that_it_tried_positive_values_only():
+    with pytest.raises(UsageError, match="every positive x"):
+        bound("x + 5", solve="x", target=2)
+    assert "Only positive" in bound("x**2", solve="x", target=1).summary[-1]
+
+
+def test_a_formula_built_on_a_false_entry_carries_its_warning():
+    assert "nouri.lemma-17 is false" in bound("2*nouri.lemma-17", eps=0.1, delta=0.05).summary[1]
+    assert len(bound("2*kwik.coin", eps=0.1, delta=0.05).summary) == 1
+
+
 def test_a_comparison_finds_the_term_that_differs():
     (found,) = bound(
         "sqrt(log(1/delta)/(2*n))", n=9, delta=0.05, compare="sqrt(log(4/delta)/(2*n))"
@@ -145,6 +162,27 @@ def test_a_euclidean_learner_is_converted_to_l1():
     shared = {"eps": 0.1, "delta": 0.05, "gamma": 0.5}
     by_number = bound("ckwik-rmax.pac-mdp", shared, B="1/(0.2*0.1*0.5/4)")
     assert bound("ckwik-rmax.pac-mdp", shared, learner=Mine, noise_sd=0.2).value == by_number.value
+
+
+@pytest.mark.parametrize(
+    ("learner", "entry"),
+    [
+        ("ckwik-kr", "ckwik-kr.mistakes"),
+        ("ckwik-fkr", "ckwik-fkr.mistakes"),
+        ("kwik-lr", "kwik-lr.abstentions"),
+    ],
+)
+def test_a_learner_and_its_entry_compose_alike(learner, entry):
+    first, second = (bound("ckwik-rmax.pac-mdp", gamma=0.9, learner=it) for it in (learner, entry))
+    assert first.remaining == second.remaining
+
+
+def test_an_entry_in_total_variation_is_asked_for_half_the_accuracy():
+    shared = {"eps": 0.1, "delta": 0.05, "gamma": 0.5}
+    in_l1 = bound("weissman.samples", eps="0.1*0.5/4", delta="0.05/4", n_states=6).value
+    composed = bound("ckwik-rmax.pac-mdp", shared, learner="kwik.dice-by-weissman", n_states=6)
+    assert composed.value == bound("ckwik-rmax.pac-mdp", shared, B=in_l1).value
+    assert composed.status == "unconfirmed"  # one die is not a whole MDP
 
 
 def test_a_class_goes_into_the_regret_theorem():

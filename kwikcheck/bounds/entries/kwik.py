@@ -82,6 +82,7 @@ ENTRIES = (
         "mistakes",
         (_TV,),
         own_variables=(_FACES,),
+        metric="tv",
     ),
     Entry(
         "kwik.dice-by-coins",
@@ -92,6 +93,7 @@ ENTRIES = (
         "mistakes",
         (_TV,),
         own_variables=(_FACES,),
+        metric="tv",
     ),
     Entry(
         "kwik.dice-by-weissman",
@@ -102,6 +104,7 @@ ENTRIES = (
         "mistakes",
         (_TV,),
         own_variables=(_FACES,),
+        metric="tv",
     ),
     _combination("input-partition", "Abstentions of k learners that share out the inputs", 14, "eps"),
     _combination("output-combination-l1", "Abstentions for k outputs, accurate in L1", 15, "eps/k"),

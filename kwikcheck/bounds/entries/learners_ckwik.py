@@ -100,6 +100,7 @@ ENTRIES = (
         where={"m": Use("mixture.samples", eps="eps - lipschitz*sqrt(dim)/2**level", delta=_CELL_DELTA)},
         own_variables=(_LEVEL,),
         requires=("lipschitz*sqrt(dim)/2**level < eps",),
+        metric="l2",
     ),
     Entry(
         "ckwik-kr.mistakes",
@@ -115,6 +116,7 @@ ENTRIES = (
             "j": _level_where_bias_is("(1 - 1/(2**(dim/2 + 1) - 1))"),
             "i": _level_where_bias_is("0.95"),
         },
+        metric="l2",
     ),
     Entry(
         "ckwik-fkr.mistakes",
@@ -134,5 +136,6 @@ ENTRIES = (
             )
         },
         own_variables=(count("max_parents", "most parents that an output has", "k"),),
+        metric="l2",
     ),
 )

@@ -16,11 +16,25 @@ _FACTORS = (
 
 
 def _abstentions(
-    learner: str, text: str, source: str, where: Mapping[str, str | Use], *variables: Variable
+    learner: str,
+    text: str,
+    source: str,
+    where: Mapping[str, str | Use],
+    *variables: Variable,
+    metric: str = "l1",
 ) -> Entry:
     title = f"Abstentions of the learner {learner}"
     return Entry(
-        f"{learner}.abstentions", title, text, source, "derived here", "mistakes", (), where, variables
+        f"{learner}.abstentions",
+        title,
+        text,
+        source,
+        "derived here",
+        "mistakes",
+        (),
+        where,
+        variables,
+        metric=metric,
     )
 
 
@@ -70,12 +84,14 @@ ENTRIES = (
             "c": "noise_sd**2*log(n_actions/delta)/2 + lam*norm_bound**2/4",
             "lam": Use("ridge.regulariser"),
         },
+        metric="l2",
     ),
     _abstentions(
         "output-combination",
         "out_dim*B",
         "Li 2009, Theorem 15, over kwik-lr for each output",
         {"B": Use("kwik-lr.abstentions", out_dim="1", eps="eps/sqrt(out_dim)", delta="delta/out_dim")},
+        metric="l2",
     ),
     _abstentions(
         "partition",

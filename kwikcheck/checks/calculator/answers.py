@@ -91,12 +91,12 @@ def solutions(problem: Problem, name: str, target: Formula) -> list[Solution]:
         answers.add(met)
         return met
 
-    found = changes(is_met, problem.entry.variable(name))
+    variable = problem.entry.variable(name)
+    found = changes(is_met, variable) or changes(is_met, variable, far=True)
     if not found:
         relation = "at most" if True in answers else "above"
-        raise UsageError(
-            f"No solution: {problem.entry.name} is {relation} {target} for every {name} in its domain."
-        )
+        searched = f"positive {name}" if variable.ends[0] < 0 else f"{name} in its domain"
+        raise UsageError(f"No solution: {problem.entry.name} is {relation} {target} for every {searched}.")
     return [
         Solution(
             variable=name,

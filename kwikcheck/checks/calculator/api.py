@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.catalogue import lookup
+from kwikcheck.bounds.formula import entries_in, is_entry_name, parse_formula
 from kwikcheck.bounds.problem import Problem, shared_variable
+from kwikcheck.bounds.syntax import SYNONYMS
 from kwikcheck.checks.calculator import answers
 from kwikcheck.checks.calculator.description import describe, headline, warnings
 from kwikcheck.checks.calculator.request import Request, read_request
@@ -37,6 +39,7 @@ def bound(
     `function_class` its eluder dimensions and covering numbers. `csv` receives every point of a sweep.
     """
     given = {**(values or {}), **more_values}
+    solve = solve and SYNONYMS.get(solve, solve)
     others = [compare] if isinstance(compare, str) else list(compare)
     request = read_request(
         [formula, *others], given, solve=solve, learner=learner, function_class=function_class
@@ -46,7 +49,7 @@ def bound(
         raise UsageError("To solve, name both the variable (--solve) and the bound's value (--target).")
     if csv and not request.ranges:
         raise UsageError("A CSV file needs a range to sweep, such as eps=0.01..0.5.")
-    if solve and (solve in given or request.ranges or rivals):
+    if solve and (solve in problem.values or solve in given or request.ranges or rivals):
         raise UsageError(f"To solve for {solve}, leave out its value, and neither sweep nor compare.")
     result = describe(problem)
     if solve:
@@ -55,7 +58,7 @@ def bound(
         _add_sweep(result, request, csv)
     else:
         _add_value(result, problem)
-    result.summary[1:1] = [warning for it in request.problems for warning in warnings(it)]
+    result.summary[1:1] = _warnings(request, [formula, *others, *given.values()])
     result.comparisons = [answers.comparison(problem, rival) for rival in rivals]
     result.summary += [sentence for it in result.comparisons for sentence in answers.comparison_sentences(it)]
     return result
@@ -79,6 +82,17 @@ def sweep(
     return next(iter(_sweeps(request).values()))
 
 
+def _warnings(request: Request, typed: Sequence[Any]) -> list[str]:
+    """About each bound, and about the entries that the user's own formulas are built on."""
+    formulas = [text for text in typed if isinstance(text, str) and not is_entry_name(text)]
+    built_on = dict.fromkeys(lookup(name) for text in formulas for name in entries_in(text))
+    return [
+        warning
+        for entry in (*(it.entry for it in request.problems), *built_on)
+        for warning in warnings(entry)
+    ]
+
+
 def _add_value(result: BoundResult, problem: Problem) -> None:
     result.summary.append(headline(problem))
     if (value := answers.value_of(problem)) is not None:
@@ -96,6 +110,8 @@ def _add_solutions(result: BoundResult, problem: Problem, name: str, target: Any
     ends = " and ".join(f"{name} {it.relation} {it.value}" for it in result.solutions)
     link = "for" if len(result.solutions) == 1 else "on stretches that end at"
     result.summary.append(f"{problem.entry.name} is at most {target} {link} {ends}.")
+    if problem.entry.variable(name).ends[0] < 0:
+        result.summary.append(f"Only positive values of {name} were searched.")
 
 
 def _sweeps(request: Request) -> dict[str, "Sweep"]:

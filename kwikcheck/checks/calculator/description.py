@@ -1,5 +1,6 @@
 """What a result says about the formula itself: its symbols, its standing and its source."""
 
+from kwikcheck.bounds.entry import Entry
 from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.precise import decimal
 from kwikcheck.bounds.problem import Problem
@@ -58,8 +59,7 @@ def headline(problem: Problem) -> str:
     return f"{entry.name} = {brief(problem.value(), round_up=is_count(entry))}"
 
 
-def warnings(problem: Problem) -> list[str]:
-    entry = problem.entry
+def warnings(entry: Entry) -> list[str]:
     instead = f" Use {entry.corrected} instead." if entry.corrected else ""
     if entry.status == "false as printed":
         return [f"Warning: {entry.name} is false as printed.{instead}"]

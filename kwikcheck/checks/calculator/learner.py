@@ -28,29 +28,34 @@ _FOR_L1_OF_A_TABLE = _FOR_L1 | {
 
 
 def with_learner(theorem: Entry, learner: Any) -> Entry:
-    """`learner` is a learner that declares a bound, or the name of a catalogue entry in L1."""
+    """`learner` is a learner that declares a bound, or the name of a catalogue entry."""
     if "B" not in theorem.slots:
         takers = ", ".join(name for name, entry in catalogue().items() if "B" in entry.slots)
         raise UsageError(f"{theorem.name} has no place for a learner's bound. These have: {takers}.")
     if isinstance(learner, str) and is_entry_name(learner) and not learner.endswith(".py"):
-        return compose(theorem, "B", entry_for(learner))
-    name, claim = _declared(learner)
-    inner = entry_for(str(claim.bound))
+        name, inner = learner, entry_for(learner)
+        metric, accuracy = inner.metric, _FOR_L1[inner.metric]
+        is_enough = "n_actions" in inner.variables  # otherwise it is about one distribution
+        lack = "covers one distribution, and the theorem needs every state and action"
+    else:
+        name, claim = _declared(learner)
+        inner, metric = entry_for(str(claim.bound)), claim.metric or "l1"
+        accuracy = (_FOR_L1_OF_A_TABLE if claim.family == "tabular" else _FOR_L1)[metric]
+        is_enough = claim.scope == "run" and claim.inputs == "adaptive" and not claim.heuristic
+        lack = "does not promise accuracy over whole runs of adaptive inputs, as the theorem needs"
     if "gamma" not in theorem.variables:  # a KWIK combination keeps its parts' metric
         return compose(theorem, "B", inner)
-    accuracy = (_FOR_L1_OF_A_TABLE if claim.family == "tabular" else _FOR_L1)[claim.metric or "l1"]
     composed = compose(theorem, "B", inner, rescaled={"eps": accuracy})
-    notes = [f"{name} is asked for {accuracy} in {claim.metric}, which gives eps in L1."] * (
-        accuracy != "eps"
+    notes = (
+        [] if accuracy == "eps" else [f"{name} is asked for {accuracy} in {metric}, which gives eps in L1."]
     )
     if "noise_sd" in accuracy:
         notes.append("Noise is Gaussian, with standard deviation noise_sd in each coordinate.")
         composed = replace(composed, own_variables=(*composed.own_variables, POSITIVE_NOISE))
-    if claim.scope != "run" or claim.inputs != "adaptive" or claim.heuristic:
-        notes.append(
-            f"{name} does not promise accuracy over whole runs of adaptive inputs, as the theorem needs."
-        )
-        composed = replace(composed, status="unconfirmed")
+    if not is_enough:
+        notes.append(f"{name} {lack}.")
+        if composed.status != "false as printed":
+            composed = replace(composed, status="unconfirmed")
     return replace(composed, assumptions=(*composed.assumptions, *notes))
 
 
