@@ -151,3 +151,34 @@ def test_a_claim_that_could_not_fail_is_inconclusive():
 def test_refusals(call, message):
     with pytest.raises(UsageError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("claim", "domain"),
+    [("7*x <= 5", "[0, 5/7]"), ("log(x) >= 1", "[e, 10]"), ("x**2 <= 2", (-math.sqrt(2), math.sqrt(2)))],
+)
+def test_a_rounded_end_of_a_domain_refutes_nothing(claim, domain):
+    assert check_inequality(claim, x=domain, points=2000).verdict == "not_refuted"
+
+
+def test_sides_below_the_tolerance_are_not_passed():
+    def twice(x):
+        return 2 * x, x
+
+    assert check_inequality(twice, x=(0, 1e-10), points=200).verdict == "inconclusive"
+    assert check_inequality(twice, x=(0, 1e-10), points=200, tolerance=1e-15).verdict == "refuted"
+
+
+def test_a_threshold_and_a_probability_may_be_named():
+    def uniform(rng, size):
+        return rng.random(size)
+
+    result = check_tail_bound(
+        uniform, threshold="1 - 2*delta", probability="2*delta", delta=0.1, draws=10_000
+    )
+    assert (result.verdict, result.rate.allowed) == ("not_refuted", 0.2)
+
+
+def test_an_excess_that_the_tolerance_forgives_is_explained():
+    result = check_inequality(lambda x: (x + 1e-12, x), x=(0, 1), points=200)
+    assert result.verdict == "not_refuted" and "within the tolerance" in result.summary

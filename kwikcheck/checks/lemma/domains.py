@@ -88,10 +88,17 @@ def _interval(name: str, left: str, low: float, high: float, right: str, whole: 
         )
     left, right = ("(" if math.isinf(low) else left), (")" if math.isinf(high) else right)
     interval = Variable(name, "", f"{left}{low}, {high}{right}", whole=whole)
-    rungs = np.unique(_rungs(float(low), float(high)))
+    rungs = np.unique(_rungs(_inside(low, high), _inside(high, low)))
     if not interval.spans(rungs).any():
         raise UsageError(f"The domain of {name} is empty.")
     return Domain(interval.describe_domain(), rungs[interval.spans(rungs)], interval)
+
+
+def _inside(end: float, other: float) -> float:
+    """An end such as 5/7 or √2 may have been rounded outwards, to where a true claim fails."""
+    if float(f"{end:.12g}") == end or float(end).is_integer():
+        return float(end)
+    return end + math.copysign(min(4 * math.ulp(end), abs(other - end) / 2), other - end)
 
 
 def _rungs(low: float, high: float) -> NDArray[np.float64]:

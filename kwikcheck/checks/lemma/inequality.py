@@ -94,11 +94,16 @@ class _Code:
             return None
         return Sides(small, large, small - large > self.tolerance * max(1, abs(small), abs(large)))
 
+    def is_blind_to(self, found: list[Sides]) -> bool:
+        """A large side that is always zero is another matter: the small one is then a rounding error."""
+        is_tiny = all(abs(it.small) + abs(it.large) <= self.tolerance for it in found)
+        return is_tiny and any(it.large for it in found)
+
 
 def check_inequality(
     claim: str | Inequality | Callable[..., tuple[float, float]],
-    domains: Mapping[str, Any] | None = None,
     /,
+    domains: Mapping[str, Any] | None = None,
     *,
     assuming: Conditions = (),
     points: int | None = None,
@@ -147,11 +152,18 @@ def check_inequality(
         result.summary = (
             f"Refuted {lemma.how}: at {in_words(plain)}, {small} is not {lemma.relation} {large}."
         )
+    elif isinstance(lemma, _Code) and lemma.is_blind_to([sides for _, sides in defined]):
+        result.summary = (
+            f"Both sides stayed below the tolerance of {tolerance:g}, so no point could have failed. "
+            "Rescale them, or lower `tolerance`."
+        )
     else:
         result.verdict = "not_refuted"
         result.summary = (
             f"Not refuted at {tried:,} points. The closest gave {result.left} against {result.right}."
         )
+        if sides.small > sides.large and isinstance(lemma, _Code):
+            result.summary += f" That is within the tolerance of {tolerance:g}."
     if undefined := [point for point, sides in judged if not sides]:
         result.summary += (
             f" Points where a side has no value, such as {in_words(undefined[0])}, were skipped."

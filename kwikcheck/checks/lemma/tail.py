@@ -90,10 +90,10 @@ class _TailBound:
 
 def check_tail_bound(
     sampler: Callable[..., Any],
+    /,
     threshold: str | float | Formula | Callable[..., float],
     probability: str | float | Formula | Callable[..., float] = "delta",
     domains: Mapping[str, Any] | None = None,
-    /,
     *,
     assuming: Conditions = (),
     draws: int | None = None,
