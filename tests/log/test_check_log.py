@@ -148,11 +148,15 @@ def test_steps_that_few_runs_reach_are_neither_passed_nor_accused(write):
     assert "same steps in every run" in result.summary
 
 
+@pytest.mark.parametrize("largest_float", [3.4028235e38, 1.7976931348623157e308])
+def test_the_largest_float_is_an_abstention(write, largest_float):
+    log = write(csv_of(misses(np.full(3, 0.5), 300), largest_float))
+    assert kwikcheck.check_log(log, delta=0.05).verdict == "inconclusive"
+
+
 def test_identical_runs_are_pointed_out(write):
     def warned(errors):
-        return any(
-            "seed" in note for note in kwikcheck.check_log(write(csv_of(errors)), delta=0.05).not_tested
-        )
+        return "shared a seed" in kwikcheck.check_log(write(csv_of(errors)), delta=0.05).summary
 
     assert warned(np.tile([0.1, 0.9, 0.3], (9, 1)))
     assert not warned(np.tile([0.1, 0.9, 0.3], (9, 1)).T)

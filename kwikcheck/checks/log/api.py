@@ -36,7 +36,7 @@ def check_log(
     trial = by_step if reading == "step" else Trial.of_runs(log, _run_deltas(log, deltas), alpha)
     one_delta = float(deltas[0]) if deltas.min() == deltas.max() else None
     where = wording.scored(log, trial, reading)
-    summary = wording.summary(trial, reading, where)
+    summary = wording.summary(trial, reading, where) + (wording.COPIES if log.runs_are_copies else "")
     readings = [_step_reading(log, by_step)] if (reading, trial.finding) == ("run", "refuted") else []
     ratios = pictures.usage(log)
     flags = ["--scope", reading, "--alpha", repr(alpha), *(["--delta", repr(delta)] if delta else [])]

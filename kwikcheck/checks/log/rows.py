@@ -25,6 +25,7 @@ _COLUMNS: dict[Measured, tuple[str, ...]] = {
 _COLUMNS_A_PASS = 4  # a column takes twice its memory while it is read
 # An error must pass epsilon by more than this. Logs may come from single-precision arithmetic.
 _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-6, 1e-12
+_AS_GOOD_AS_INFINITE = 1e30  # JSON has no infinity, so programs write their largest float
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Log:
     def miss(self) -> Flags:
         return self.error > self.epsilon * (1 + _RELATIVE_ROUNDING) + _ABSOLUTE_ROUNDING
 
+    @property
+    def runs_are_copies(self) -> bool:
+        if self.n_runs < 2 or len(self.run) < self.n_runs * self.n_steps:
+            return False
+        return bool((self.error[:: self.n_runs] == self.error.reshape(-1, self.n_runs).T).all())
+
     def label(self, column: Literal["run", "step"], rank: int) -> str:
         labels, ranks = (self.runs, self.run) if column == "run" else (self.steps, self.step)
         if labels.dtype.kind == "f":
@@ -70,6 +77,7 @@ def read_log(path: str | os.PathLike[str]) -> Log:
     """The table is closed once read, and each column dropped once used: a log may have millions of rows."""
     file = Path(path)
     measured, columns = _read(read_table(file))
+    columns["epsilon"][columns["epsilon"] >= _AS_GOOD_AS_INFINITE] = np.inf
     _validate(file, columns)
     if measured == "coverage":
         columns["error"] = _distance(columns.pop("estimate"), columns.pop("observed"))

@@ -12,6 +12,8 @@ _MISS = {
     ),
 }
 
+COPIES = " But all runs have the same errors: if they shared a seed, they are one run and decide nothing."
+
 
 def claim(log: Log, scope: Scope, delta: float | None) -> str:
     when = (
@@ -94,10 +96,6 @@ def not_tested(log: Log) -> list[str]:
         notes.append("The distance between the estimate and the true mean, which the log does not hold.")
     if lacking := log.n_runs * log.n_steps - len(log.run):
         notes.append(f"{lacking:,} steps that some runs have and others lack. They count as no miss.")
-    elif log.n_runs > 1 and (log.error[:: log.n_runs] == log.error.reshape(-1, log.n_runs).T).all():
-        notes.append(
-            "Whether the runs shared a seed: their errors are all the same. If so, they are one run."
-        )
     return notes
 
 
