@@ -153,7 +153,7 @@ def _text_table(file: Path, header: bool | None) -> Table:
     with file.open(encoding="utf-8-sig") as stream:
         lines = list(islice(stream, _SAMPLE_LINES))
     separator = _separator(lines)
-    sample = [_cells(line, separator) for line in lines]
+    sample = [_cells(line.removeprefix("# "), separator) for line in lines]  # numpy's mark for a header
     first = _first_row(file, sample)
     width = len(sample[first])
     if header is None:
@@ -200,7 +200,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _first_row(file: Path, sample: list[list[str]]) -> int:
-    """Where the table starts: lines of text above it that are narrower than its rows are a title."""
+    """Where the table starts: lines of text above it that are narrower, or precede a header, are a title."""
     widths = Counter(len(cells) for cells in reversed(sample) if cells)
     if not widths:
         raise UsageError(f"{file} is empty.")
@@ -209,10 +209,18 @@ def _first_row(file: Path, sample: list[list[str]]) -> int:
     if width > MAX_COLUMNS:
         raise UsageError(f"{file} has {width} columns; the limit is {MAX_COLUMNS}.")
     first = next(index for index, cells in enumerate(sample) if len(cells) >= width)
+    below = next((index for index in range(first + 1, len(sample)) if sample[index]), first)
+    if _are_names(sample[below], width) and not all(map(is_number, sample[first][1:])):
+        first = below
     for index, cells in enumerate(sample[:first]):
         if cells and all(map(is_number, cells)):
             raise UsageError(f"{file}: line {index + 1} has {len(cells)} cells, but most rows have {width}.")
     return first
+
+
+def _are_names(cells: list[str], width: int) -> bool:
+    """Three or more different words, so that a row of missing values such as "f1,NA,NA" is no header."""
+    return len(cells) == len({*cells} - {""}) == width > 2 and not any(map(is_number, cells))
 
 
 def _is_header(file: Path, sample: list[list[str]], first: int) -> bool:

@@ -36,6 +36,9 @@ def values_in(path, header=None):
         "a, b, c\n5e-1, 2, -1\n1.25, 0, 4\n",
         "My class,,\n,,\na,b,c\n0.5,2,-1\n,,\n\n  \n1.25,0,4\n,,\n",
         'Results, for a 5" screen, Monday, final, v2\n\na;b;c\n0,5;2;-1\n1,25;0;4\n',
+        "Results, seed 1, final\na,b,c\n0.5,2,-1\n1.25,0,4\n",
+        "Results of my long run\n\na b c\n0.5 2 -1\n1.25 0 4\n",
+        "# a b c\n0.5 2 -1\n1.25 0 4\n",
         "a,b,c,\n0.5,2,-1,\n1.25,0,4,\n",
         "0.5,2,-1\n1.25,0,4\n",
         "\ufeff0,5;2;-1\n1,25;0;4\n",
@@ -113,3 +116,14 @@ def test_columns_labels_and_blanks(tmp_path):
     assert (labels == labels[0]).tolist() == [True, False, True, True, False]
     np.testing.assert_equal(table.numbers([1], blank=[1]), [[np.inf, np.nan, 1, 2, 3]])
     assert table.cell(1, 0) == "b"
+
+
+def test_numpys_mark_is_no_part_of_the_header(tmp_path):
+    np.savetxt(tmp_path / "log.csv", VALUES, delimiter=",", header="run,step,error")
+    assert read_table(tmp_path / "log.csv").columns == ["run", "step", "error"]
+
+
+@pytest.mark.parametrize("text", ["name,a,b\nf,NA,NA\ng,1,2\nh,3,4\n", "1,2,3\na,b,c\n4,5,6\n"])
+def test_a_row_of_words_among_the_data_is_not_taken_for_the_header(tmp_path, text):
+    with pytest.raises(UsageError, match="a number is needed"):
+        values_in(saved(tmp_path, text))
