@@ -88,8 +88,8 @@ def test_regret_of_half_a_step_is_told_from_its_neighbours(family, over):
     )
     ranges |= {"horizon": 2} if family == "episodic" else {}
     options = {"family": family, "claim": "regret", "settings": ranges, **over}
-    assert check(Stubborn, 60_000, bound="0.3*T", **options).verdict == "refuted"
-    assert check(Stubborn, 3000, bound="0.5*T", **options).verdict != "refuted"
+    assert check(Stubborn, 20_000 if "prior" in over else 6000, bound="0.2*T", **options).verdict == "refuted"
+    assert check(Stubborn, 2000, bound="0.5*T", **options).verdict != "refuted"
 
 
 @pytest.mark.parametrize(

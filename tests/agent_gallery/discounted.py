@@ -179,6 +179,9 @@ class OneVisit(Rmax):
     def samples(self):
         return 1
 
+    def plan(self):
+        super().plan(sweeps=10**6)  # stopping early keeps optimism, but not accuracy
+
 
 class StalePlan(OneVisit):
     """Replans for its first few discoveries only."""
@@ -246,6 +249,15 @@ class KnownTooSoon(SmallM):
     claim = {"family": "discounted", "claim": "accuracy"}
 
 
+class StopsPlanningEarly(AccurateModel):
+    """After 300 sweeps at γ = 0.99, 5% of V_max is still in every value."""
+
+    case = {"world": "coin_means", "steps": 10, "gamma": 0.99}
+
+    def plan(self):
+        Bonus.plan(self, sweeps=300)
+
+
 class WeissmanCertificates(Bonus):
     claim = {"family": "discounted", "claim": "certificates"}
 
@@ -287,5 +299,6 @@ BROKEN = [
     Softmax,
     KeepsTraining,
     KnownTooSoon,
+    StopsPlanningEarly,
     DimensionFreeCertificates,
 ]

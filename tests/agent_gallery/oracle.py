@@ -19,6 +19,7 @@ def _lock():
 WORLDS = {
     "sure": lambda rng: (np.ones((1, 2, 1)), [[0.0, 1.0]], False),
     "coin": lambda rng: (np.ones((1, 2, 1)), [[0.2, 0.6]], True),
+    "coin_means": lambda rng: (np.ones((1, 2, 1)), [[0.2, 0.6]], False),
     "lock": lambda rng: (*_lock(), False),
     "switch": lambda rng: ([[[0.98, 0.02]], [[0.02, 0.98]]], [[1.0], [0.0]], False),
     "fork": lambda rng: ([[[0, 0.5, 0.5]], [[1, 0, 0]], [[1, 0, 0]]], [[0.0], [1.0], [0.0]], False),

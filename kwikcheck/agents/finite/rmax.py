@@ -1,26 +1,20 @@
 """The Rmax family: one agent, into which a learner and a rule of optimism are plugged."""
 
 import math
-from collections.abc import Callable
-from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.agents.finite.model import CountedModel, Factors, Model, Schedule, Tally, learn_reward, plan
+from kwikcheck.agents.finite.plugged import LearnerFactory, Plugged
+from kwikcheck.agents.finite.schedules import NEVER, once, renewal_counts, reward_bonuses, smoothed_counts
 from kwikcheck.agents.finite.table import Choice, TableAgent, model_shape, require_positive, told
 from kwikcheck.agents.optimism import PRINTED, RULES
 from kwikcheck.bounds.catalogue import formula_of
-from kwikcheck.contracts import Learner, Spec
+from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.learners.registry import LEARNERS
-from kwikcheck.planning.mdp import Floats, Integers
+from kwikcheck.planning.mdp import Floats
 
-LearnerFactory = Callable[[Spec], Learner]
-
-_GROWTH = 1.02  # estimates are renewed when a count has grown by this factor, so a run replans O(log T) times
-_NEVER = Schedule(np.zeros(0, dtype=np.int64), np.zeros(0), np.zeros(0))
 _OPTIMISM = {"family": "discounted", "claim": "optimism"}
 _OPTIMISM_GIVEN_REWARDS = _OPTIMISM | {"settings": {"known_rewards": True}}
 
@@ -46,16 +40,14 @@ class ModelAgent(TableAgent):
         if rule not in RULES:
             raise unknown("rule of optimism", rule, RULES)
         model = self.model = _blank_model(spec, RULES[rule], known_below)
-        self._pay = Tally.empty(
-            model.epsilon.size, 1, _NEVER if hasattr(spec, "rewards") else reward_schedule
-        )
+        self._pay = Tally.empty(model.epsilon.size, 1, NEVER if hasattr(spec, "rewards") else reward_schedule)
         memory = None
         if isinstance(learner, Schedule):
             factors = _factors(spec, learner, factored)
             moves = Tally.empty(len(factors.laws), factors.laws.shape[1], learner)
             memory = CountedModel(model, factors, moves, self._pay)
         else:
-            self.compiled, self._learner = False, _Plugged(spec, learner, known_below)
+            self.compiled, self._learner = False, Plugged(spec, learner, known_below)
             self._learner.describe(model)
         plan(model)
         super().__init__(spec, memory, model.q, Choice(bool(random_ties)), model.epsilon, model.knownness)
@@ -90,7 +82,7 @@ class Rmax(ModelAgent):
         m = _visits(m, "rmax.samples", spec)
         share = spec.delta / (4 * spec.n_states * spec.n_actions)
         radius = formula_of("weissman.radius")(n=m, n_states=max(spec.n_states, 2), delta=share)
-        super().__init__(spec, _once(m, radius), "threshold", radius, _once(m, 0.0), random_ties=random_ties)
+        super().__init__(spec, once(m, radius), "threshold", radius, once(m, 0.0), random_ties=random_ties)
 
 
 class FactoredRmax(ModelAgent):
@@ -107,9 +99,9 @@ class FactoredRmax(ModelAgent):
         m = _visits(m, "weissman.samples", spec, eps=min(accuracy, 1.0), **each)
         radius = formula_of("weissman.radius")(n=m, **each)
         known_below = len(sizes) * radius * (1 + 1e-12)
-        rewards = _once(m, 0.0)
+        rewards = once(m, 0.0)
         super().__init__(
-            spec, _once(m, radius), "threshold", known_below, rewards, factored=True, random_ties=random_ties
+            spec, once(m, radius), "threshold", known_below, rewards, factored=True, random_ties=random_ties
         )
 
 
@@ -128,7 +120,7 @@ class KwikRmax(ModelAgent):
         told(spec, "gamma", self)
         known_below = _for_spec("kwik-rmax.accuracy", spec) if known_below is None else known_below
         require_positive(known_below=known_below)
-        rewards = _reward_schedule(spec)
+        rewards = reward_bonuses(spec)
         super().__init__(spec, learner, "threshold", min(known_below, 1.0), rewards, random_ties=random_ties)
 
 
@@ -156,10 +148,8 @@ class CkwikRmax(ModelAgent):
         if not smoothing >= 0:
             raise UsageError(f"smoothing cannot be negative, as {smoothing} is.")
         last = 0.0 if self.rule == "printed" else known_below
-        counts = learner or _smoothed_counts(spec.n_states, spec.n_actions, spec.delta, smoothing, last)
-        super().__init__(
-            spec, counts, self.rule, known_below, _reward_schedule(spec), random_ties=random_ties
-        )
+        counts = learner or smoothed_counts(spec.n_states, spec.n_actions, spec.delta, smoothing, last)
+        super().__init__(spec, counts, self.rule, known_below, reward_bonuses(spec), random_ties=random_ties)
 
 
 class PrintedCkwikRmax(CkwikRmax):
@@ -179,48 +169,12 @@ class MbieEb(ModelAgent):
         told(spec, "gamma", self)
         m = spec.steps if m is None else m
         require_positive(m=m, scale=scale)
-        counts = _counts()[_counts() <= m]
+        counts = renewal_counts()[renewal_counts() <= m]
         bonus = scale * _for_spec("mbie-eb.bonus", spec, n=1, m=m) / np.sqrt(counts)
-        radii = _smoothed_counts(spec.n_states, spec.n_actions, spec.delta, 0.0, 0.0).radii[: len(counts)]
+        radii = smoothed_counts(spec.n_states, spec.n_actions, spec.delta, 0.0, 0.0).radii[: len(counts)]
         unrewarded = Spec(**{name: value for name, value in vars(spec).items() if name != "rewards"})
         moves, rewards = (Schedule(counts, each, 0 * each) for each in (radii, bonus))
         super().__init__(unrewarded, moves, "threshold", 2.0, rewards, random_ties=random_ties)
-
-
-class _Plugged:
-    """A learner on the public contract, asked about every pair after each sample."""
-
-    def __init__(self, spec: Spec, given: LearnerFactory | str, accuracy: float) -> None:
-        factory = _learner_named(given) if isinstance(given, str) else given
-        claim = getattr(factory, "claim", {})
-        metric = claim.get("metric") if isinstance(claim, dict) else claim.metric
-        self._to_l1, self._accuracy, self._delta = 2.0 if metric == "tv" else 1.0, accuracy, spec.delta / 4
-        self._learner = factory(Spec(**vars(spec) | {"eps": accuracy / self._to_l1, "delta": self._delta}))
-
-    def train(self, state: int, action: int, next_state: int) -> None:
-        self._learner.predict(state, action, self._delta)  # the contract has a predict before each update
-        self._learner.update(state, action, next_state)
-
-    def describe(self, model: Model) -> bool:
-        """Write the learner's answers into the model, and say whether any has changed."""
-        before = model.transitions.copy(), model.epsilon.copy()
-        for state, action in np.ndindex(model.epsilon.shape):
-            answer: Any = self._learner.predict(state, action, self._delta)
-            if answer is None:
-                model.epsilon[state, action] = np.inf
-            elif isinstance(answer, tuple) and np.ndim(answer[0]):
-                model.transitions[state, action] = answer[0]
-                model.epsilon[state, action] = self._to_l1 * answer[1]
-            else:
-                model.transitions[state, action], model.epsilon[state, action] = answer, self._accuracy
-        return not (np.array_equal(before[0], model.transitions) and np.array_equal(before[1], model.epsilon))
-
-
-def _learner_named(name: str) -> Any:
-    if name not in LEARNERS:
-        raise unknown("learner", name, LEARNERS)
-    module, _, attribute = LEARNERS[name].partition(":")
-    return getattr(import_module(module), attribute)
 
 
 def _blank_model(spec: Spec, rule: int, known_below: float) -> Model:
@@ -261,31 +215,3 @@ def _visits(m: int | None, entry: str, spec: Spec, **values: float) -> int:
     visits = _for_spec(entry, spec, **values) if m is None else m
     require_positive(m=visits)
     return math.ceil(min(visits, 2**62))
-
-
-def _once(count: int, radius: float) -> Schedule:
-    return Schedule(np.array([count]), np.array([radius]), np.zeros(1))
-
-
-@lru_cache(maxsize=1)
-def _counts() -> Integers:
-    return np.unique(np.ceil(_GROWTH ** np.arange(math.log(1e12, _GROWTH))).astype(np.int64))
-
-
-def _reward_schedule(spec: Spec) -> Schedule:
-    share = spec.delta / (4 * spec.n_states * spec.n_actions)
-    radii = formula_of("hoeffding.uniform-radius").over_arrays(n=_counts().astype(float), delta=share)
-    return Schedule(_counts(), radii, 0 * radii)
-
-
-@lru_cache(maxsize=64)
-def _smoothed_counts(n_states: int, n_actions: int, delta: float, smoothing: float, last: float) -> Schedule:
-    """Certificates that hold for all pairs and counts together, up to the first that is `last` or less."""
-    n = _counts().astype(float)
-    sampling = formula_of("weissman.uniform-radius").over_arrays(
-        n=n, n_states=n_states, n_actions=n_actions, delta=delta / 4
-    )
-    weights = smoothing / (np.sqrt(n) + smoothing)
-    radii = np.minimum((1 - weights) * sampling + weights * 2 * (1 - 1 / n_states), 2.0)
-    kept = np.count_nonzero(radii > last) + 1
-    return Schedule(_counts()[:kept], radii[:kept], weights[:kept])

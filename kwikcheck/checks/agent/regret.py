@@ -120,7 +120,8 @@ class AverageRegret(_Regret):
 
     @classmethod
     def most(cls, scenario: Scenario) -> float:
-        return super().most(scenario) - (scenario.steps - scenario.stop) * (1 - scenario.setting.truth.gain)
+        gain: float = scenario.setting.truth.gain
+        return super().most(scenario) - (scenario.steps - scenario.stop) * (1 - gain)
 
     def _measure(self, block: Block) -> Series:
         gain = self.truth.gain - self.truth.error
@@ -138,7 +139,7 @@ class ExpectedRegret(_Regret):
     @classmethod
     def scale(cls, scenario: Scenario) -> float:
         """Values are gaps over this, cut off at 1. Cutting only lowers their mean."""
-        return 2 * (scenario.stop + _start_bias(scenario))
+        return 2.0 * (scenario.stop + _start_bias(scenario))
 
     @classmethod
     def allowed(cls, scenario: Scenario) -> float:

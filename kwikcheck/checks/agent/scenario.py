@@ -77,6 +77,13 @@ def genes(problem: Problem) -> Genes:
         found["gamma"] = [min(max(gamma, low), high) for gamma in inner]
     if "horizon" in settings:
         found["horizon"] = ladder("horizon", *settings["horizon"])
+    if claim.claim not in BOUNDED:
+        found["patient"] = (
+            False,
+            False,
+            False,
+            True,
+        )  # whether to run on until the agent has learned something
     if claim.claim == "pac-mdp" and claim.family == "discounted" and _any_shape(problem):
         found["tie"] = (None, None, 1.05, 1.5)  # no gap is more than this many times eps
     return found
@@ -107,20 +114,17 @@ def themes(problem: Problem) -> Sequence[Mapping[str, Any]]:
         {"shape": "river"},
         {},
     ]
-    soonest: dict[str, Any] = {
-        "n_actions": min,
-        "horizon": min,
-        "gamma": min,
-        "eps": _second_largest,
-        "delta": max,
-    }
+    # A small delta costs the agent only a logarithm, and takes the fewest runs to refute.
+    soonest: dict[str, Any] = {"n_actions": min, "horizon": min, "gamma": min, "delta": min}
     longest: dict[str, Any] = {"n_actions": min, "stretch": max, "delta": min}
     if problem.claim.claim in BOUNDED:
-        extremes = [{}, soonest, longest | {"horizon": min}]
-    else:
-        strictest: dict[str, Any] = {"eps": min, "gamma": max, "horizon": max, "delta": min}
-        extremes = [{}, soonest | {"stretch": max}, strictest, longest | {"eps": min}]
-    return [world | extreme for world in worlds for extreme in extremes]
+        extremes = [{}, soonest | {"eps": _second_largest}, longest | {"horizon": min}]
+        return [world | extreme for world in worlds for extreme in extremes]
+    extremes = [{}, {"eps": min, "gamma": max, "horizon": max, "delta": min}, longest | {"eps": min}]
+    slow_learners = worlds[0] | soonest | {"eps": max, "size": min, "patient": True}
+    return [world | extreme | {"patient": False} for world in worlds for extreme in extremes] + [
+        slow_learners
+    ] * 2
 
 
 def _second_largest(values: Sequence[float]) -> float:

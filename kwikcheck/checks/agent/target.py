@@ -48,6 +48,8 @@ class AgentTarget:
                 token = _TOKEN_RUN if meter.timed else SCENARIO_OVERHEAD  # a step budget must notice the cost
                 unit = scenario.setting.horizon or 1
                 scenario, runs = replace(scenario, stop=min(scenario.stop, math.ceil(token / unit) * unit)), 1
+            elif values.get("patient"):
+                scenario = self._until_exposed(scenario, factory, seed, meter)
             scenario, pilots = self._pilot(scenario, factory, seed, runs, meter)
         unscorable = any(run.measure.unscorable for run in pilots)
         ratios, allowed = np.array([run.measure.ratio for run in pilots]), kind.allowed(scenario)
@@ -73,6 +75,14 @@ class AgentTarget:
             length = min(2 * length, math.ceil(limit))
             scenario = scenarios.sized(problem, scenario.setting, scenario.eps, scenario.delta, length)
         return scenario
+
+    def _until_exposed(self, scenario: Scenario, factory: Any, seed: int, meter: Meter) -> Scenario:
+        """The scenario at twice the length that the agent needs to claim anything, if it ever does."""
+        problem, shape = self.problem, (scenario.setting, scenario.eps, scenario.delta)
+        run = Run(problem, scenarios.sized(problem, *shape, problem.longest), factory, seed, 0)
+        exposed = any(run.measure.exposed for _ in run.blocks(problem.run_seconds))
+        meter.count_run(run.player.done)
+        return scenarios.sized(problem, *shape, max(scenario.steps, 2 * run.player.done * exposed))
 
     def _pilot(
         self, scenario: Scenario, factory: Any, seed: int, runs: int, meter: Meter
