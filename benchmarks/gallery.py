@@ -27,7 +27,7 @@ from kwikcheck.checks.subject import locate
 from kwikcheck.parallel import Pool
 from tests.gallery import BROKEN, CORRECT, TIGHT
 
-MOST_STEPS = 3_000_000
+MOST_STEPS = 2_000_000
 
 
 def from_the_shell(learner, seed):

@@ -20,7 +20,7 @@ _CLOSING_SHARE = 0.1
 _WAVE = 4  # batches; a fixed number, so that the result does not depend on the workers
 _WINNING = 3.0  # a true claim's bet gets this far at most one time in twenty
 # A round's shards, as (band, whether it varies earlier leads). Long runs are too dear to draw blindly.
-_FIRST_ROUND = ((0, False), (1, False), (0, False), (1, False))
+_FIRST_ROUNDS = (((0, False), (0, False)), ((1, False), (0, True), (1, False), (0, False)))
 _LATER_ROUNDS = ((2, False), (0, False), (2, True), (1, False), (0, True), (1, True), (2, False), (0, False))
 
 
@@ -128,24 +128,24 @@ class Campaign:
 
     def _search(self, attacks: Sequence[Attack], round_number: int, left: float) -> float:
         end = self.account.spent + left
-        plan = list(_LATER_ROUNDS if round_number else _FIRST_ROUND)
+        plan = _FIRST_ROUNDS[round_number] if round_number < len(_FIRST_ROUNDS) else _LATER_ROUNDS
         # Later rounds have more shards, and longer. Only in a timed check may the workers decide how many.
-        size = len(plan) * 2 ** min(max(round_number - 3, 0), 4)
+        size = len(plan) * 2 ** min(max(round_number - 4, 0), 4)
         size = max(size, self.pool.jobs) if self.account.timed else size
-        wanted = self.quantum * min(1.5**round_number, 5)
+        wanted = self.quantum * min(1.5 ** max(round_number - 1, 0), 5)
         size = max(min(size, int(left / 1.3 / wanted / len(attacks))), len(plan))
         allowance = max(min(wanted, left / 1.3 / size / len(attacks)), self.quantum / 20)
         owners, shards = [], []
         for place, (band, varies) in enumerate(islice(cycle(plan), size)):
             for attack in attacks:
-                inherited = attack.parents if round_number == 0 and place < 2 else []
+                inherited = attack.parents if round_number < 2 and place == 0 else []
                 owners.append(attack)
                 shards.append(
                     self._shard(attack, allowance, band, self._parents(attack) if varies else inherited)
                 )
         spent = 0.0
         with closing(
-            self.pool.map(Shard.explore, shards, ahead=self.pool.jobs * (2 if round_number > 1 else 1))
+            self.pool.map(Shard.explore, shards, ahead=self.pool.jobs * (2 if round_number > 2 else 1))
         ) as found:
             for attack, (leads, tried, meter) in zip(owners, found, strict=True):
                 self.account.charge(meter)

@@ -107,7 +107,7 @@ class Confirmation:
         )
         start = len(self.outcomes)
         while True:
-            size = int(max(1, min(largest, max(start, 16), 2000)))
+            size = int(max(1, min(largest, max(start, 8), 2000)))
             yield self._batch(range(start, start + size), account)
             start += size
 

@@ -4,7 +4,7 @@ from kwikcheck.experiments.design import Arm, Comparison, Measure, Position, Sco
 from kwikcheck.experiments.trials import bumbleball, learn
 
 WHOLE_RUN, FIRST_TEN, LAST_TEN = Measure(), Measure(stop=10), Measure(start=-10)
-NEAR_PUDDLE_OPTIMUM = -18.7 * 1.15  # benchmarks/control.py measures the optimum
+NEAR_PUDDLE_OPTIMUM = -18.6 * 1.15  # benchmarks/control.py measures the optimum
 
 
 def _kernel_sums(*rows: tuple[float, float]) -> list[Settings]:

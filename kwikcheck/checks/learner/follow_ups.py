@@ -42,7 +42,7 @@ def weaker_readings(session: Session, problem: Problem, refutations: list[Confir
         if not any(_implies(reading, each) for each in broken)
     ]
     if attacks and session.account.left > 0:
-        allowance = min(3 * len(attacks) * session.campaign.quantum, session.account.left)
+        allowance = min(4 * len(attacks) * session.campaign.quantum, session.account.left)
         session.campaign.attack([attack for _, attack in attacks], allowance, stop_at_first=False)
     broken += [
         _weakest_broken(reading, attack.refutation) for reading, attack in attacks if attack.refutation

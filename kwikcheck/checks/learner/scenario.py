@@ -79,7 +79,10 @@ def themes(problem: Problem, counting: bool) -> list[dict[str, Any]]:
     contrast = rare | {"rule": "warm-up", "quiet": "others", "n_actions": max, "other_actions": "all"}
     noise: list[dict[str, Any]] = [rare | {"delta": min}, rare, {"delta": max, "tilt": 0.0}, contrast]
     # The longest runs show drift and overflow, and offer the most to choose from.
-    lasting = [rare | {"n_actions": max, "delta": min}] * 3 + [rare]
+    lasting = [rare | {"n_actions": max, "delta": min}] * 3 + [
+        rare,
+        contrast | {"n_states": max, "others": 120},
+    ]
     if problem.claim.inputs == "adaptive" or problem.claim.scope == "run":
         many = {"n_states": max, "n_actions": max, "other_actions": "all", "tilt": 0.0, "quiet": "none"}
         wide, deep = ("worst samples", "hunt") if problem.claim.scope == "step" else ("cycle", "blocks")
