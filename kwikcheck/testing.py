@@ -1,6 +1,5 @@
-"""Assertions for a test suite. A step budget and a fixed seed make each one give the same answer every time."""
+"""Assertions for a test suite. With a step budget and a fixed seed, each gives the same answer every time."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import Any
 import kwikcheck
 from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.guard import IMPORT_TIMEOUT, Fault, load_guarded
+from kwikcheck.checks.learner.claim import fingerprint
 from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.parallel import Pool
@@ -77,8 +77,8 @@ def _file_name(subject: Subject, options: dict[str, Any]) -> str:
     declared = ""
     with Pool(options.get("jobs")) as pool, suppress(Fault, WorkerDied):  # the check will report those
         (declared,) = pool.map(_declared, [subject])
-    text = re.sub(r" at 0x[0-9a-f]+", "", repr((claim, declared)))
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', subject.name)}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json"
+    stem = re.sub(r"[^A-Za-z0-9_-]", "_", subject.name)
+    return f"{stem}-{fingerprint({'asked': claim, 'declared': declared})}.json"
 
 
 def _declared(subject: Subject) -> str:

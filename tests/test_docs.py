@@ -1,6 +1,6 @@
 """Every sh and python block of the manual runs, page by page, in an empty folder.
 
-A block that starts with "# FILE.py" is saved as that file, and a command that ends in "# exit N" must exit so.
+A block that starts with "# FILE.py" is saved as that file, and a command marked "# exit N" must exit so.
 """
 
 import os

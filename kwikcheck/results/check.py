@@ -145,6 +145,7 @@ class ClaimRecord(Data):
     bound: str | None = None
     settings: dict[str, Any] = {}
     heuristic: bool = False
+    declared: str = ""  # a fingerprint of the learner's own `claim`, so that a replay notices a change
 
 
 class CheckResult(Result):

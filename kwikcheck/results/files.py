@@ -40,7 +40,8 @@ def load(path: str | os.PathLike[str]) -> Result:
         raise UsageError(f"{path} is not a kwikcheck result: it lacks 'format' or 'kind'.")
     if data["format"] > FORMAT:
         raise UsageError(
-            f"{path} has format {data['format']}, from a newer kwikcheck. This one reads format {FORMAT}; upgrade it."
+            f"{path} has format {data['format']}, from a newer kwikcheck. "
+            f"This one reads format {FORMAT}; upgrade it."
         )
     if data["format"] < 1 or str(data["kind"]) not in KINDS:
         raise UsageError(f"{path} is not a kwikcheck result: format {data['format']}, kind {data['kind']!r}.")

@@ -5,7 +5,7 @@ from distributed import LocalCluster
 import kwikcheck
 from kwikcheck.parallel import Pool
 
-# The first worker to reach the fault kills a process once, as an out-of-memory killer or a lost machine would.
+# The first worker to reach the fault kills a process once, as lack of memory or a lost machine would.
 LEARNER = (
     (Path(__file__).parents[2] / "examples" / "my_learner.py").read_text()
     + """

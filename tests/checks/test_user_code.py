@@ -47,7 +47,8 @@ class Astray(Coin):
 class Mean:
     def __init__(self, spec, scale=1): self.n, self.total, self.scale = 0, 0, scale
     def predict(self, state, action, delta):
-        return (self.total / self.n, self.scale * (np.log(2 / delta) / 2 / self.n) ** 0.5) if self.n else (0.5, 0.5)
+        if not self.n: return 0.5, 0.5
+        return self.total / self.n, self.scale * (np.log(2 / delta) / 2 / self.n) ** 0.5
     def update(self, state, action, label): self.n, self.total = self.n + 1, self.total + label
 """
 

@@ -68,7 +68,7 @@ def weaker_readings(session: Session, problem: Problem, refutations: list[Confir
 
 
 def _weakest_broken(claim: Claim, refutation: Confirmation) -> Claim:
-    """A witness that does not adapt breaks the fixed reading too, and one of a single step the step reading."""
+    """A witness that does not adapt breaks the fixed reading too; one of a single step, the step reading."""
     scenario = refutation.lead.frozen
     adapts = scenario.rule in ADAPTIVE and scenario.stop > 1
     return replace(
