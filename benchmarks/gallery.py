@@ -44,10 +44,9 @@ def power(seeds):
         seconds += times
         missed += len(codes) - codes.count(1)
         print(f"{learner.__name__:34} refuted {codes.count(1)}/{len(codes)}", *(f"{t:5.1f}" for t in times))
-    print(
-        f"{missed} of {len(seconds)} missed; median {statistics.median(seconds):.1f} s, most {max(seconds):.1f} s"
-    )
-    return missed == 0 and statistics.median(seconds) <= 3
+    median = statistics.median(seconds)
+    print(f"{missed} of {len(seconds)} missed; median {median:.1f} s, most {max(seconds):.1f} s")
+    return missed == 0 and median <= 3
 
 
 def soundness(seeds):
