@@ -81,7 +81,11 @@ def test_other_readings_of_a_mistake_are_shown():
 
 
 @pytest.mark.parametrize("family", ["episodic", "average"])
-@pytest.mark.parametrize("over", [{"over": "expectation"}, {"over": "run"}, {"prior": one_bad_arm}], ids=str)
+@pytest.mark.parametrize(
+    "over",
+    [{"over": "expectation"}, {"over": "run"}, {"prior": one_bad_arm}],
+    ids=["expectation", "run", "prior"],
+)
 def test_regret_of_half_a_step_is_told_from_its_neighbours(family, over):
     ranges = {"steps": 40, "reward_noise": "none", "eps": 0.1, "delta": 0.1} | (
         {} if "prior" in over else {"world": one_bad_arm}
