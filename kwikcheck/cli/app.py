@@ -4,6 +4,7 @@ import pkgutil
 import sys
 import traceback
 from importlib import import_module
+from io import TextIOWrapper
 
 import typer
 
@@ -23,6 +24,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show ε
     try:
         app()
     except UsageError as error:

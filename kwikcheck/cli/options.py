@@ -2,6 +2,7 @@
 
 import os
 from ast import literal_eval
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -75,7 +76,8 @@ def finish(result: "Result", json: Path | None, report: Path | None) -> NoReturn
 
     if json:
         save(result, json)
-    show(result)
+    with suppress(BrokenPipeError, SystemExit):  # a reader such as `head` has left; rich exits then
+        show(result)
     if report:
         from kwikcheck.reports.api import report as write_report
 

@@ -202,3 +202,10 @@ def test_a_witness_is_not_replayed_against_another_claim():
     Path("mine.py").write_text(learner.replace("'1'", "'steps'"))
     with pytest.raises(UsageError, match="has changed"):
         kwikcheck.replay(result)
+
+
+def test_a_closed_or_narrow_terminal_loses_nothing():
+    words = [sys.executable, "-m", "kwikcheck", "check", "ckwik-kr-printed", "--report", "r.md"]
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    process.stdout.close()
+    assert process.wait() == 1 and Path("r.md").exists()
