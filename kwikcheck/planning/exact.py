@@ -98,9 +98,14 @@ def optimal_gain(mdp: MDP, *, tolerance: float = 1e-6, max_iterations: int = 10_
     change = q_values.max(axis=1) - bias
     error = float(np.ptp(change)) / 2 + rounding_error(bias)
     if not error <= tolerance:
+        cause = (
+            f"At this scale, rounding leaves an error of {error:.3g}. "
+            f"Scale the rewards down, or raise the tolerance from {tolerance:.3g}."
+            if communicates(mdp) or error <= 16 * rounding_error(q_values)
+            else "It is one number only if every state can reach the best ones."
+        )
         raise NotConverged(
-            f"The optimal gain lies between {change.min():.6g} and {change.max():.6g}. "
-            "It is one number only if every state can reach the best ones."
+            f"The optimal gain lies between {change.min():.6g} and {change.max():.6g}. {cause}"
         )
     gain = float(change.min() + change.max()) / 2
     return AverageSolution(gain, bias, q_values - gain, policy, error, iterations)

@@ -110,3 +110,12 @@ def test_a_gain_that_depends_on_the_start_is_refused():
 def test_a_bad_mdp_names_its_fault(transitions, rewards, cause):
     with pytest.raises(UsageError, match=cause):
         MDP(transitions, rewards)
+
+
+def test_a_gain_lost_to_rounding_is_not_blamed_on_reachability():
+    transitions, rewards = [[[0.3, 0.7]], [[0.6, 0.4]]], np.array([[1e12], [0.0]])
+    with pytest.raises(NotConverged, match="rounding leaves an error"):
+        exact.optimal_gain(MDP(transitions, rewards))
+    assert exact.optimal_gain(MDP(transitions, rewards), tolerance=1).gain == pytest.approx(6e12 / 13)
+    with pytest.raises(NotConverged, match="every state can reach"):
+        exact.optimal_gain(MDP([[[1.0, 0.0]], [[0.0, 1.0]]], rewards))
