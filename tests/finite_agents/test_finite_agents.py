@@ -22,6 +22,7 @@ LEARNERS = {
     "mbie-eb": (MbieEb, {"gamma": 0.95, "scale": 0.02}),
     "delayed-q": (DelayedQ, {"gamma": 0.95, "m": 200, "eps1": 0.01}),
     "ucbvi": (Ucbvi, {"horizon": 20, "scale": 0.001}),
+    "ucbvi-bernstein": (Ucbvi, {"horizon": 20, "scale": 0.002, "bonus": "bernstein"}),
     "ucrl2": (ucrl2.Ucrl2, {}),
 }
 DITHERERS = {"epsilon-greedy": (EpsilonGreedy, {"horizon": 5}), "boltzmann": (Boltzmann, {"gamma": 0.9})}
@@ -179,3 +180,18 @@ def test_ucrl2s_inner_maximum_is_the_linear_programmes(radius):
 def test_misuse_names_its_cause(build, cause):
     with pytest.raises(UsageError, match=cause):
         build()
+
+
+def test_the_bernstein_bonus_is_the_catalogues_at_the_spread_of_the_next_values():
+    spec = spec_of(generated.random_mdp(2, 1), horizon=2)
+    agent = Ucbvi(spec, bonus="bernstein", scale=0.001)
+    for middle in [0, 1, 1, 1] * 5:
+        agent.update(0, 0, 0.0, middle)
+        agent.update(1, 0, 0.5, 1)
+    (low, high), q = agent.q_values()[1, :, 0], agent.q_values()[0, 0, 0]
+    sd = abs(high - low) * np.sqrt(3 / 16) + 0.5
+    given = vars(spec) | {"n": 20, "variance": sd**2, "correction": 4}
+    bonus = 0.001 * formula_of("ucbvi.bernstein-bonus").evaluate(given)
+    assert agent.epsilon[0, 0] == pytest.approx(bonus)
+    assert low < high < 1
+    assert q <= (low + 3 * high) / 4 + bonus + 1e-12
