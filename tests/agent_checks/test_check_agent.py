@@ -1,4 +1,7 @@
+import random
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from typer.testing import CliRunner
 
 import kwikcheck
 from kwikcheck import UsageError
+from kwikcheck.checks.agent.randomness import Randomness
 from kwikcheck.cli.app import app
 from kwikcheck.planning.exact import communicates, policy_iteration
 from kwikcheck.worlds.finite.shapes import with_near_ties
@@ -45,6 +49,14 @@ def one_bad_arm(rng=None):
     return np.ones((1, 2, 1)), [[0.25, 0.75]]
 
 
+def rarely_bad(rng):
+    return np.ones((1, 2, 1)), [[0.0, 1.0] if rng.random() < 0.25 else [1.0, 0.0]]
+
+
+def two_coins(rng):
+    return np.ones((1, 2, 1)), rng.random((1, 2))
+
+
 def test_the_search_finds_where_the_printed_rule_loses_optimism():
     result = check("ckwik-rmax-printed", budget=2_000_000, settings={"n_states": (2, 3)})
     assert result.verdict == "refuted"
@@ -74,6 +86,53 @@ def test_a_random_agent_is_scored_by_its_policy_and_needs_one():
     assert "policy(state)" in hidden.summary
 
 
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        lambda: SimpleNamespace(rng=np.random.default_rng(0)),
+        lambda: SimpleNamespace(rng=SimpleNamespace(random=random.Random(0).random)),
+        lambda: SimpleNamespace(rng=SimpleNamespace(random=np.random.default_rng(0).random)),
+    ],
+)
+def test_a_generator_deep_inside_an_agent_counts_as_randomness(hidden):
+    def start(self, spec):
+        self.explorer = hidden()
+
+    agent = variant(__init__=start, act=lambda self, state: int(self.explorer.rng.random() > 0.2))
+    result = check(agent, **MISTAKES, eps=0.3, settings={"world": one_bad_arm, "gamma": 0.5})
+    assert (result.verdict, "policy(state)" in result.summary) == ("inconclusive", True)
+
+
+def test_a_draw_from_pytorch_counts_as_randomness(monkeypatch):
+    state = np.zeros(4)
+    generator = SimpleNamespace(get_state=lambda: SimpleNamespace(numpy=state.copy))
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(default_generator=generator))
+    randomness = Randomness(np.random.default_rng(0))
+    assert not randomness.drawn
+    state += 1
+    assert randomness.drawn
+
+
+@pytest.mark.parametrize("family", ["episodic", "average"])
+def test_a_prior_is_tested_on_long_runs(family):
+    result = check(Stubborn, 300_000, family=family, claim="regret", bound="40", prior=rarely_bad)
+    assert result.verdict == "refuted"
+    assert kwikcheck.replay(result, Stubborn, jobs=1).summary.startswith("Reproduced exactly")
+
+
+def test_a_prior_without_a_file_cannot_be_replayed():
+    result = check(Stubborn, 2000, family="episodic", claim="regret", bound=1, prior=lambda _: one_bad_arm())
+    with pytest.raises(UsageError, match="has no file to import"):
+        kwikcheck.replay(result, Stubborn, jobs=1)
+
+
+def test_evidence_that_falls_short_of_alpha_is_no_pass():
+    options = {"family": "episodic", "claim": "regret", "over": "expectation", "bound": "0.4*T"}
+    ranges = {"world": one_bad_arm, "steps": 40, "horizon": 2}
+    result = check(Stubborn, 12_000, **options, settings=ranges, alpha=1e-100)
+    assert (result.verdict, "went against the claim" in result.summary) == ("inconclusive", True)
+
+
 def test_other_readings_of_a_mistake_are_shown():
     agent = variant(q_values=lambda self: np.array([[1.0, 0.0]]))
     result = check(agent, 100_000, **MISTAKES, eps=0.4, settings={"world": one_bad_arm, "gamma": 0.5})
@@ -101,6 +160,9 @@ def test_regret_of_half_a_step_is_told_from_its_neighbours(family, over):
     [
         (Stubborn, MISTAKES | {"bound": "rmax.pac-mdp"}, "Not even the worst agent"),
         (Stubborn, {"family": "average", "claim": "regret", "bound": "ucrl2.regret"}, "Not even the worst"),
+        (Stubborn, MISTAKES | {"bound": -1}, "claimed nothing"),
+        # The worse of two coins loses a third on average, though far more in some worlds.
+        (Stubborn, {"family": "episodic", "claim": "regret", "bound": "T/2", "prior": two_coins}, "Not even"),
         (variant(q_values=lambda self: table(self.spec, np.inf)), OPTIMISM, "never fell below V_max"),
         (discounted.Bonus, {"settings": {"steps": 10**6}}, "--budget"),
         (discounted.Bonus, {"budget": 10}, "--budget"),
@@ -158,6 +220,7 @@ def test_a_broken_contract_is_an_error(methods, options, cause):
         (OPTIMISM | {"settings": {"world": "riverswin"}}, "Did you mean 'riverswim'"),
         (MISTAKES | {"settings": {"world": (np.ones((1, 1, 1)), [[2.0]])}}, "Rewards must lie in"),
         ({"family": "episodic", "claim": "regret", "bound": 1, "over": "prior"}, "go together"),
+        ({"family": "episodic", "claim": "regret", "bound": 1, "prior": one_bad_arm()}, "must be a function"),
     ],
 )
 def test_bad_usage_names_its_cause(options, cause):

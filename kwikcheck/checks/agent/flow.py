@@ -1,5 +1,6 @@
 """An agent's check from start to end: load, vet, attack, judge, and write down."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -8,7 +9,8 @@ from kwikcheck.checks import records
 from kwikcheck.checks.agent import witness, wording
 from kwikcheck.checks.agent.claim import AgentClaim, Problem, resolve
 from kwikcheck.checks.agent.growth import fit_exponents
-from kwikcheck.checks.agent.target import UNSCORABLE, AgentTarget
+from kwikcheck.checks.agent.long_bet import attack_prior
+from kwikcheck.checks.agent.target import UNSCORABLE, AgentTarget, usage_of
 from kwikcheck.checks.agent.vet import declared_claim, vet
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation
@@ -22,6 +24,7 @@ Finding = dict[str, Any]  # a verdict and a summary, with any other fields of th
 
 _RUNS_AFFORDED = 60  # no run is longer than this many would fit in the budget
 _RUNS_AFFORDED_IF_ASKED = 15  # where the user asks for long runs
+_LEANING_ODDS = 100  # a true claim is left undecided for this reason about once in so many checks at most
 
 
 def run_check(
@@ -39,8 +42,12 @@ def run_check(
                 exponents = fit_exponents(session, problem)
                 finding = _inconclusive(wording.growth(exponents)) | {"exponents": exponents}
             else:
-                attack = Attack(AgentTarget(problem))
-                session.campaign.attack([attack], 0.97 * session.account.left)
+                target, allowance = AgentTarget(problem), 0.97 * session.account.left
+                attack = Attack(target)
+                if claim.prior:
+                    attack_prior(session, attack, target, allowance)
+                else:
+                    session.campaign.attack([attack], allowance)
                 session.campaign.shrink(attack)
         if attack and (attack.refutation or not session.ended_early):
             with session.keeping_findings():
@@ -96,13 +103,15 @@ def _doubt(attack: Attack, closest: AgentWitness) -> str | None:
     reached = int(attack.covered["steps"][1]) if attack.tested else least
     if reached <= least - closest.spec.get("horizon", 1):
         return f"Runs of {least:,} steps were asked for, but this budget reached {reached:,}. Raise --budget."
+    if closest.evidence.rate.lower > closest.evidence.rate.allowed or _leans_against(attack):
+        return wording.LEANING
     return wording.TOO_LITTLE if attack.underpowered else None
 
 
-def usage_of(confirmation: Confirmation) -> float:
-    if cast(AgentTarget, confirmation.target).problem.claim.over == "run":
-        return confirmation.usage
-    return sum(outcome.ratio for outcome in confirmation.outcomes) / len(confirmation.outcomes)
+def _leans_against(attack: Attack) -> bool:
+    """Whether a bet was well on its way when the budget ended."""
+    wealths = [each.bet.log_wealth for each in attack.confirmations if each.outcomes]
+    return max(wealths) > math.log(_LEANING_ODDS * len(wealths))
 
 
 def witnesses(session: Session, confirmations: list[Confirmation]) -> list[AgentWitness]:

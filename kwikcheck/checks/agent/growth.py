@@ -65,7 +65,7 @@ def _measure(task: tuple[Problem, dict[str, Any], int, bool]) -> tuple[list[floa
     """Each run's total, and the formula's value. Variables not swept are near the low end of their ranges."""
     problem, chosen, seed, timed = task
     genes, meter, totals = scenarios.genes(problem), Meter(timed), []
-    values = {name: ladder[len(ladder) // 4] for name, ladder in genes.items()}
+    values = scenarios.modest(genes)
     values |= {name: value for name, value in _PLAIN.items() if value in genes.get(name, ())}
     values |= {"steps": problem.longest, "stretch": 1, "tie": 1.5 if "tie" in genes else None} | chosen
     with staged(problem) as factory:

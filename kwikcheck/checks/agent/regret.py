@@ -23,10 +23,7 @@ class _Regret(Total):
 
     @classmethod
     def most(cls, scenario: Scenario) -> float:
-        truth, world, horizon = scenario.setting.truth, scenario.setting.world, scenario.setting.horizon
-        if horizon:
-            return float(scenario.stop // horizon * (world.start @ truth.worst_episode))
-        return float(scenario.stop * (truth.gain - world.mdp.rewards.min()))
+        return scenario.stop * scenario.setting.worst_loss
 
     def _gaps(self, block: Block) -> Floats:
         gaps = block.of_actions(self.truth.gaps_at(block.stages, block.states))
@@ -170,15 +167,11 @@ class ExpectedRegret(_Regret):
 
 
 class PriorRegret(ExpectedRegret):
-    """Each run has its own world, so the bet may not depend on it. Episodic gaps need nothing of it."""
-
-    def __init__(self, *given: Any) -> None:
-        super().__init__(*given)
-        self.exposed = self.most(self.scenario) > self.scenario.bound
+    """The bet may not depend on a run's own world. One on gaps in episodes, or in one state, does not."""
 
     @classmethod
-    def reach(cls, scenario: Scenario) -> float:
-        return scenario.stop / max(scenario.bound, ROUNDING)
+    def most(cls, scenario: Scenario) -> float:
+        return scenario.stop * scenario.setting.prior_loss
 
 
 class AveragePriorRegret(PriorRegret):

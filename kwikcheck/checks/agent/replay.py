@@ -4,7 +4,7 @@ from typing import Any
 
 from kwikcheck.checks.agent import flow, witness, wording
 from kwikcheck.checks.agent.claim import Problem, resolve
-from kwikcheck.checks.agent.target import AgentTarget
+from kwikcheck.checks.agent.target import AgentTarget, usage_of
 from kwikcheck.checks.confirmation import Confirmation
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
@@ -21,6 +21,10 @@ def replay_agent(
 ) -> AgentResult:
     if result.claim is None:
         raise UsageError(f"That check ended before it had a claim. Run it again: {result.command}")
+    if result.claim.prior and ":" not in result.claim.prior:
+        raise UsageError(
+            f"The prior {result.claim.prior} has no file to import. Put it in one, and run the check again."
+        )
     params, asked = params or result.agent.params, result.claim.model_dump()
     if result.worst is None or result.verdict not in ("refuted", "not_refuted"):
         return flow.run_check(pool, agent, asked, params, options)  # no witness decided it, so search again
@@ -42,7 +46,7 @@ def _replay(session: Session, problem: Problem, result: AgentResult) -> flow.Fin
         same = result.smallest and again["smallest"].trace == result.smallest.trace
         opening = "Reproduced exactly." if same else "It still fails, in another way."
         return again | {"summary": f"{opening} {again['summary']}"}
-    (closest,), usage = flow.witnesses(session, confirmations[:1]), flow.usage_of(confirmations[0])
+    (closest,), usage = flow.witnesses(session, confirmations[:1]), usage_of(confirmations[0])
     measured = wording.measurement(closest, usage)
     summary = f"The stored scenario does not break this agent: {measured}. A replay does not search."
     return {"verdict": "not_refuted", "summary": summary, "worst": closest, "usage": usage}

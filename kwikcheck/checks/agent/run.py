@@ -41,7 +41,9 @@ _REGRETS: dict[tuple[str, str], type[Measure]] = {
 }
 
 
-def measure_of(claim: AgentClaim) -> type[Measure]:
+def measure_of(claim: AgentClaim, scenario: Scenario) -> type[Measure]:
+    if claim.prior and scenario.told["n_states"] == 1:
+        return regret.PriorRegret  # a bandit has no relative values, and a bet on gaps needs far fewer runs
     return _REGRETS[claim.family, claim.over] if claim.claim == "regret" else _MEASURES[claim.claim]
 
 
@@ -70,7 +72,8 @@ class Run:
         world_rng, self.own_rng = run_generators(seed, index)
         watchdog.beat(0)
         self.scenario = _with_drawn_world(problem, scenario, world_rng) if problem.claim.prior else scenario
-        kind, told, randomness = measure_of(problem.claim), self.scenario.told, Randomness(self.own_rng)
+        kind, told = measure_of(problem.claim, scenario), self.scenario.told
+        randomness = Randomness(self.own_rng)
         spec = Spec(**copy.deepcopy(told), rng=self.own_rng)
         self.agent = factory(spec, **copy.deepcopy(dict(problem.params)))
         for method in ("act", "update", *kind.needs):

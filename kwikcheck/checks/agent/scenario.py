@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.checks.agent import sources, truth
 from kwikcheck.checks.agent.claim import BOUNDED, AgentClaim, Problem
 from kwikcheck.checks.settings import ladder
+from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Genes
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.exact import diameter
@@ -18,6 +21,7 @@ from kwikcheck.worlds.finite.shapes import with_near_ties
 _ORDINARY_RUN = 2000  # longer runs are drawn seldom, by the gene "stretch"
 _SHORT_RUN = 250
 _USUAL_HORIZON = 20
+_PRIOR_DRAWS = 64
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Setting:
     world: Any
     gamma: float | None = None
     horizon: int | None = None
+    prior_loss: float = 1.0  # under a prior, the mean of `worst_loss` over its worlds
 
     @cached_property
     def truth(self) -> Any:
@@ -37,6 +42,13 @@ class Setting:
     @cached_property
     def diameter(self) -> float:
         return diameter(self.world.mdp)
+
+    @property
+    def worst_loss(self) -> float:
+        """No agent's expected regret is more than this a step."""
+        if self.horizon:
+            return float(self.world.start @ self.truth.worst_episode / self.horizon)
+        return float(self.truth.gain - self.world.mdp.rewards.min())
 
 
 @dataclass(frozen=True)
@@ -87,6 +99,11 @@ def genes(problem: Problem) -> Genes:
     if claim.claim == "pac-mdp" and claim.family == "discounted" and _any_shape(problem):
         found["tie"] = (None, None, 1.05, 1.5)  # no gap is more than this many times eps
     return found
+
+
+def modest(genes: Genes) -> dict[str, Any]:
+    """Each gene near the low end of its range."""
+    return {name: values[len(values) // 4] for name, values in genes.items()}
 
 
 def _any_shape(problem: Problem) -> bool:
@@ -143,7 +160,16 @@ def build(problem: Problem, values: Mapping[str, Any]) -> Scenario:
     horizon = values.get("horizon", world.horizon or _USUAL_HORIZON) if claim.family == "episodic" else None
     stretches = claim.claim in BOUNDED or values["steps"] > _SHORT_RUN  # a bound is seldom passed soon
     length = values["steps"] * (values["stretch"] if stretches else 1)
-    return sized(problem, Setting(world, gamma, horizon), values["eps"], values["delta"], length)
+    loss = _prior_loss(claim.prior, problem.step_timeout, horizon) if claim.prior else 1.0
+    return sized(problem, Setting(world, gamma, horizon, loss), values["eps"], values["delta"], length)
+
+
+@lru_cache(maxsize=64)
+def _prior_loss(prior: Subject, step_timeout: float, horizon: int | None) -> float:
+    """An estimate. It decides whether a bound could be passed, and never that it was."""
+    rng = np.random.default_rng(0)
+    worlds = (sources.world_of_prior(prior, step_timeout, rng) for _ in range(_PRIOR_DRAWS))
+    return float(np.mean([Setting(world, None, horizon).worst_loss for world in worlds]))
 
 
 def continuous_world(problem: Problem) -> Any:

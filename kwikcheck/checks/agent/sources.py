@@ -13,6 +13,7 @@ from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded, load_guarded
 from kwikcheck.checks.settings import ladder
 from kwikcheck.checks.subject import Subject
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.watchdog import watchdog
 from kwikcheck.worlds.finite import shapes
 from kwikcheck.worlds.finite.registry import WORLDS
 from kwikcheck.worlds.finite.world import FiniteWorld
@@ -53,8 +54,15 @@ def world_for(problem: Problem, values: Mapping[str, Any]) -> FiniteWorld:
 
 
 def draw_from_prior(problem: Problem, rng: np.random.Generator) -> FiniteWorld:
-    prior = load_guarded(problem.claim.prior, problem.step_timeout)
-    return _with_noise(problem, as_world(prior(rng)))
+    assert problem.claim.prior
+    return _with_noise(problem, world_of_prior(problem.claim.prior, problem.step_timeout, rng))
+
+
+def world_of_prior(prior: Subject, step_timeout: float, rng: np.random.Generator) -> FiniteWorld:
+    if not callable(draw := load_guarded(prior, step_timeout)):
+        raise UsageError(f"The prior {prior.name} must be a function from a numpy Generator to a world.")
+    watchdog.beat(0)
+    return as_world(draw(rng))
 
 
 def as_world(thing: Any) -> FiniteWorld:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from kwikcheck.checks.agent.claim import BOUNDED, Problem
 from kwikcheck.checks.agent.run import Run, measure_of, staged
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.budget import SCENARIO_OVERHEAD, Meter
+from kwikcheck.checks.confirmation import Confirmation
 from kwikcheck.checks.target import Genes, Lead, Outcome, weighted_quantile
 
 UNSCORABLE = "unscorable"  # in what a lead covered: a random agent without `policy` was met
@@ -40,9 +41,10 @@ class AgentTarget:
         return outcomes
 
     def probe(self, values: Mapping[str, Any], seed: int, runs: int, meter: Meter) -> Lead:
-        problem, kind = self.problem, measure_of(self.problem.claim)
+        problem = self.problem
         with staged(problem) as factory:
             scenario = self._within_reach(scenarios.build(problem, values), values["steps"])
+            kind = measure_of(problem.claim, scenario)
             reach = kind.reach(scenario)
             if reach <= 1:  # no agent could fail here, so a token run will do
                 token = _TOKEN_RUN if meter.timed else SCENARIO_OVERHEAD  # a step budget must notice the cost
@@ -68,7 +70,7 @@ class AgentTarget:
 
     def _within_reach(self, scenario: Scenario, drawn_steps: int) -> Scenario:
         """Lengthen the run, as far as its drawn length entitles it, until it could well pass the bound."""
-        problem, kind = self.problem, measure_of(self.problem.claim)
+        problem, kind = self.problem, measure_of(self.problem.claim, scenario)
         longest = min(problem.longest, problem.claim.settings["steps"][1])
         limit, length = longest * min(drawn_steps / _FULL_LENGTH_FROM, 1), scenario.steps
         while problem.claim.claim in BOUNDED and 0 < kind.reach(scenario) < _AMPLE_REACH and length < limit:
@@ -100,6 +102,12 @@ class AgentTarget:
             if meter.spent >= meter.allowance * (1 if index >= 3 else 1.5):
                 break
         return scenario, pilots
+
+
+def usage_of(confirmation: Confirmation) -> float:
+    if cast(AgentTarget, confirmation.target).problem.claim.over == "run":
+        return confirmation.usage
+    return sum(outcome.ratio for outcome in confirmation.outcomes) / max(len(confirmation.outcomes), 1)
 
 
 def _covered(scenario: Scenario) -> dict[str, float]:

@@ -46,7 +46,7 @@ def vet(task: tuple[Problem, bool]) -> Vetting:
     """The second item says whether to time the agent."""
     (problem, timed), meter = task, Meter(timed=True)
     genes = scenarios.genes(problem)
-    values = {name: ladder[len(ladder) // 4] for name, ladder in genes.items()}
+    values = scenarios.modest(genes)
     values |= {name: genes[name][-1] for name in ("shape", "reward_noise") if name in genes}
     with staged(problem) as factory:
         scenario = scenarios.build(problem, values)

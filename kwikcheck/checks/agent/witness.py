@@ -40,7 +40,9 @@ def record(task: tuple[Problem, Scenario, int, int, float]) -> dict[str, Any]:
         if not math.isclose(run.finish().value, value, rel_tol=1e-6):
             raise unrepeatable(factory, None)
         scenario, measure, steps = run.scenario, run.measure, run.measure.failed_at or frozen.stop
-        trace = _trace(Run(problem, frozen, factory, seed, index), steps)
+        trace = _trace(again := Run(problem, frozen, factory, seed, index), steps)
+        if again.measure.failed_at != measure.failed_at:
+            raise unrepeatable(factory, None)
         counts = other_counts(problem, frozen, factory, seed, index, steps)
     world, truth = scenario.setting.world, scenario.setting.truth
     return {

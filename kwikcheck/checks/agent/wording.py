@@ -1,5 +1,6 @@
 """Claims and findings about agents in plain words."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -67,6 +68,10 @@ _NEVER_EXPOSED = {
 }
 
 TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
+LEANING = (
+    "Fresh runs went against the claim, but the budget ended before that was confirmed at alpha. "
+    "Check it with a larger --budget."
+)
 UNSCORABLE = (
     "The agent draws random numbers and has no policy(state), so its actions do not show its mistakes: "
     "a good policy may take a bad action. Add policy(state), which returns the chance of each action."
@@ -106,7 +111,8 @@ def _regret_statement(claim: AgentClaim) -> tuple[str, str, str]:
 
 
 def refutation(claim: AgentClaim, witness: AgentWitness) -> str:
-    rate, told, steps = witness.evidence.rate, witness.spec, f"{witness.stop:,} steps"
+    rate, told = witness.evidence.rate, witness.spec
+    steps = f"{witness.stop:,} step{'s' * (witness.stop != 1)}"
     world = f"{told['n_states']}-state, {told['n_actions']}-action" if witness.world else "continuous"
     if witness.regret_scale:
         found = f"mean regret over {steps} is {_mean_regret(witness)}, above F = {witness.bound:.6g}"
@@ -116,7 +122,8 @@ def refutation(claim: AgentClaim, witness: AgentWitness) -> str:
             f"{chance(rate.estimate)} (at least {chance(max(rate.lower, rate.allowed))}), "
             f"where {chance(rate.allowed)} is allowed"
         )
-    return f"In one {world} world, {found}. Confirmed on {rate.runs:,} fresh runs."
+    where = f"Over the prior's {world} worlds" if claim.prior else f"In one {world} world"
+    return f"{where}, {found}. Confirmed on {rate.runs:,} fresh runs."
 
 
 def _mean_regret(witness: AgentWitness) -> str:
@@ -149,6 +156,8 @@ def untested(claim: AgentClaim, closest: AgentWitness, longest: int) -> str:
             f"{_NEVER_EXPOSED[claim.claim]}, {runs}, so the claim could not fail. "
             f"{longer}, or settings under which the agent learns sooner."
         )
+    if closest.bound == math.inf:
+        return f"The bound {claim.bound} was negative, infinite or undefined, so it claimed nothing."
     if closest.world is None:
         runs += f", where a mistake must exceed eps by the grid's error of {2 * closest.value_error:.3g}"
     return (
