@@ -1,5 +1,7 @@
 """Every link stands for PSRL, falls for a broken variant, and is inconclusive when it could not fall."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -122,3 +124,43 @@ def test_a_model_of_the_wrong_shape_is_named():
 def test_workers_give_the_same_result():
     here, there = (kwikcheck.check_psrl("linear", runs=3, episodes=5, jobs=jobs) for jobs in (1, 2))
     assert (here.links, here.split) == (there.links, there.split)
+
+
+def test_sampling_is_untested_where_nothing_is_unknown():
+    known = {"n_rewards": 1, "n_transitions": 1}
+    result = kwikcheck.check_psrl("finite", links=["sampling-identity"], settings=known, runs=40, episodes=2)
+    assert result.verdict == "inconclusive"
+
+
+def test_evidence_that_falls_short_of_alpha_is_no_pass():
+    class Hopeful(PosteriorSampling):
+        def __init__(self, system, rng):
+            super().__init__(system, rng)
+            self.value_of = system.optimal_value
+
+        def choose(self):
+            return max((PosteriorSampling.choose(self) for _ in range(4)), key=self.value_of)
+
+    options = {"links": ["sampling-identity"], "runs": 120, "episodes": 2}
+    assert kwikcheck.check_psrl("tabular", Hopeful, **options).verdict == "refuted"
+    (link,) = kwikcheck.check_psrl("tabular", Hopeful, **options, alpha=1e-30).links
+    assert (link.verdict, "go against the claim" in link.evidence) == ("inconclusive", True)
+
+
+def choosing(*model):
+    return lambda system, rng: SimpleNamespace(choose=lambda: model)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"runs": 2.5}, "whole numbers"),
+        ({"seed": -1}, "The seed"),
+        ({"agent": 3}, "a name or a callable"),
+        ({"agent": choosing("a", 0)}, "must be finite"),
+        ({"agent": choosing(1000, 0)}, "not in its class"),
+    ],
+)
+def test_input_of_the_wrong_kind_names_its_cause(options, cause):
+    with pytest.raises(kwikcheck.UsageError, match=cause):
+        kwikcheck.check_psrl("finite", **options)

@@ -1,6 +1,5 @@
 """An agent's check from start to end: load, vet, attack, judge, and write down."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -14,6 +13,7 @@ from kwikcheck.checks.agent.target import UNSCORABLE, AgentTarget, usage_of
 from kwikcheck.checks.agent.vet import declared_claim, vet
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation
+from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.wording import command_line
@@ -24,7 +24,6 @@ Finding = dict[str, Any]  # a verdict and a summary, with any other fields of th
 
 _RUNS_AFFORDED = 60  # no run is longer than this many would fit in the budget
 _RUNS_AFFORDED_IF_ASKED = 15  # where the user asks for long runs
-_LEANING_ODDS = 100  # a true claim is left undecided for this reason about once in so many checks at most
 
 
 def run_check(
@@ -103,15 +102,10 @@ def _doubt(attack: Attack, closest: AgentWitness) -> str | None:
     reached = int(attack.covered["steps"][1]) if attack.tested else least
     if reached <= least - closest.spec.get("horizon", 1):
         return f"Runs of {least:,} steps were asked for, but this budget reached {reached:,}. Raise --budget."
-    if closest.evidence.rate.lower > closest.evidence.rate.allowed or _leans_against(attack):
+    rate, bets = closest.evidence.rate, [each.bet for each in attack.confirmations if each.outcomes]
+    if rate.lower > rate.allowed or leans_against(bets):
         return wording.LEANING
     return wording.TOO_LITTLE if attack.underpowered else None
-
-
-def _leans_against(attack: Attack) -> bool:
-    """Whether a bet was well on its way when the budget ended."""
-    wealths = [each.bet.log_wealth for each in attack.confirmations if each.outcomes]
-    return max(wealths) > math.log(_LEANING_ODDS * len(wealths))
 
 
 def witnesses(session: Session, confirmations: list[Confirmation]) -> list[AgentWitness]:

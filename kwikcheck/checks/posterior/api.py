@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from numbers import Integral
 from typing import Any, get_args
 
 import numpy as np
@@ -49,6 +50,8 @@ def run_psrl(
     """One run on a truth drawn from the prior: its confidence sets, widths and split of the regret."""
     system = _system(system, settings)
     _check_sizes(system, 1, episodes, delta)
+    if not all(isinstance(part, int) and part >= 0 for part in np.ravel(seed).tolist()):
+        raise UsageError(f"The seed must be a whole number, 0 or more, not {seed}.")
     formula = parse_formula(radius, {*constants(system.classes[0], 1), "delta", "steps"})
     return record(system, _factory(agent), episodes, formula, delta, np.random.default_rng(seed))
 
@@ -121,10 +124,14 @@ def _system(system: str | System, settings: Mapping[str, Any] | None) -> System:
 def _factory(agent: str | AgentFactory) -> AgentFactory:
     if isinstance(agent, str) and agent not in MODEL_AGENTS:
         raise unknown("agent", agent, MODEL_AGENTS)
+    if not (isinstance(agent, str) or callable(agent)):
+        raise UsageError(f"An agent is a name or a callable of (system, rng), not {agent!r}.")
     return MODEL_AGENTS[agent] if isinstance(agent, str) else agent
 
 
 def _check_sizes(system: System, runs: int, episodes: int, delta: float) -> None:
+    if not (isinstance(runs, Integral) and isinstance(episodes, Integral)):
+        raise UsageError(f"runs and episodes must be whole numbers, not {runs!r} and {episodes!r}.")
     if min(runs, episodes) < 1 or episodes * system.horizon < 2:
         raise UsageError("There must be at least one run, of at least two steps.")
     if runs * episodes * system.horizon * system.classes[1].out_dim > MAX_LOGGED:

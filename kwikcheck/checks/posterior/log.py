@@ -71,7 +71,12 @@ def record(
     models, played, terms, smoothness = [], [], [], []
     for number in range(1, episodes + 1):
         model = _vetted(agent.choose(), truth, number)
-        policy, values = system.plan(model)
+        try:
+            policy, values = system.plan(model)
+        except IndexError as error:
+            raise UsageError(
+                f"In episode {number}, the model chosen is not in its class: {error}."
+            ) from error
         episode = system.play(truth, policy, world_rng)
         agent.update(Episode(*(array.copy() for array in episode)))
         split, smooth = _split(system, model, truth, policy, values, episode)
@@ -130,12 +135,16 @@ def _vetted(model: Any, truth: Model, episode: int) -> Model:
     if not isinstance(model, tuple) or len(model) != 2:
         raise UsageError(f"In episode {episode}, choose() gave {model!r}, not (rewards, transitions).")
     for name, given, like in zip(Model._fields, model, truth, strict=True):
-        if np.shape(given) != np.shape(like) or not (like is None or np.isfinite(given).all()):
+        if np.shape(given) != np.shape(like) or not (like is None or _is_finite(given)):
             raise UsageError(
                 f"In episode {episode}, the {name} chosen must be finite "
                 f"and of shape {np.shape(like)}: {given!r}."
             )
     return Model(*deepcopy(model))
+
+
+def _is_finite(given: Any) -> bool:
+    return np.asarray(given).dtype.kind in "biuf" and bool(np.isfinite(given).all())
 
 
 def _columns(rows: list[dict[str, Any]]) -> dict[str, Any]:

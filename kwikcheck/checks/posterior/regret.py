@@ -6,8 +6,9 @@ import numpy as np
 
 from kwikcheck.agents.posterior.agents import Model
 from kwikcheck.checks.betting import Bet, runs_needed
+from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import Log, constants
-from kwikcheck.checks.posterior.study import ROUNDING, Study, verdict_of
+from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.posterior import Link
@@ -30,16 +31,21 @@ def sampling_identity(study: Study) -> Iterator[Link]:
         for side in (column, 1 - column):
             bet = Bet(0.5, alpha)
             bet.add(side)
-            bets.append((bet.peak, bet.refuted, statistic, column.mean()))
-    _, refuted, statistic, share = max(bets)
-    needed = runs_needed(0.5, alpha)
+            bets.append((bet, statistic, column.mean()))
+    best, statistic, share = max(bets, key=lambda each: each[0].peak)
+    needed, doubt = runs_needed(0.5, alpha), ""
+    if not any(functions.diameter > 0 for functions in study.system.classes):
+        doubt = " This system has nothing unknown to sample."
+    elif len(shares) < needed:
+        doubt = f" A refutation needs at least {needed} runs."
+    elif not best.refuted and leans_against([bet for bet, *_ in bets]):
+        doubt = LEANING
     yield Link(
         name="sampling-identity",
         claim="Given the past, the model chosen has the same law as the truth.",
-        verdict=verdict_of(refuted, len(shares) >= needed),
+        verdict=verdict_of(best.refuted, not doubt),
         evidence=f"Of three measures, the furthest from 50%: the model had {statistic} than the truth "
-        f"{share:.1%} of the time."
-        + (f" A refutation needs at least {needed} runs." * (len(shares) < needed)),
+        f"{share:.1%} of the time.{doubt}",
     )
 
 
@@ -100,14 +106,15 @@ def theorem(study: Study) -> Iterator[Link]:
     bet.add(regrets)
     control.add(blind)
     caveat = "" if control.refuted or bet.refuted else ", too little to refute it; run more episodes"
+    leaning = not bet.refuted and leans_against([bet])
     yield Link(
         name="regret",
         claim=f"The expected regret is at most {study.formulas['regret']}.",
-        verdict=verdict_of(bet.refuted, control.refuted),
+        verdict=verdict_of(bet.refuted, control.refuted and not leaning),
         evidence=f"The mean regret is {regrets.mean():.4g}, against {bound:.4g} "
         f"with eluder dimensions of at most "
         f"{values['eluder_dim_r']:g} and {values['eluder_dim_p']:g}. "
-        f"Never learning costs {blind.mean():.4g}{caveat}.",
+        f"Never learning costs {blind.mean():.4g}{caveat}.{LEANING * leaning}",
     )
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from kwikcheck.agents.posterior.classes import FunctionClass
 from kwikcheck.checks.betting import Bet, runs_needed, upper_bound
+from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import constants
-from kwikcheck.checks.posterior.study import ROUNDING, Study, verdict_of
+from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.posterior import Link
@@ -47,12 +48,14 @@ def coverage(study: Study) -> Iterator[Link]:
             evidence += " No set was narrower than its class; more episodes would decide it."
         if runs < runs_needed(allowed, alpha):
             evidence += f" A refutation needs at least {runs_needed(allowed, alpha)} runs."
+        if leaning := not bet.refuted and leans_against([bet]):
+            evidence += LEANING
         yield Link(
             name="coverage",
             part=part,
             claim=f"With probability {1 - allowed:g}, "
             f"every set of radius {study.formulas['coverage']} holds the truth.",
-            verdict=verdict_of(bet.refuted, excludes and runs >= runs_needed(allowed, alpha)),
+            verdict=verdict_of(bet.refuted, excludes and runs >= runs_needed(allowed, alpha) and not leaning),
             evidence=evidence,
         )
 

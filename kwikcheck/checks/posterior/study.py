@@ -9,6 +9,7 @@ from kwikcheck.results.base import Verdict
 from kwikcheck.worlds.systems.system import System
 
 ROUNDING = 1e-9
+LEANING = " The runs go against the claim, but fall short of alpha; more runs would decide it."
 
 
 @dataclass(frozen=True)
