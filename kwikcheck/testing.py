@@ -9,8 +9,8 @@ from typing import Any
 
 import kwikcheck
 from kwikcheck.agents.registry import AGENTS
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, Fault, load_guarded
-from kwikcheck.checks.learner.claim import fingerprint
+from kwikcheck.checks.declaration import declared_claim, fingerprint
+from kwikcheck.checks.guard import IMPORT_TIMEOUT, Fault
 from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.parallel import Pool
@@ -74,13 +74,8 @@ def _assert(
 def _file_name(subject: Subject, options: dict[str, Any]) -> str:
     """A witness belongs to one claim, so the name changes with the claim, but not with the code."""
     claim = sorted((name, value) for name, value in options.items() if name not in _HOW_IT_RUNS)
-    declared = ""
+    declared: dict[str, Any] = {}
     with Pool(options.get("jobs")) as pool, suppress(Fault, WorkerDied):  # the check will report those
-        (declared,) = pool.map(_declared, [subject])
+        (declared,) = pool.map(declared_claim, [(subject, IMPORT_TIMEOUT)])
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", subject.name)
     return f"{stem}-{fingerprint({'asked': claim, 'declared': declared})}.json"
-
-
-def _declared(subject: Subject) -> str:
-    factory = load_guarded(subject, IMPORT_TIMEOUT)
-    return repr(getattr(getattr(factory, "func", factory), "claim", None))

@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from kwikcheck.checks.betting import Bet
 
 _ODDS = 100
+LEANING = (
+    "Fresh runs went against the claim, but the budget ended before that was confirmed at alpha. "
+    "Check it with a larger --budget."
+)
 
 
 def leans_against(bets: Sequence[Bet]) -> bool:

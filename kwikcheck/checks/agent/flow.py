@@ -10,10 +10,11 @@ from kwikcheck.checks.agent.claim import AgentClaim, Problem, resolve
 from kwikcheck.checks.agent.growth import fit_exponents
 from kwikcheck.checks.agent.long_bet import attack_prior
 from kwikcheck.checks.agent.target import UNSCORABLE, AgentTarget, usage_of
-from kwikcheck.checks.agent.vet import declared_claim, vet
+from kwikcheck.checks.agent.vet import vet
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.leaning import leans_against
+from kwikcheck.checks.declaration import declared_claim
+from kwikcheck.checks.leaning import LEANING, leans_against
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.wording import command_line
@@ -104,7 +105,7 @@ def _doubt(attack: Attack, closest: AgentWitness) -> str | None:
         return f"Runs of {least:,} steps were asked for, but this budget reached {reached:,}. Raise --budget."
     rate, bets = closest.evidence.rate, [each.bet for each in attack.confirmations if each.outcomes]
     if rate.lower > rate.allowed or leans_against(bets):
-        return wording.LEANING
+        return LEANING
     return wording.TOO_LITTLE if attack.underpowered else None
 
 

@@ -1,6 +1,5 @@
 """A few short runs before the search: is the agent repeatable, how fast is it, and can it be scored?"""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from time import monotonic
 from typing import Any, NamedTuple
@@ -13,9 +12,6 @@ from kwikcheck.checks.agent.play import is_compiled
 from kwikcheck.checks.agent.run import Run, staged, unrepeatable
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.budget import Meter
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded
-from kwikcheck.checks.subject import Subject
-from kwikcheck.errors import UsageError
 
 _STEPS = 64
 _TIMED_STEPS, _TIMED_COMPILED_STEPS, _TIMED_SECONDS = 2000, 100_000, 0.1
@@ -25,21 +21,6 @@ class Vetting(NamedTuple):
     step_seconds: float
     unscorable: bool
     meter: Meter
-
-
-def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
-    """Load the agent, in a worker, and give what it says of itself."""
-    subject, step_timeout = task
-    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
-        factory = subject.load()
-        if not callable(factory):
-            raise UsageError(
-                f"{subject.name} must be a class or a function that takes spec, not an instance."
-            )
-        declared = getattr(getattr(factory, "func", factory), "claim", {})
-        if not isinstance(declared, Mapping):
-            raise UsageError(f"An agent's claim is a dict, but {subject.name}.claim is {declared!r}.")
-        return dict(declared)
 
 
 def vet(task: tuple[Problem, bool]) -> Vetting:

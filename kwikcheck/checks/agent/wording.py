@@ -68,10 +68,6 @@ _NEVER_EXPOSED = {
 }
 
 TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
-LEANING = (
-    "Fresh runs went against the claim, but the budget ended before that was confirmed at alpha. "
-    "Check it with a larger --budget."
-)
 UNSCORABLE = (
     "The agent draws random numbers and has no policy(state), so its actions do not show its mistakes: "
     "a good policy may take a bad action. Add policy(state), which returns the chance of each action."

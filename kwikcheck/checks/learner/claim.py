@@ -1,7 +1,5 @@
 """A learner's claim: what it declares, overridden by what the user asks for, and checked for sense."""
 
-import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -73,32 +71,10 @@ def _simulated(subject: Subject, step_timeout: float) -> Family:
         return Simulated(subject.name, drawn)
 
 
-def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
-    """Load the learner, in a worker, and give what it says of itself."""
-    subject, step_timeout = task
-    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
-        factory = subject.load()
-        if not callable(factory):
-            raise UsageError(
-                f"{subject.name} must be a class or a function that takes spec, not an instance."
-            )
-        declared = getattr(getattr(factory, "func", factory), "claim", {})
-        if not isinstance(declared, Mapping | Claim):
-            raise UsageError(f"{subject.name}.claim must be a dict, not {declared!r}.")
-        found = dict(vars(declared) if isinstance(declared, Claim) else declared)
-    names = [field.name for field in fields(Claim)]
-    for key in found:
-        if key not in names:
-            raise unknown(f"key in {subject.name}.claim:", key, names)
-    return found
-
-
-def fingerprint(declared: Mapping[str, Any]) -> str:
-    text = re.sub(" at 0x[0-9a-f]+", "", repr(sorted(declared.items())))
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
 def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> Claim:
+    for key in declared:
+        if key not in (keys := [field.name for field in fields(Claim)]):
+            raise unknown("key in the learner's claim:", key, keys)
     asked = {name: value for name, value in asked.items() if value is not None}
     if asked.get("family", declared.get("family")) != declared.get("family", asked.get("family")):
         # The rest of the declaration was about another family.

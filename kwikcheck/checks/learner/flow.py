@@ -6,9 +6,10 @@ from typing import Any
 
 from kwikcheck.checks import records
 from kwikcheck.checks.campaign import Attack
+from kwikcheck.checks.declaration import declared_claim, fingerprint
 from kwikcheck.checks.learner import follow_ups, parts, wording
 from kwikcheck.checks.learner.accuracy import Accuracy
-from kwikcheck.checks.learner.claim import Problem, declared_claim, fingerprint, resolve
+from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.vet import vet
 from kwikcheck.checks.session import Options, Session, open_session

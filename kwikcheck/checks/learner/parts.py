@@ -6,6 +6,7 @@ from typing import Any, cast
 from kwikcheck.checks import records
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Batch, Confirmation, run_batch
+from kwikcheck.checks.leaning import LEANING, leans_against
 from kwikcheck.checks.learner import wording
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem
@@ -102,6 +103,8 @@ def _doubt(attack: Attack, target: LearnerTarget, closest: Witness) -> str | Non
             f"{what} never beat a blind guess in runs of up to {longest:,} steps, so no answer could miss. "
             "Longer runs (--set steps=...), or settings under which it learns sooner, would decide it."
         )
+    if leans_against([each.bet for each in attack.confirmations if each.outcomes]):
+        return LEANING
     if attack.underpowered:
         return _TOO_LITTLE
     if not can_tilt(target.problem) and 100 * rate.runs * claim.settings["delta"][1] < 1:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from kwikcheck.checks.confirmation import Confirmation
+from kwikcheck.checks.declaration import declared_claim, fingerprint
 from kwikcheck.checks.learner import parts
 from kwikcheck.checks.learner.accuracy import Accuracy
-from kwikcheck.checks.learner.claim import Problem, declared_claim, fingerprint, resolve
+from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.flow import run_check, write_down
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.scenario import from_plain
