@@ -103,7 +103,11 @@ class GaussSeidel:
         pairs = order * mdp.n_actions + policy[order]
         starts, successors, chances = sweeps.select(mdp.rows, pairs)
         chain, rewards = Rows(starts, ranks.take(successors), chances), mdp.rewards.ravel()[pairs]
-        sweep = partial(sweeps.follow_in_place, chain, rewards, self._gamma)
+        sweeps.solve_loops(chain, rewards, self._gamma)
+
+        def sweep(ranked: Floats) -> None:
+            sweeps.backup(chain, rewards, self._gamma, ranked, ranked)
+
         values[order] = self._repeat(sweep, values[order], _ORDERED_SWEEPS)
 
     def _repeat(self, sweep: Callable[[Floats], None], values: Floats, count: int) -> Floats:

@@ -12,7 +12,7 @@ _POPS_PER_STATE = 50  # prioritised sweeping then hands back, so that its caller
 
 @borrowing_kernel
 def backup(rows: Rows, rewards: Floats, gamma: float, values: Floats, results: Floats) -> None:
-    """r + γ·P·values for every row, into `results`. Rewards and results are flat."""
+    """r + γ·P·values for every row, into `results`, which may be `values`. Rewards and results are flat."""
     entry = rows.starts[0]
     for row in range(len(results)):
         expected, end = 0.0, rows.starts[row + 1]
@@ -52,10 +52,18 @@ def select(rows: Rows, pairs: Integers) -> Rows:
 
 
 @borrowing_kernel
-def follow_in_place(chain: Rows, rewards: Floats, gamma: float, values: Floats) -> None:
-    """One sweep up the states, under a fixed policy."""
-    for state in range(len(values)):
-        values[state] = _settled(chain, state, rewards[state], gamma, values, state)
+def solve_loops(chain: Rows, rewards: Floats, gamma: float) -> None:
+    """Rewrite a chain, in place, as one of the same values in which no state leads to itself."""
+    for state in range(len(rewards)):
+        entries, staying = range(chain.starts[state], chain.starts[state + 1]), 0.0
+        for entry in entries:
+            if chain.successors[entry] == state:
+                staying += chain.chances[entry]
+                chain.chances[entry] = 0.0
+        if staying:
+            rewards[state] /= 1 - gamma * staying
+            for entry in entries:
+                chain.chances[entry] /= 1 - gamma * staying
 
 
 @borrowing_kernel
