@@ -23,6 +23,8 @@ def optimum(name: str, resolution: int, samples: int) -> float:
     value = corner_states(world, resolution, rng, samples).solve(GAMMA, tolerance=1e-3).value
     states, total = world.start(5000, rng), 0.0
     for _ in range(world.cap):
+        if len(states) == 0:
+            break
         actions = look_ahead(world, value, states, GAMMA, rng, samples).argmax(axis=1)
         states, rewards, ended = world.simulate(states, actions, rng)
         states, total = states[~ended], total + rewards.sum()
