@@ -36,7 +36,7 @@ GROWTH = [
     ("check counts --bound none --budget {}", 200_000),
     ("check counts --bound none --set steps={0} --budget {0}00", 5_000),
     ("check counts --bound none --set n_states={} --budget 200000", 30),
-    ("check-agent rmax --claim optimism --budget {}", 500_000),
+    ("check-agent rmax --claim optimism --budget {}", 20_000_000),
 ]
 LONG_CHECK = "check counts --bound none --budget 4000000 --jobs {}"
 
