@@ -6,14 +6,13 @@ from kwikcheck.checks.agent import flow, witness, wording
 from kwikcheck.checks.agent.claim import Problem, resolve
 from kwikcheck.checks.agent.target import AgentTarget, usage_of
 from kwikcheck.checks.confirmation import Confirmation
+from kwikcheck.checks.repetition import repeat
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Lead
 from kwikcheck.errors import UsageError
 from kwikcheck.parallel import Pool
 from kwikcheck.results.agent import AgentResult, AgentWitness
-
-_PATIENCE = 5  # a changed agent gets this many times the runs that refuted the old one
 
 
 def replay_agent(
@@ -53,11 +52,5 @@ def _replay(session: Session, problem: Problem, result: AgentResult) -> flow.Fin
 
 
 def _repeat(session: Session, problem: Problem, stored: AgentWitness, refuted: bool) -> Confirmation:
-    evidence = stored.evidence
-    lead = Lead(witness.restore(problem, stored), evidence.rate.allowed, (), 0.0)
-    confirmation = Confirmation(AgentTarget(problem), lead, evidence.seed)
-    confirmation.bet.alpha = evidence.alpha
-    for _ in range(_PATIENCE if refuted else 1):
-        if not confirmation.refuted:
-            confirmation.make(evidence.rate.runs, session.pool, session.account)
-    return confirmation
+    lead = Lead(witness.restore(problem, stored), stored.evidence.rate.allowed, (), 0.0)
+    return repeat(session, AgentTarget(problem), lead, stored.evidence, refuted)

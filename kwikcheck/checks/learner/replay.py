@@ -12,6 +12,7 @@ from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.flow import run_check, write_down
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.scenario import from_plain
+from kwikcheck.checks.repetition import repeat
 from kwikcheck.checks.session import Options, Session, open_session
 from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Lead
@@ -20,8 +21,6 @@ from kwikcheck.errors import UsageError
 from kwikcheck.parallel import Pool
 from kwikcheck.results.check import CheckResult, Part, Witness
 from kwikcheck.worlds.families.noise import UNTILTED_SHARE
-
-_PATIENCE = 5  # a changed learner gets this many times the runs that refuted the old one
 
 
 def replay_learner(
@@ -94,11 +93,5 @@ def _repeat(session: Session, target: parts.LearnerTarget, witness: Witness, ref
     except (TypeError, KeyError) as error:
         raise UsageError(f"The witness's scenario is damaged: {error}.") from None
     ceiling = 1 / UNTILTED_SHARE if evidence.rate.tilted else 1.0
-    confirmation = Confirmation(
-        target, Lead(scenario, evidence.rate.allowed, (), 0.0, ceiling=ceiling), evidence.seed
-    )
-    confirmation.bet.alpha = evidence.alpha
-    for _ in range(_PATIENCE if refuted else 1):
-        if not confirmation.refuted:
-            confirmation.make(evidence.rate.runs, session.pool, session.account)
-    return confirmation
+    lead = Lead(scenario, evidence.rate.allowed, (), 0.0, ceiling=ceiling)
+    return repeat(session, target, lead, evidence, refuted)
