@@ -23,8 +23,8 @@ from kwikcheck.checks.campaign import Attack, Campaign
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
-from kwikcheck.checks.subject import locate
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import locate
 from tests.gallery import BROKEN, CORRECT, TIGHT
 
 MOST_STEPS = 2_000_000

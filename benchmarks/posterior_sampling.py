@@ -16,8 +16,8 @@ from kwikcheck.agents.finite.dithering import EpsilonGreedy
 from kwikcheck.agents.finite.ucrl2 import Ucrl2, best_expectation
 from kwikcheck.agents.posterior.tabular import Psrl
 from kwikcheck.checks.agent.simulate import simulate
-from kwikcheck.jit import kernel
 from kwikcheck.planning.exact import optimal_gain
+from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.finite.classic import deep_sea, river_swim
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import kwikcheck
 from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.declaration import declared_claim, fingerprint
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, Fault
-from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.learners.registry import LEARNERS
-from kwikcheck.parallel import Pool
 from kwikcheck.results.base import Result
-from kwikcheck.watchdog import WorkerDied
+from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject, locate
+from kwikcheck.runtime.watchdog import WorkerDied
 
 Folder = str | os.PathLike[str] | None
 WITNESSES = ".kwikcheck/witnesses"

@@ -31,7 +31,7 @@ def ours(claim: str, built_in: str | None = None) -> Measurement:
     from kwikcheck.checks.agent.claim import Problem, resolve
     from kwikcheck.checks.agent.target import AgentTarget
     from kwikcheck.checks.budget import Meter
-    from kwikcheck.checks.subject import locate
+    from kwikcheck.runtime.subject import locate
     from kwikcheck.worlds.finite.classic import river_swim
 
     class Idle:

@@ -19,7 +19,7 @@ def ours(family, rule):
     from kwikcheck.checks.learner import scenario
     from kwikcheck.checks.learner.accuracy import Accuracy
     from kwikcheck.checks.learner.claim import Problem, resolve
-    from kwikcheck.checks.subject import locate
+    from kwikcheck.runtime.subject import locate
 
     class Idle:
         def __init__(self, spec):

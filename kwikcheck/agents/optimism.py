@@ -3,7 +3,7 @@
 `expected` is T̂V, the next state's value under the estimated law, and `epsilon` that law's L1 certificate.
 """
 
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 
 THRESHOLD, PRINTED, CORRECTED = range(3)
 RULES = {"threshold": THRESHOLD, "printed": PRINTED, "corrected": CORRECTED}

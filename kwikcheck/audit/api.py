@@ -8,9 +8,9 @@ from fnmatch import fnmatch
 
 from kwikcheck.audit.statement import Statement, Trial, all_statements
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.parallel import Pool
-from kwikcheck.progress import progress_bar
 from kwikcheck.results.audit import AuditedStatement, AuditResult
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.progress import progress_bar
 
 _FAULTS = {
     "statement": "false statement",

@@ -13,7 +13,7 @@ from kwikcheck.checks.budget import Account
 from kwikcheck.checks.confirmation import Confirmation, play
 from kwikcheck.checks.shard import OVERWHELMING, Shard, best_of_each_niche
 from kwikcheck.checks.target import Lead, Target
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
 
 FEWEST_SCENARIOS = 15
 _CLOSING_SHARE = 0.1

@@ -11,7 +11,7 @@ import numpy as np
 from kwikcheck.checks import betting
 from kwikcheck.checks.budget import Account, Meter
 from kwikcheck.checks.target import Lead, Outcome, Target, weighted_quantile
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
 
 _BATCH_SECONDS, _BATCH_STEPS = 0.03, 2000
 _USUAL_GOAL = 20.0  # about log(1/alpha) for one bet's share

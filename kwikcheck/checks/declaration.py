@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded
-from kwikcheck.checks.subject import Subject
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime.guard import IMPORT_TIMEOUT, guarded
+from kwikcheck.runtime.subject import Subject
 
 
 def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:

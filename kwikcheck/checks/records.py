@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 from kwikcheck.checks import betting
 from kwikcheck.checks.budget import Account
 from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.guard import Fault
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Outcome
 from kwikcheck.results.base import Provenance
 from kwikcheck.results.check import Effort, Evidence, Failure, Rate, SubjectRecord
+from kwikcheck.runtime.guard import Fault
+from kwikcheck.runtime.subject import Subject
 
 
 def plain(value: Any) -> Any:

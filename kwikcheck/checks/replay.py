@@ -8,14 +8,14 @@ from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.agent.replay import replay_agent
 from kwikcheck.checks.learner.replay import replay_learner
 from kwikcheck.checks.session import Options
-from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
-from kwikcheck.parallel import Pool
 from kwikcheck.results.agent import AgentResult
 from kwikcheck.results.base import Result
 from kwikcheck.results.check import CheckResult, SubjectRecord
 from kwikcheck.results.files import load
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject, locate
 
 
 def replay(

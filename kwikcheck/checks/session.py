@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from kwikcheck.checks.budget import Account, Budget
 from kwikcheck.checks.campaign import Campaign
-from kwikcheck.checks.guard import Fault, check_timeout, death_fault
 from kwikcheck.errors import UsageError
-from kwikcheck.parallel import Pool
-from kwikcheck.progress import progress_bar
-from kwikcheck.watchdog import WorkerDied
+from kwikcheck.runtime.guard import Fault, check_timeout, death_fault
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.progress import progress_bar
+from kwikcheck.runtime.watchdog import WorkerDied
 
 
 @dataclass(frozen=True)

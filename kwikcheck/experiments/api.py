@@ -9,8 +9,8 @@ from kwikcheck.experiments.judging import CONFIDENCE, RULE
 from kwikcheck.experiments.registry import select
 from kwikcheck.experiments.runner import Seeds, run_experiment
 from kwikcheck.experiments.runs import Runner
-from kwikcheck.parallel import Pool
 from kwikcheck.results.reproduce import ExperimentResult, ReproduceResult
+from kwikcheck.runtime.parallel import Pool
 
 FULL_SEEDS, QUICK_SEEDS, TUNING_SEEDS = 20, 3, 3
 MOST_SEEDS = 10_000

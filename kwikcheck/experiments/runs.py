@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from kwikcheck.atomic import write_atomically
 from kwikcheck.experiments.design import Settings, Trial
-from kwikcheck.parallel import Pool
-from kwikcheck.progress import progress_bar
 from kwikcheck.results.base import Data
+from kwikcheck.runtime.atomic import write_atomically
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.progress import progress_bar
 
 _PACKAGES_THAT_RUN = ("agents", "bounds", "experiments", "learners", "planning", "worlds")
 

@@ -8,7 +8,7 @@ stops growing once the inputs' region is covered. What this leaves out is added 
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 
 Array = NDArray[np.float64]
 

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Claim, Spec
-from kwikcheck.jit import kernel
 from kwikcheck.learners.cells import DyadicCells
 from kwikcheck.learners.storage import Floats
+from kwikcheck.runtime.jit import kernel
 
 _RADIUS = formula_of("ckwik-kr.radius")
 

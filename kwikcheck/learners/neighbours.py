@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from kwikcheck.jit import kernel
 from kwikcheck.learners.storage import Floats
+from kwikcheck.runtime.jit import kernel
 
 KERNELS = ("gaussian", "uniform", "triangle", "cosine")
 GAUSSIAN, UNIFORM, TRIANGLE, COSINE = range(4)

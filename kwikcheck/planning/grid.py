@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from kwikcheck.atomic import write_atomically
 from kwikcheck.errors import UsageError
 from kwikcheck.reports.formats.html import html_files, page
 from kwikcheck.reports.formats.latex import latex_files
@@ -14,6 +13,7 @@ from kwikcheck.reports.layouts.registry import lay_out, lay_out_together
 from kwikcheck.results.base import Result
 from kwikcheck.results.bound import BoundResult
 from kwikcheck.results.files import load
+from kwikcheck.runtime.atomic import write_atomically
 
 Source = Result | str | os.PathLike[str]
 _FORMATS = {".html": html_files, ".htm": html_files, ".md": markdown_files, ".tex": latex_files}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from kwikcheck.atomic import write_atomically
 from kwikcheck.errors import UsageError
 from kwikcheck.results.base import FORMAT, Result
+from kwikcheck.runtime.atomic import write_atomically
 
 # kind: (module under results/, class)
 KINDS = {

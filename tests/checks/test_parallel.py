@@ -3,7 +3,7 @@ from pathlib import Path
 from distributed import LocalCluster
 
 import kwikcheck
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
 
 # The first worker to reach the fault kills a process once, as lack of memory or a lost machine would.
 LEARNER = (
@@ -59,7 +59,7 @@ def test_a_cluster_gives_the_same_result_even_if_it_loses_a_worker(tmp_path):
 
 
 def test_the_learners_file_travels_with_the_task(tmp_path):
-    from kwikcheck.checks.subject import locate
+    from kwikcheck.runtime.subject import locate
 
     (tmp_path / "gone.py").write_text("ANSWER = 42\n")
     subject = locate(f"{tmp_path}/gone.py:ANSWER", {}, "learner")

@@ -9,8 +9,8 @@ from kwikcheck.checks.budget import Account, Budget
 from kwikcheck.checks.campaign import Attack, Campaign
 from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
-from kwikcheck.checks.subject import locate
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import locate
 from tests.gallery import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
 
 ONE_PAIR = {"n_states": 2, "n_actions": 1}

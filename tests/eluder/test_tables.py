@@ -6,7 +6,7 @@ import pytest
 
 from kwikcheck import UsageError
 from kwikcheck.checks.eluder.finite import from_file
-from kwikcheck.tables import read_table
+from kwikcheck.runtime.tables import read_table
 
 VALUES = [[0.5, 2, -1], [1.25, 0, 4]]
 

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from kwikcheck.agents.control.play import Decision, best_action
 from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import Indices, require_positive
+from kwikcheck.runtime.jit import kernel
 
 _TABLE_BITS = 17  # tiles are hashed into a table of this size, whatever the dimension
 _TRACE_FLOOR = 0.01

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import Array, Indices
+from kwikcheck.runtime.jit import kernel
 
 _RIDGE = 0.01  # as a share of the inputs' scatter in the leaf
 

@@ -9,10 +9,10 @@ from kwikcheck.agents.control.play import Decision, best_action
 from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
 from kwikcheck.agents.optimism import knownness, printed_backup
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import Indices, Regressor, Shape, require_positive
 from kwikcheck.planning.grid import Grid
 from kwikcheck.planning.replanner import Replanner
+from kwikcheck.runtime.jit import kernel
 
 MAX_PAIRS = 1_000_000  # a kernel model keeps about 300 bytes for each
 _TOLERANCE = 0.003  # of the range of values

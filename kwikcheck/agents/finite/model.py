@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kwikcheck.agents.optimism import knownness, optimistic_backup
-from kwikcheck.jit import borrowing_kernel, kernel
 from kwikcheck.planning.mdp import Floats, Integers
+from kwikcheck.runtime.jit import borrowing_kernel, kernel
 
 
 class Model(NamedTuple):

@@ -13,8 +13,8 @@ from numba.extending import overload
 
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import borrowing_kernel
 from kwikcheck.planning.mdp import Floats
+from kwikcheck.runtime.jit import borrowing_kernel
 
 MAX_MODEL_ENTRIES = 2 * 10**8
 

@@ -9,8 +9,8 @@ from kwikcheck.agents.finite.table import Choice, TableAgent, model_shape, requi
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import unknown
-from kwikcheck.jit import kernel
 from kwikcheck.planning.mdp import Floats
+from kwikcheck.runtime.jit import kernel
 
 _BONUSES = {
     "hoeffding": "ucbvi.hoeffding-bonus",

@@ -8,9 +8,9 @@ import numpy as np
 from kwikcheck.agents.finite.table import TableAgent, model_shape, require_positive
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.jit import kernel
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.planning.sweeps import plan_episode
+from kwikcheck.runtime.jit import kernel
 
 _REWARD_PRIORS = ("beta", "normal-gamma")
 _NEGLIGIBLE = 1e-12  # of a stick

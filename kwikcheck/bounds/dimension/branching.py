@@ -14,7 +14,7 @@ from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.path import Path, narrow, new_path, next_step, take_step
 from kwikcheck.bounds.dimension.peeling import new_scratch, peel
 from kwikcheck.bounds.dimension.subsets import Subsets, new_subsets, next_subset, start_listing
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 PAUSED, FOUND, EXHAUSTED = 0, 1, 2
 

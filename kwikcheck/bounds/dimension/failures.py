@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps
 from kwikcheck.bounds.dimension.path import Path
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 _SLOTS, _SLOTS_IF_WIDE = 262_139, 8191  # primes
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 
 class Path(NamedTuple):

@@ -7,7 +7,7 @@ be ordered exactly when taking off any valid last input, again and again, emptie
 import numpy as np
 
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 _BLOCK = 64  # pairs that are summed side by side
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.path import Path
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 
 class Subsets(NamedTuple):

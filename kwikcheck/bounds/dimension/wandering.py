@@ -4,7 +4,7 @@ import numpy as np
 
 from kwikcheck.bounds.dimension.gaps import Floats, Gaps, Indices
 from kwikcheck.bounds.dimension.peeling import peel
-from kwikcheck.jit import borrowing_kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 
 @borrowing_kernel

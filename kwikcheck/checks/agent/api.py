@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from kwikcheck.agents.registry import AGENTS
-from kwikcheck.checks.subject import locate
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import locate
 
 if TYPE_CHECKING:
     from kwikcheck.results.agent import AgentResult

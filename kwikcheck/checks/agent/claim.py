@@ -7,9 +7,9 @@ from typing import Any
 
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.formula import Formula, is_entry_name, parse_formula
-from kwikcheck.checks.settings import Range, parse_range
-from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.runtime.subject import Subject, locate
+from kwikcheck.settings import Range, parse_range
 from kwikcheck.worlds.finite.shapes import LADDERS
 
 FAMILIES = ("discounted", "episodic", "average")

@@ -7,9 +7,9 @@ import numpy as np
 
 from kwikcheck.agents.finite.table import GREEDY, Choice, greedy, learn, pick, weigh
 from kwikcheck.checks.agent.play import Block, Player
-from kwikcheck.jit import borrowing_kernel
 from kwikcheck.planning.mdp import Floats, Integers, Rows
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.jit import borrowing_kernel
+from kwikcheck.runtime.watchdog import watchdog
 
 
 class CompiledPlayer(Player):

@@ -6,10 +6,10 @@ import numpy as np
 
 from kwikcheck.checks.agent.measure import ROUNDING, Condition, Series, Total
 from kwikcheck.checks.agent.play import Block, Reading, read_q_values
-from kwikcheck.checks.guard import breach
 from kwikcheck.planning.exact import policy_iteration
 from kwikcheck.planning.mdp import MDP, Floats
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.guard import breach
+from kwikcheck.runtime.watchdog import watchdog
 
 _SINGLE_PRECISION = 1e-6  # an agent may keep its tables in float32
 

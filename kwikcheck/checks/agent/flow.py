@@ -16,10 +16,10 @@ from kwikcheck.checks.confirmation import Confirmation
 from kwikcheck.checks.declaration import declared_claim
 from kwikcheck.checks.leaning import LEANING, leans_against
 from kwikcheck.checks.session import Options, Session, open_session
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.wording import command_line
-from kwikcheck.parallel import Pool
 from kwikcheck.results.agent import AgentClaimRecord, AgentResult, AgentWitness
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject
 
 Finding = dict[str, Any]  # a verdict and a summary, with any other fields of the result
 

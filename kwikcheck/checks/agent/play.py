@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from kwikcheck.checks.guard import breach
 from kwikcheck.planning.mdp import Floats, Integers
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.guard import breach
+from kwikcheck.runtime.watchdog import watchdog
 
 Hook = Callable[[int, Any, int], None]  # the stage, state and action of a step, before the agent's update
 

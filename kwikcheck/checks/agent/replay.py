@@ -8,11 +8,11 @@ from kwikcheck.checks.agent.target import AgentTarget, usage_of
 from kwikcheck.checks.confirmation import Confirmation
 from kwikcheck.checks.repetition import repeat
 from kwikcheck.checks.session import Options, Session, open_session
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Lead
 from kwikcheck.errors import UsageError
-from kwikcheck.parallel import Pool
 from kwikcheck.results.agent import AgentResult, AgentWitness
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject
 
 
 def replay_agent(

@@ -18,11 +18,11 @@ from kwikcheck.checks.agent.play import Block, offers
 from kwikcheck.checks.agent.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.simulate import block_sizes, new_player
-from kwikcheck.checks.guard import Fault, breach, guarded, load_guarded, run_generators
 from kwikcheck.checks.target import Outcome
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.guard import Fault, breach, guarded, load_guarded, run_generators
+from kwikcheck.runtime.watchdog import watchdog
 
 _MEASURES: dict[str, type[Measure]] = {
     "optimism": conditions.Optimism,

@@ -11,11 +11,11 @@ import numpy as np
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.checks.agent import sources, truth
 from kwikcheck.checks.agent.claim import BOUNDED, AgentClaim, Problem
-from kwikcheck.checks.settings import ladder
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Genes
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.exact import diameter
+from kwikcheck.runtime.subject import Subject
+from kwikcheck.settings import ladder
 from kwikcheck.worlds.finite.shapes import with_near_ties
 
 _ORDINARY_RUN = 2000  # longer runs are drawn seldom, by the gene "stretch"

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent.claim import Problem
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded, load_guarded
-from kwikcheck.checks.settings import ladder
-from kwikcheck.checks.subject import Subject
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.guard import IMPORT_TIMEOUT, guarded, load_guarded
+from kwikcheck.runtime.subject import Subject
+from kwikcheck.runtime.watchdog import watchdog
+from kwikcheck.settings import ladder
 from kwikcheck.worlds.finite import shapes
 from kwikcheck.worlds.finite.registry import WORLDS
 from kwikcheck.worlds.finite.world import FiniteWorld

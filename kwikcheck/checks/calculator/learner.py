@@ -60,7 +60,7 @@ def with_learner(theorem: Entry, learner: Any) -> Entry:
 
 
 def _declared(learner: Any) -> tuple[str, Claim]:
-    from kwikcheck.checks.subject import locate
+    from kwikcheck.runtime.subject import locate
 
     subject = locate(learner, LEARNERS, "learner")
     try:

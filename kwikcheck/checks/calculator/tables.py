@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from kwikcheck.atomic import write_atomically
 from kwikcheck.bounds.sweeps import Numbers, Sweep, on_grid
 from kwikcheck.results.bound import Curve, SweepTable
+from kwikcheck.runtime.atomic import write_atomically
 
 MOST_ROWS = 400
 MOST_CURVES = 8

@@ -16,10 +16,10 @@ from kwikcheck.checks.eluder.assembly import Bounds, assemble
 from kwikcheck.checks.eluder.finite import FiniteClass, from_array, from_file, from_sampler
 from kwikcheck.checks.eluder.parametric import DEFAULTS, ParametricClass
 from kwikcheck.checks.eluder.settings import positive
-from kwikcheck.checks.subject import locate
 from kwikcheck.errors import UsageError
-from kwikcheck.progress import progress_bar
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
+from kwikcheck.runtime.progress import progress_bar
+from kwikcheck.runtime.subject import locate
 
 _CURVE_POINTS = 12
 

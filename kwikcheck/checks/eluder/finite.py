@@ -63,7 +63,7 @@ def from_array(given: Any, outputs: int = 1) -> FiniteClass:
 
 
 def from_file(path: str | os.PathLike[str], outputs: int, header: bool | None) -> FiniteClass:
-    from kwikcheck.tables import read_table
+    from kwikcheck.runtime.tables import read_table
 
     table = read_table(path, header)
     if header is None and not table.has_header and table.cell(0, 0).casefold() in _NAME_COLUMNS:

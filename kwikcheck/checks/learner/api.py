@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from kwikcheck.checks.subject import locate
 from kwikcheck.contracts import Inputs, LearnerProtocol, Metric, Scope
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
-from kwikcheck.parallel import Pool
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import locate
 
 if TYPE_CHECKING:
     from kwikcheck.results.check import CheckResult

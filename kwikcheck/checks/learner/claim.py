@@ -7,11 +7,11 @@ from inspect import isclass, isfunction
 from typing import Any, get_args
 
 from kwikcheck import contracts
-from kwikcheck.checks.guard import IMPORT_TIMEOUT, guarded
-from kwikcheck.checks.settings import parse_range
-from kwikcheck.checks.subject import Subject, locate
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.runtime.guard import IMPORT_TIMEOUT, guarded
+from kwikcheck.runtime.subject import Subject, locate
+from kwikcheck.settings import parse_range
 from kwikcheck.worlds.families.base import Family
 from kwikcheck.worlds.families.registry import FAMILIES
 from kwikcheck.worlds.families.simulator import Simulated

@@ -13,11 +13,11 @@ from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.vet import vet
 from kwikcheck.checks.session import Options, Session, open_session
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.wording import command_line
-from kwikcheck.parallel import Pool
 from kwikcheck.results.base import overall
 from kwikcheck.results.check import CheckResult, ClaimRecord, Part
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject
 
 _RUNS_AFFORDED = 40  # no run is longer than this many would fit in the budget
 

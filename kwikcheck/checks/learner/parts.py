@@ -13,10 +13,10 @@ from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.witness import record
 from kwikcheck.checks.session import Session
-from kwikcheck.checks.settings import ladder
 from kwikcheck.checks.wording import chance
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import MistakePoint, Part, Rate, Witness
+from kwikcheck.settings import ladder
 
 LearnerTarget = Accuracy | Mistakes
 

@@ -14,12 +14,12 @@ from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.scenario import from_plain
 from kwikcheck.checks.repetition import repeat
 from kwikcheck.checks.session import Options, Session, open_session
-from kwikcheck.checks.subject import Subject
 from kwikcheck.checks.target import Lead
 from kwikcheck.checks.wording import chance
 from kwikcheck.errors import UsageError
-from kwikcheck.parallel import Pool
 from kwikcheck.results.check import CheckResult, Part, Witness
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import Subject
 from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 
 

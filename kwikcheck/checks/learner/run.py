@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.betting import Floats
-from kwikcheck.checks.guard import Fault, breach, run_generators
 from kwikcheck.checks.learner.adversaries import ADAPTIVE
 from kwikcheck.checks.learner.metrics import beyond_rounding, exceeds
 from kwikcheck.checks.learner.stage import Stage
-from kwikcheck.watchdog import watchdog
+from kwikcheck.runtime.guard import Fault, breach, run_generators
+from kwikcheck.runtime.watchdog import watchdog
 from kwikcheck.worlds.families.base import Indexes, Inputs
 
 _QUICK_COPIES: dict[type, Callable[[Any], Any]] = {np.ndarray: np.array, int: int}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.settings import ladder
+from kwikcheck.settings import ladder
 from kwikcheck.worlds.families.base import World
 
 _FIXED_RULES = ("repeat", "repeat", "probe", "probe", "warm-up", "cycle", "blocks", "return", "shuffle")

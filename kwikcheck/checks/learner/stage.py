@@ -11,13 +11,13 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from kwikcheck.checks.guard import Fault, breach, guarded, load_guarded
 from kwikcheck.checks.learner.adversaries import fixed_order, hunting_turn
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.metrics import Distance
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime.guard import Fault, breach, guarded, load_guarded
 from kwikcheck.worlds.families.base import Indexes
 from kwikcheck.worlds.families.noise import Tilt
 from kwikcheck.worlds.families.simulator import SimulatorBroke

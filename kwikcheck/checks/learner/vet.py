@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kwikcheck.checks.budget import Meter
-from kwikcheck.checks.guard import Fault, breach
 from kwikcheck.checks.learner import scenario as scenarios
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.mistakes import bound_formula, numeric_names
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.stage import Stage, staged
+from kwikcheck.runtime.guard import Fault, breach
 
 _STEPS = 16
 

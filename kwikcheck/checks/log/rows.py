@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.tables import Table, is_number, read_table
+from kwikcheck.runtime.tables import Table, is_number, read_table
 
 Floats = NDArray[np.float64]
 Ranks = NDArray[np.int32]

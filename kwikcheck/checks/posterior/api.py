@@ -13,9 +13,9 @@ from kwikcheck.checks.posterior import regret, sets
 from kwikcheck.checks.posterior.log import AgentFactory, Log, constants, record
 from kwikcheck.checks.posterior.study import Study
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.parallel import Pool
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.posterior import Link, PosteriorResult, RegretSplit
+from kwikcheck.runtime.parallel import Pool
 from kwikcheck.worlds.systems.registry import make_system
 from kwikcheck.worlds.systems.system import System
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import (
     Array,
     Changes,
@@ -14,6 +13,7 @@ from kwikcheck.learners.heuristic.regressor import (
     Tracker,
     require_positive,
 )
+from kwikcheck.runtime.jit import kernel
 
 _NEGLIGIBLE = 16.0  # a sample past 4 kernel widths weighs under 1e-6, and is skipped
 

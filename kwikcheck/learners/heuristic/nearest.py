@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.kernel_sum import squared_distances
 from kwikcheck.learners.heuristic.regressor import (
     Array,
@@ -17,6 +16,7 @@ from kwikcheck.learners.heuristic.regressor import (
     require_positive,
 )
 from kwikcheck.learners.neighbours import choose_neighbours
+from kwikcheck.runtime.jit import kernel
 
 MAX_NEIGHBOURS = 20
 

@@ -6,7 +6,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from kwikcheck.errors import unknown
-from kwikcheck.jit import kernel
 from kwikcheck.learners.heuristic.regressor import (
     Array,
     Changes,
@@ -15,6 +14,7 @@ from kwikcheck.learners.heuristic.regressor import (
     Tracker,
     require_positive,
 )
+from kwikcheck.runtime.jit import kernel
 
 Heuristic = Literal["size", "visits"]  # Eq. 6.5 and Eq. 6.6
 Split = Literal["midpoint", "median"]

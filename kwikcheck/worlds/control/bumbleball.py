@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kwikcheck.agents.control.task import Array
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 
 # Table 4.1's random robot lost 24,269 in 3,000 steps with 533 collisions: about 40 for each.

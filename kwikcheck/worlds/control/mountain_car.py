@@ -6,7 +6,7 @@ import numpy as np
 
 from kwikcheck.agents.control.task import Array, Parents
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 
 _LEFT, _RIGHT, _GOAL, _TOP_SPEED = -1.2, 0.6, 0.5, 0.07

@@ -6,7 +6,7 @@ import numpy as np
 
 from kwikcheck.agents.control.task import Array, Parents
 from kwikcheck.errors import UsageError
-from kwikcheck.jit import kernel
+from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 
 _NOISE_SD, _PUDDLE_RADIUS = 0.01, 0.1

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.subject import PACKAGE, Subject, is_users
 from kwikcheck.errors import UsageError
-from kwikcheck.watchdog import WorkerDied, watchdog
+from kwikcheck.runtime.subject import PACKAGE, Subject, is_users
+from kwikcheck.runtime.watchdog import WorkerDied, watchdog
 
 _HARNESS = (os.path.join(PACKAGE, "checks", "learner"), os.path.join(PACKAGE, "worlds", "families"))
 IMPORT_TIMEOUT = 20.0  # the least time allowed for an import, whatever the step timeout

@@ -13,8 +13,8 @@ from typing import Any, Self, TypeVar
 
 import loky
 
-from kwikcheck import watchdog
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime import watchdog
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

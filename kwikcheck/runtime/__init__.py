@@ -1,0 +1,1 @@
+"""How code runs: workers, the guard around a user's code, loading it, files and compilation."""
