@@ -8,7 +8,7 @@ import statistics
 import sys
 
 import kwikcheck
-from tests.agent_gallery import BROKEN, CORRECT
+from tests.galleries.agents import BROKEN, CORRECT
 
 
 def main() -> int:

@@ -18,14 +18,15 @@ from itertools import cycle, islice
 
 import kwikcheck
 from kwikcheck.checks.betting import AlphaBudget, Bet
-from kwikcheck.checks.budget import Account, Budget, Meter
+from kwikcheck.checks.budget import Account, Meter
 from kwikcheck.checks.campaign import Attack, Campaign
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
+from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import locate
-from tests.gallery import BROKEN, CORRECT, TIGHT
+from tests.galleries.learners import BROKEN, CORRECT, TIGHT
 
 MOST_STEPS = 2_000_000
 

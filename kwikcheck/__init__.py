@@ -12,14 +12,14 @@ _EXPORTS = {
     "UsageError": "errors",
     "assert_agent_claim": "testing",
     "assert_claim": "testing",
-    "bound": "checks.calculator",
+    "bound": "calculators.bound",
     "check": "checks.learner.api",
     "check_agent": "checks.agent.api",
     "check_inequality": "checks.lemma",
     "check_log": "checks.log.api",
     "check_psrl": "checks.posterior.api",
     "check_tail_bound": "checks.lemma",
-    "eluder": "checks.eluder",
+    "eluder": "calculators.eluder",
     "from_sklearn": "learners.refitted.scikit_learn",
     "load": "results.files",
     "replay": "checks.replay",
@@ -27,7 +27,7 @@ _EXPORTS = {
     "reproduce": "experiments.api",
     "run_psrl": "checks.posterior.api",
     "save": "results.files",
-    "sweep": "checks.calculator",
+    "sweep": "calculators.bound",
 }
 __all__ = sorted(_EXPORTS)
 

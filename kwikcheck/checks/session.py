@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from kwikcheck.checks.budget import Account, Budget
+from kwikcheck.checks.budget import Account
 from kwikcheck.checks.campaign import Campaign
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import Fault, check_timeout, death_fault
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.progress import progress_bar

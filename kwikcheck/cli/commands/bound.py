@@ -51,7 +51,7 @@ def command(
         print(as_text(search or ""))
         return
 
-    from kwikcheck.checks.calculator import bound
+    from kwikcheck.calculators.bound import bound
 
     options.check_destinations(json, report)
     result = bound(

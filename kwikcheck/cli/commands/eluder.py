@@ -39,7 +39,7 @@ def command(
     report: options.Report = None,
 ) -> None:
     """Compute the eluder dimension of a class of functions, with a witness."""
-    from kwikcheck.checks.eluder import eluder
+    from kwikcheck.calculators.eluder import eluder
 
     options.check_destinations(json, report)
     result = eluder(

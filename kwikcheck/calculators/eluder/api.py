@@ -1,0 +1,158 @@
+"""`kwikcheck.eluder`."""
+
+import math
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.bounds.dimension.covering import covering_number, kolmogorov_slope
+from kwikcheck.bounds.dimension.eluder import eluder_dimension
+from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.calculators.eluder.assembly import Bounds, assemble
+from kwikcheck.calculators.eluder.finite import FiniteClass, from_array, from_file, from_sampler
+from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass
+from kwikcheck.calculators.eluder.settings import positive
+from kwikcheck.errors import UsageError
+from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
+from kwikcheck.runtime.budget import Budget
+from kwikcheck.runtime.progress import progress_bar
+from kwikcheck.runtime.subject import locate
+
+_CURVE_POINTS = 12
+
+
+def eluder(
+    functions: Any,
+    eps: float,
+    *,
+    outputs: int = 1,
+    header: bool | None = None,
+    settings: Mapping[str, Any] | None = None,
+    curve: bool | Sequence[float] = False,
+    cover: Sequence[float] = (),
+    kolmogorov: bool = False,
+    budget: str | int = "30s",
+    seed: int = 0,
+    progress: bool = False,
+) -> EluderResult:
+    """The eluder dimension at `eps`, or bounds on it, with a witness that has been checked exactly.
+
+    `functions` is a table's path or an array (rows are functions, columns are inputs, and each input has
+    `outputs` columns); "linear", "quadratic" or "glm", with `settings`; or a sampler, which may be named
+    as "FILE.py:NAME". `curve` adds other values of eps, `cover` covering numbers at these radii, and
+    `kolmogorov` an estimate of that dimension.
+    """
+    eps, radii = positive("eps", eps), [positive("A covering radius", radius) for radius in cover]
+    allowed, settings = Budget.parse(budget), settings or {}
+    if seed < 0:
+        raise UsageError(f"The seed must not be negative, not {seed}.")
+    rng = np.random.default_rng(seed)
+    if isinstance(functions, str) and functions in DEFAULTS:
+        return _parametric(ParametricClass(functions, settings), eps, curve, radii)
+    table, sampler = _tabulate(functions, outputs, header, settings, rng)
+    extras = _covers(table, radii, kolmogorov)
+    others = _other_levels(eps, curve, table.diameter)
+
+    def measure(level: float) -> Bounds:
+        share = 1 if not others else 0.5 if level == eps else 0.5 / len(others)
+        found = _search(table, level, Budget(share * allowed.amount, allowed.timed), rng, progress)
+        return found if sampler is None else Bounds(table, found.witness, _declared_bound(sampler, level))
+
+    subject = str(table) if sampler is None else f"a class, from a sample of {table}"
+    result = assemble(subject, eps, others, measure)
+    result.notes += extras.pop("notes")
+    if sampler is not None:
+        result.notes.append(
+            "A sample bounds its class from below only. Any upper bound is the sampler's own."
+        )
+    elif not result.exact:
+        result.notes.append("The budget ran out, or the class has too many pairs to search them all.")
+    return result.model_copy(update={**extras, "seed": seed})
+
+
+def _tabulate(
+    functions: Any, outputs: int, header: bool | None, settings: Mapping[str, Any], rng: np.random.Generator
+) -> tuple[FiniteClass, Any]:
+    """The class's values, and its sampler if it has one."""
+    named_code = isinstance(functions, str) and (":" in functions or functions.endswith(".py"))
+    try:
+        if named_code and not os.path.isfile(functions.removesuffix(".py")):
+            functions = locate(functions, {}, "sampler").load()
+            if not hasattr(functions, "draw_function"):
+                raise UsageError("A sampler needs draw_function(rng) and draw_input(rng).")
+        if isinstance(functions, type):
+            functions = functions()
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Loading the sampler failed with {type(error).__name__}: {error}") from error
+    if hasattr(functions, "draw_function"):
+        return from_sampler(functions, settings, rng), functions
+    if settings:
+        raise UsageError(
+            f"Settings are for samplers and for the classes {', '.join(DEFAULTS)}, not for a table."
+        )
+    if isinstance(functions, str | os.PathLike):
+        return from_file(functions, outputs, header), None
+    return from_array(functions, outputs), None
+
+
+def _search(
+    table: FiniteClass, eps: float, budget: Budget, rng: np.random.Generator, progress: bool
+) -> Bounds:
+    seconds, steps = (budget.amount, math.inf) if budget.timed else (math.inf, budget.amount)
+    started = time.monotonic()
+    with progress_bar(f"eps = {eps:g}", budget.amount, progress and budget.timed) as advance_to:
+
+        def show(lower: int, upper: int) -> None:
+            advance_to(time.monotonic() - started, f"between {lower} and {upper}")
+
+        found = eluder_dimension(table.values, eps, rng, seconds, steps, show)
+    return Bounds(table, found.witness, found.upper)
+
+
+def _declared_bound(sampler: Any, eps: float) -> float | None:
+    declared = getattr(sampler, "eluder_bound", None)
+    return None if declared is None else parse_formula(str(declared), {"eps"})(eps=eps) // 1
+
+
+def _parametric(
+    functions: ParametricClass, eps: float, curve: bool | Sequence[float], radii: list[float]
+) -> EluderResult:
+    def measure(level: float) -> Bounds:
+        built = functions.sequence(level)
+        table = FiniteClass(built.values, built.input_names, built.function_names)
+        return Bounds(table, built.witness, functions.upper_bound(level))
+
+    result = assemble(str(functions), eps, _other_levels(eps, curve, functions.diameter), measure)
+    return result.model_copy(update={"theorems": functions.theorems(eps, radii)})
+
+
+def _covers(table: FiniteClass, radii: list[float], kolmogorov: bool) -> dict[str, Any]:
+    covering = [(radius, *covering_number(table.values, radius)) for radius in radii]
+    slope = kolmogorov_slope(table.values) if kolmogorov else None
+    notes = []
+    if kolmogorov:
+        notes.append(
+            "The Kolmogorov estimate is a slope at finite radii; its standard error leaves out that bias."
+            if slope
+            else "There are too few distinct distances to estimate the Kolmogorov dimension."
+        )
+    return {
+        "covering": [Covering(radius=radius, lower=lower, upper=upper) for radius, lower, upper in covering],
+        "kolmogorov": KolmogorovEstimate(**slope._asdict()) if slope else None,
+        "notes": notes,
+    }
+
+
+def _other_levels(eps: float, curve: bool | Sequence[float], diameter: float) -> list[float]:
+    """By default a curve runs from eps up to the largest gap, and over at least a factor of 10."""
+    if not isinstance(curve, bool):
+        return sorted({positive("Each eps of a curve", level) for level in curve} - {eps})
+    if not curve or diameter == 0:
+        return []
+    levels = np.geomspace(min(eps, diameter / 10), diameter, _CURVE_POINTS)
+    return sorted({float(f"{level:.3g}") for level in levels} - {eps})

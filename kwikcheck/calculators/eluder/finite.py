@@ -1,0 +1,135 @@
+"""A class as a table of values: from a file, an array, or the user's own sampler."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.bounds.dimension.gaps import Floats
+from kwikcheck.calculators.eluder.settings import read_settings
+from kwikcheck.errors import UsageError
+
+MAX_INPUTS = 2000
+MAX_VALUES = 10_000_000
+_PREVIEW_ROWS = 1000
+_NAME_COLUMNS = {"", "function", "hypothesis", "name", "id", "index", "row", "label", "unnamed: 0"}
+_NOT_A_NAME = {"nan", "inf", "infinity", "na", "n/a", "null", "none", "true", "false"}
+
+
+@dataclass(frozen=True)
+class FiniteClass:
+    values: Floats  # by function, input and output
+    input_names: list[str]
+    function_names: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def diameter(self) -> float:
+        """The largest gap at any input, or for vectors a bound on it."""
+        return float(np.hypot.reduce(np.ptp(self.values, axis=0), axis=1).max())
+
+    def __str__(self) -> str:
+        n_functions, n_inputs, n_outputs = self.values.shape
+        outputs = f", each with {n_outputs} outputs" if n_outputs > 1 else ""
+        functions = f"{n_functions} function{'s' * (n_functions != 1)}"
+        return f"{functions} on {n_inputs} input{'s' * (n_inputs != 1)}{outputs}"
+
+
+def from_array(given: Any, outputs: int = 1) -> FiniteClass:
+    try:
+        values = np.asarray(given).astype(float, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"A class must be a rectangular array of real numbers ({error}).") from error
+    if values.ndim not in (2, 3) or not values.size:
+        raise UsageError(
+            f"A class has shape (functions, inputs) or (functions, inputs, outputs), not {values.shape}."
+        )
+    if values.ndim == 2:
+        if outputs < 1 or values.shape[1] % outputs:
+            raise UsageError(f"{values.shape[1]} columns cannot be split into inputs of {outputs} outputs.")
+        values = values.reshape(len(values), -1, outputs)
+    _check_size(values.shape[1], values.size)
+    inputs = [f"input {index + 1}" for index in range(values.shape[1])]
+    functions = [f"row {index + 1}" for index in range(len(values))]
+    if not np.isfinite(values).all():
+        row, column, output = np.argwhere(~np.isfinite(values))[0]
+        raise UsageError(
+            f"Values must be finite: {functions[row]}, {inputs[column]} is {values[row, column, output]}."
+        )
+    return FiniteClass(values, inputs, functions)
+
+
+def from_file(path: str | os.PathLike[str], outputs: int, header: bool | None) -> FiniteClass:
+    from kwikcheck.runtime.tables import read_table
+
+    table = read_table(path, header)
+    if header is None and not table.has_header and table.cell(0, 0).casefold() in _NAME_COLUMNS:
+        table = read_table(path, header=True)
+    preview = table.texts(_PREVIEW_ROWS)
+    if not preview:
+        raise UsageError(f"{path} has no rows of data.")
+    labels = [
+        index
+        for index, cells in enumerate(zip(*preview, strict=True))
+        if (any(cells) and all(map(_is_name, filter(None, cells))))
+        or (index == 0 and table.columns[0].casefold() in _NAME_COLUMNS)
+    ]
+    columns = [index for index in range(len(table.columns)) if index not in labels]
+    if not columns:
+        raise UsageError(f"{path} has no column of numbers. Rows are functions and columns are inputs.")
+    values = np.column_stack(table.numbers(columns))
+    notes = [
+        f"Column {table.columns[index] or index + 1!r} was read as names, not as an input."
+        for index in labels
+    ]
+    if not table.has_header and header is None:
+        _refuse_if_grid(path, values[0])
+        notes.append(
+            "The first row holds only numbers, so it was read as a function (--header says otherwise)."
+        )
+    found = from_array(values, outputs)
+    names = found.function_names
+    if labels and len(preview) == len(values):
+        names = [row[labels[0]] for row in preview]
+    inputs = [table.columns[index] for index in columns[::outputs]] if table.has_header else found.input_names
+    return FiniteClass(found.values, inputs, names, notes)
+
+
+def from_sampler(sampler: Any, settings: Mapping[str, Any], rng: np.random.Generator) -> FiniteClass:
+    """`sampler` has `draw_function(rng)`, which returns a callable, and `draw_input(rng)`."""
+    sizes = read_settings(settings, {"n_functions": 64, "n_inputs": 24})
+    _check_size(sizes["n_inputs"], sizes["n_inputs"] * sizes["n_functions"])
+    try:
+        inputs = [sampler.draw_input(rng) for _ in range(sizes["n_inputs"])]
+        functions = [sampler.draw_function(rng) for _ in range(sizes["n_functions"])]
+        values = [[np.array(function(point)).ravel() for point in inputs] for function in functions]
+    except Exception as error:
+        raise UsageError(f"Sampling the class failed with {type(error).__name__}: {error}") from error
+    found = from_array(values)
+    names = [" ".join(str(point).split())[:120] for point in inputs]
+    return FiniteClass(found.values, names, [f"sample {index + 1}" for index in range(len(functions))])
+
+
+def _check_size(n_inputs: int, n_values: int) -> None:
+    if n_inputs > MAX_INPUTS or n_values > MAX_VALUES:
+        raise UsageError(
+            f"The class has {n_inputs:,} inputs and {n_values:,} values; "
+            f"the limits are {MAX_INPUTS:,} and {MAX_VALUES:,}."
+        )
+
+
+def _is_name(cell: str) -> bool:
+    return re.match(r"[^\W\d]", cell) is not None and cell.casefold() not in _NOT_A_NAME
+
+
+def _refuse_if_grid(path: str | os.PathLike[str], row: Floats) -> None:
+    """Columns are often headed 0, 1, 2, or by the points of a grid."""
+    steps = np.diff(row)
+    if len(steps) and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.02, atol=0):
+        raise UsageError(
+            f"The first row of {path} ({row[0]:g}, {row[1]:g}, ...) may name the inputs or be a function. "
+            "Say which, with --header or --no-header."
+        )

@@ -1,0 +1,28 @@
+"""What a command may spend: seconds, or steps."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from kwikcheck.errors import UsageError
+
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
+
+
+@dataclass(frozen=True)
+class Budget:
+    amount: float
+    timed: bool
+
+    @classmethod
+    def parse(cls, given: str | float) -> "Budget":
+        match = re.fullmatch(r"(\d[\d_]*\.?\d*(?:e\+?\d+)?|\.\d+)\s*(s|min|m|h)?", str(given).strip().lower())
+        amount = float(re.sub("_", "", match[1])) if match else 0
+        if match is None or not 0 < amount < math.inf or (not match[2] and amount % 1):
+            raise UsageError(
+                f"The budget must be a time (30s, 5m) or a number of steps (500000), not {given!r}."
+            )
+        return cls(amount * _SECONDS.get(match[2], 1), timed=bool(match[2]))
+
+    def __str__(self) -> str:
+        return f"{self.amount:g}s" if self.timed else f"{self.amount:.0f}"

@@ -1,0 +1,190 @@
+"""A quick, seeded slice of benchmarks/gallery.py, and the other verdicts."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import kwikcheck
+from kwikcheck.checks.budget import Account
+from kwikcheck.checks.campaign import Attack, Campaign
+from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.mistakes import Mistakes
+from kwikcheck.runtime.budget import Budget
+from kwikcheck.runtime.parallel import Pool
+from kwikcheck.runtime.subject import locate
+from tests.galleries.learners import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
+
+ONE_PAIR = {"n_states": 2, "n_actions": 1}
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        tabular.WeissmanForAdaptiveInputs,
+        tabular.Wald,
+        tabular.CoinBoundOneShort,
+        tabular.KnownTooSoon,
+        lipschitz.NoiseTenPercentShort,
+        lipschitz.SlopeTenPercentShort,
+        lipschitz.IgnoresDeltaOfTheCall,
+        lipschitz.AssumesUniformNoise,
+        linear.LeastSquaresForAdaptiveInputs,
+        rkhs.LengthscaleNotSquared,
+        finite.EnumerationWithHalvingBound,
+    ],
+)
+def test_broken_learners_are_refuted(learner):
+    result = kwikcheck.check(learner, budget=2_000_000)
+    assert result.verdict == "refuted"
+    (part,) = [part for part in result.parts if part.verdict == "refuted"]
+    assert part.smallest.steps <= part.worst.steps
+    for witness in (part.smallest, part.worst):
+        assert witness.evidence.log_wealth >= -np.log(witness.evidence.alpha) > -np.log(1e-6)
+        assert any(witness.trace.misses) if part.name == "accuracy" else witness.mistakes > witness.bound
+
+
+@pytest.mark.parametrize("learner", CORRECT[::3])
+def test_correct_learners_are_not(learner):
+    assert kwikcheck.check(learner, budget=40_000).verdict == "not_refuted"
+
+
+def test_tight_learners_are_accused_at_most_alpha_of_the_time():
+    checks = [(learner, seed) for learner in TIGHT for seed in range(3)]
+    verdicts = [kwikcheck.check(each, alpha=0.05, budget=8000, seed=seed).verdict for each, seed in checks]
+    assert verdicts.count("refuted") <= binom.isf(0.01, len(checks), 0.05)
+    assert verdicts.count("not_refuted") > len(checks) / 2
+
+
+def test_a_failure_of_one_in_a_million_is_found_and_measured():
+    rate = kwikcheck.check(lipschitz.OneInAMillion, budget=500_000).parts[0].worst.evidence.rate
+    assert rate.tilted and rate.allowed == 1e-9 and rate.lower <= 1e-6 <= rate.upper
+
+
+def test_a_refutation_says_which_weaker_readings_survive():
+    result = kwikcheck.check(tabular.CoinForWholeRuns, inputs="fixed", budget=1_000_000)
+    assert result.verdict == "refuted"
+    assert [(r.scope, r.inputs, r.verdict) for r in result.parts[0].readings] == [
+        ("step", "fixed", "not_refuted")
+    ]
+
+
+def test_algorithm_5_falls_in_three_steps():
+    assert kwikcheck.check("ckwik-kr-printed", budget=100_000).parts[0].smallest.steps <= 3
+
+
+def test_the_corrected_kernel_regression_stands_and_a_lower_bound_falls():
+    easy = {"dim": 1, "n_actions": 1, "steps": (1, 1000)}
+    result = kwikcheck.check("ckwik-kr", scope="run", settings=easy, budget=100_000)
+    assert [part.verdict for part in result.parts] == ["not_refuted"] * 2
+    assert result.parts[1].worst.bound < result.parts[1].worst.steps
+    lowered = kwikcheck.check("ckwik-kr", bound="ckwik-kr.mistakes/3", settings=easy, budget=300_000)
+    assert lowered.parts[1].verdict == "refuted"
+
+
+def test_what_could_not_have_failed_is_inconclusive():
+    assert "blind guess" in kwikcheck.check(UNTESTABLE[0], budget=20_000).summary
+    huge = kwikcheck.check("counts", bound="1e9", budget=40_000)
+    assert [part.verdict for part in huge.parts] == ["not_refuted", "inconclusive"]
+    assert (huge.verdict, huge.exit_code) == ("inconclusive", 3)
+    assert kwikcheck.check("counts", budget=30).verdict == "inconclusive"
+
+
+def test_a_constant_bound_falls_one_step_later():
+    witness = kwikcheck.check(tabular.AlwaysInfiniteWithBound, budget=200_000).parts[1].smallest
+    assert witness.steps == witness.mistakes == 101
+
+
+def test_rounding_is_never_a_miss():
+    class SinglePrecision:
+        def __init__(self, spec):
+            self.seen = {}
+
+        def predict(self, state, action, delta):
+            key = state.tobytes(), action
+            return (self.seen[key], 0.0) if key in self.seen else (0 * state, np.inf)
+
+        def update(self, state, action, next_state):
+            self.seen[state.tobytes(), action] = next_state.astype(np.float32)
+            state[:] = next_state[:] = -1  # they are its own copies
+
+    options = {"family": "lipschitz", "metric": "l2", "settings": {"noise": "none"}, "budget": 20_000}
+    assert kwikcheck.check(SinglePrecision, **options).verdict == "not_refuted"
+
+
+def test_one_seed_gives_one_result_on_any_number_of_workers():
+    one, two = (
+        kwikcheck.check(lipschitz.NoiseTenPercentShort, budget=100_000, seed=3, jobs=jobs) for jobs in (1, 2)
+    )
+    assert one.parts == two.parts and one.effort.steps == two.effort.steps
+
+
+def test_repair_finds_the_constant_that_was_cut():
+    repair = kwikcheck.check(lipschitz.SlopeTenPercentShort, budget=60_000, repair=True).parts[0].repair
+    assert repair.refuted < 1 / 0.9 <= repair.survives * 1.01 < 1.25
+
+
+def test_a_loose_learner_is_told_how_far_it_could_shrink():
+    class Doubled(lipschitz.CellMean):
+        def predict(self, state, action, delta):
+            estimate, epsilon = super().predict(state, action, delta)
+            return estimate, 2 * epsilon
+
+    repair = kwikcheck.check(Doubled, budget=40_000, repair=True).parts[0].repair
+    assert 0.47 < repair.survives < 0.6
+
+
+def test_states_rounded_to_single_precision_are_no_fault():
+    class Nearest:
+        claim = {"family": "lipschitz", "metric": "l2", "settings": {"noise": "none", "steps": (1, 200)}}
+
+        def __init__(self, spec):
+            self.lipschitz, self.last = np.float32(spec.lipschitz), {}
+
+        def predict(self, state, action, delta):
+            if action not in self.last:
+                return 0 * state, np.inf
+            seen, answer = self.last[action]
+            return answer, self.lipschitz * np.linalg.norm(state.astype(np.float32) - seen)
+
+        def update(self, state, action, next_state):
+            self.last[action] = state.astype(np.float32), next_state.astype(np.float32)
+
+    assert kwikcheck.check(Nearest, budget=50_000).verdict == "not_refuted"
+
+
+def test_a_bound_that_fails_rarely_is_refuted_at_a_tiny_delta():
+    class Stalls:
+        claim = {"family": "lipschitz", "metric": "l2", "delta": 1e-20, "bound": "1"}
+
+        def __init__(self, spec):
+            self.limit, self.first = 0.5 + 0.5 * spec.dim + 5 * spec.noise_sd, None
+
+        def predict(self, state, action, delta):
+            stalled = self.first is None or self.first > self.limit
+            return 0 * state, np.inf if stalled else 1e-10
+
+        def update(self, state, action, next_state):
+            self.first = next_state[0] if self.first is None else self.first
+
+    problem = Problem(locate(Stalls, {}, "learner"), {}, resolve(Stalls.claim, {}), step_timeout=30)
+    attack = Attack(Mistakes(problem))
+    with Pool() as pool:
+        account = Account(Budget(300_000, timed=False), pool.jobs)
+        Campaign(pool, account, 0, 1e-6, print).attack([attack], account.left)
+    assert attack.refutation and np.mean(attack.refutation.bet.values) < 1e-5
+
+
+def test_outputs_and_actions_are_told_apart():
+    class Confused(rkhs.KernelRidge):
+        def __init__(self, spec, outputs, actions):
+            super().__init__(spec)
+            self.outputs, self.actions = slice(None, None, outputs), actions
+
+        def predict(self, state, action, delta):
+            return super().predict(state, action % self.actions, delta)
+
+        def update(self, state, action, next_state):
+            super().update(state, action % self.actions, next_state[self.outputs])
+
+    for params in ({"outputs": -1, "actions": 4}, {"outputs": 1, "actions": 2}):
+        assert kwikcheck.check(Confused, params=params, budget=300_000).verdict == "refuted"
