@@ -1,44 +1,49 @@
-"""Test guarantees in reinforcement-learning theory."""
+"""Test guarantees in reinforcement-learning theory.
 
+The public names are listed in `__init__.pyi`. Each is loaded on first use, so that importing the package
+costs nothing.
+"""
+
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+from kwikcheck import hooks
+from kwikcheck.version import __version__ as __version__
 
-# Loaded on first use, so that importing the package costs nothing.
-_EXPORTS = {
-    "Claim": "contracts",
-    "Spec": "contracts",
-    "UsageError": "errors",
-    "assert_agent_claim": "testing",
-    "assert_claim": "testing",
-    "bound": "calculators.bound",
-    "check": "checks.learner.api",
-    "check_agent": "checks.agent.api",
-    "check_inequality": "checks.lemma",
-    "check_log": "checks.log.api",
-    "check_psrl": "checks.posterior.api",
-    "check_tail_bound": "checks.lemma",
-    "eluder": "calculators.eluder",
-    "from_sklearn": "learners.refitted.scikit_learn",
-    "load": "results.files",
-    "replay": "checks.replay",
-    "report": "reports.api",
-    "reproduce": "experiments.api",
-    "run_psrl": "checks.posterior.api",
-    "save": "results.files",
-    "sweep": "calculators.bound",
-}
-__all__ = sorted(_EXPORTS)
+
+@cache
+def _exports() -> dict[str, str | None]:
+    """Each public name, with the module that defines it, or None if it is itself a module."""
+    import ast
+
+    with open(f"{__path__[0]}/__init__.pyi", encoding="utf-8") as stub:
+        imports = [line for line in ast.parse(stub.read()).body if isinstance(line, ast.ImportFrom)]
+    return {alias.name: line.module for line in imports for alias in line.names}
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(import_module(f"kwikcheck.{module}"), name)
+
+
+def _loaded_when_called(module: str, name: str) -> Callable[[Any], Any]:
+    return lambda argument: _load(module, name)(argument)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("audit", "strategies"):
-        return import_module(f"kwikcheck.{name}")
-    if name not in _EXPORTS:
+    if name == "__all__":
+        return sorted(export for export, module in _exports().items() if module)
+    if name not in _exports():
         raise AttributeError(f"module 'kwikcheck' has no attribute {name!r}")
-    return getattr(import_module(f"kwikcheck.{_EXPORTS[name]}"), name)
+    module = _exports()[name]
+    return _load(module, name) if module else import_module(f"kwikcheck.{name}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_exports())
+
+
+hooks.result_as_text = _loaded_when_called("reports.terminal", "text")
+hooks.result_as_html = _loaded_when_called("reports.api", "html")
+hooks.catalogue_entry = _loaded_when_called("bounds.catalogue", "lookup")

@@ -7,8 +7,9 @@ import numpy as np
 
 from kwikcheck.audit.statement import Finding, Trial
 from kwikcheck.bounds.comparison import powers, scale_of
-from kwikcheck.bounds.formula import Formula, as_formula, parse_formula
+from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.precise import Undefined
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.lemma import check_inequality, check_tail_bound
 from kwikcheck.results.audit import AuditVerdict, Method
 from kwikcheck.results.lemma import LemmaResult

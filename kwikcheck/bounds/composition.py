@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from kwikcheck.bounds.catalogue import catalogue, lookup
 from kwikcheck.bounds.entry import Entry, Status
-from kwikcheck.bounds.formula import Formula, is_entry_name, parse_formula
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.bounds.variables import USUAL, Variable
 from kwikcheck.errors import UsageError, unknown
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from kwikcheck import hooks
 from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.variables import USUAL, Variable
@@ -20,8 +21,14 @@ class Use:
     """Another entry's formula, with some of its variables replaced: Use("kwik.coin", eps="eps/2")."""
 
     def __init__(self, entry: str, /, **arguments: str) -> None:
-        self.entry = entry
+        self.name = entry
         self.arguments = arguments
+
+    @property
+    def entry(self) -> "Entry":
+        """Found when first needed, since the catalogue may still be loading when this is made."""
+        found: Entry = hooks.catalogue_entry(self.name)
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,19 +105,11 @@ class Entry:
 
     @cached_property
     def _known(self) -> dict[str, Variable]:
-        used = [_lookup(part.entry) for part in (self.text, *self.where.values()) if isinstance(part, Use)]
+        used = [part.entry for part in (self.text, *self.where.values()) if isinstance(part, Use)]
         borrowed = {name: it for entry in used for name, it in entry.variables.items() if name not in USUAL}
         return USUAL | borrowed | {variable.name: variable for variable in self.own_variables}
 
     def _read(self, part: str | Use | Formula) -> Formula:
         return self.in_own_symbols(
-            _lookup(part.entry).formula.substitute(part.arguments)
-            if isinstance(part, Use)
-            else as_formula(part)
+            part.entry.formula.substitute(part.arguments) if isinstance(part, Use) else as_formula(part)
         )
-
-
-def _lookup(name: str) -> Entry:
-    from kwikcheck.bounds.catalogue import lookup  # the catalogue is itself made of entries
-
-    return lookup(name)

@@ -2,8 +2,7 @@
 
 import math
 import operator
-import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,10 +10,7 @@ from typing import Any
 from kwikcheck.bounds.precise import Real, TooLarge, Undefined, evaluate_precisely
 from kwikcheck.bounds.syntax import Operations, Tree, compile_tree, parse_tree
 from kwikcheck.bounds.typeset import to_latex, to_text
-from kwikcheck.errors import UsageError, unknown
-
-_DOTTED = re.compile(r"[A-Za-z]\d*\.[A-Za-z]")
-_ENTRY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]\.[A-Za-z][\w.-]*")
+from kwikcheck.errors import UsageError
 
 
 def _snapped(rounding: Callable[[float], int]) -> Callable[[float], float]:
@@ -123,62 +119,3 @@ def as_formula(value: Any) -> Formula:
     if isinstance(value, Formula):
         return value
     return Formula(value if isinstance(value, Tree) else parse_tree(str(value)))
-
-
-def is_entry_name(text: str) -> bool:
-    return bool(_ENTRY_NAME.fullmatch(text.strip()))
-
-
-def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Formula:
-    """A user's formula. It may name catalogue entries, as "kwik.coin" and "3*kwik.coin + 1" do.
-
-    An entry's variables that have defaults take them, unless they are among `allowed_names`.
-    """
-    formula = read_formula(text, given=allowed_names or ())
-    for name in formula.tree.names():
-        if allowed_names is not None and name not in allowed_names:
-            raise unknown(f"variable in {text.strip()}:", name, allowed_names)
-    return formula
-
-
-def read_formula(text: str, given: Collection[str]) -> Formula:
-    """As `parse_formula`, but any name is allowed."""
-    formula = _with_entries(text, given) if _DOTTED.search(text) else as_formula(text)
-    _refuse_bad_constants(formula.tree)
-    return formula
-
-
-def entries_in(text: str) -> list[str]:
-    """The catalogue entries that a formula names."""
-    return _known_entries().findall(text) if _DOTTED.search(text) else []
-
-
-def _known_entries() -> re.Pattern[str]:
-    from kwikcheck.bounds.catalogue import catalogue  # it is made of formulas
-
-    known = "|".join(map(re.escape, sorted(catalogue(), key=len, reverse=True)))
-    return re.compile(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])")
-
-
-def _with_entries(text: str, given: Collection[str]) -> Formula:
-    from kwikcheck.bounds.catalogue import lookup, unknown_bound
-
-    parts: dict[str, Formula] = {}
-
-    def stand_in(found: re.Match[str]) -> str:
-        key = f"_entry_{len(parts)}"
-        parts[key] = lookup(found[0]).valued_formula(given)
-        return key
-
-    plain = _known_entries().sub(stand_in, text)
-    if misspelt := _ENTRY_NAME.search(plain):
-        raise unknown_bound(misspelt[0])
-    return as_formula(plain).substitute(parts)
-
-
-def _refuse_bad_constants(tree: Tree) -> None:
-    if tree.names():
-        for operand in tree.operands:
-            _refuse_bad_constants(operand)
-    elif tree.operands:
-        Formula(tree).precise({})

@@ -1,10 +1,10 @@
 """Two formulas and a comparison between them."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from kwikcheck.bounds.formula import Formula, read_formula
+from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.syntax import Tree
 from kwikcheck.errors import UsageError
 
@@ -17,13 +17,13 @@ class Inequality(NamedTuple):
     strict: bool
 
     @classmethod
-    def parse(cls, text: str, given: Collection[str] = ()) -> "Inequality":
+    def parse(cls, text: str, *, read: Callable[[str], Formula] = as_formula) -> "Inequality":
         parts = _COMPARISON.split(text.replace("≤", "<=").replace("≥", ">="))
         if len(parts) != 3:
             raise UsageError(f"{text!r} must have exactly one of <=, <, >= and >.")
         left, sign, right = parts
         small, large = (left, right) if sign[0] == "<" else (right, left)
-        return cls(read_formula(small, given), read_formula(large, given), strict=len(sign) == 1)
+        return cls(read(small), read(large), strict=len(sign) == 1)
 
     def __str__(self) -> str:
         return f"{self.small} {'<' if self.strict else '<='} {self.large}"

@@ -12,7 +12,8 @@ from kwikcheck.agents.control import rmax_family
 from kwikcheck.agents.control.cmac import CmacQLearning, RandomAgent
 from kwikcheck.agents.control.fitted_q import FittedQ
 from kwikcheck.agents.control.play import Run, play
-from kwikcheck.agents.control.task import Array, Prior, Task
+from kwikcheck.agents.control.task import Array, Task
+from kwikcheck.prior import Prior
 from kwikcheck.worlds.control.bumbleball import COLLISION_COST
 from kwikcheck.worlds.control.registry import WORLDS, make_world
 

@@ -8,7 +8,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kwikcheck import __version__
+from kwikcheck import hooks
+from kwikcheck.version import __version__
 
 FORMAT = 1
 Verdict = Literal["refuted", "error", "inconclusive", "not_refuted"]
@@ -40,15 +41,12 @@ class Result(Data):
         return 0
 
     def _repr_html_(self) -> str:
-        from kwikcheck.reports.api import html
-
         # A frame keeps the report's styles out of the notebook.
-        return f'<iframe srcdoc="{escape(html(self))}" style="width:100%;height:36em;border:0"></iframe>'
+        page = escape(hooks.result_as_html(self))
+        return f'<iframe srcdoc="{page}" style="width:100%;height:36em;border:0"></iframe>'
 
     def __str__(self) -> str:
-        from kwikcheck.reports.terminal import text
-
-        return text(self)
+        return hooks.result_as_text(self)
 
 
 def overall(verdicts: Collection[Verdict]) -> Verdict:

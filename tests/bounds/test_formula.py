@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kwikcheck import UsageError
 from kwikcheck.bounds.arrays import WIDE, Wide
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.bounds.syntax import compile_tree
 
 TEXTS = st.recursive(

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import binom
 
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.counts import Counts, FixedCounts

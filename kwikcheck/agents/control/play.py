@@ -9,8 +9,9 @@ import numpy as np
 from gymnasium import Env
 from numpy.typing import ArrayLike, NDArray
 
-from kwikcheck.agents.control.task import Array, Prior, Task
+from kwikcheck.agents.control.task import Array, Task
 from kwikcheck.errors import UsageError
+from kwikcheck.prior import Prior
 
 EPISODE_LIMIT = 100_000  # steps; an environment that never ends an episode would otherwise hang
 

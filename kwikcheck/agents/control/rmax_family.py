@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kwikcheck.agents.control.model_based import ModelBasedAgent, model_shape
-from kwikcheck.agents.control.task import Parents, Task, require_variables
+from kwikcheck.agents.control.task import Task
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.heuristic.cell_averager import CellAverager
 from kwikcheck.learners.heuristic.factored import LearnedMetrics, LearnMetric, on_parents
@@ -15,6 +15,7 @@ from kwikcheck.learners.heuristic.kernel_sum import KernelSum
 from kwikcheck.learners.heuristic.nearest import NearestKernel
 from kwikcheck.learners.heuristic.tree import Heuristic, Leaves, Split, UncertaintyTree
 from kwikcheck.planning.grid import Grid
+from kwikcheck.prior import Parents, require_variables
 
 Resolution = int | Sequence[int] | None
 

@@ -1,8 +1,6 @@
 """What an agent is told about a continuous world, and the map of its states into the unit cube."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,33 +8,14 @@ from gymnasium import Env, spaces
 from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.errors import UsageError
+from kwikcheck.prior import Prior
 
 Array = NDArray[np.float64]
-Parents = Sequence[Sequence[Sequence[int]]]  # parents[action][variable]: what its next value depends on
-Outcome = Callable[[Array], tuple[Array, NDArray[np.bool_]]]
+
 
 MAX_VARIABLES = 256
 _UNBOUNDED = 1e30  # some environments write the largest float32 for infinity
 _SQUASHED_FLAT = 20.0  # everything this far out shares the last twentieth of the squashed range
-
-
-@dataclass(frozen=True)
-class Prior:
-    """Knowledge given in advance. An agent learns, or does without, whatever is left out."""
-
-    outcome: Outcome | None = None  # rows of states -> the reward for entering each, and whether it ends
-    reward_max: float | None = None  # of any one step
-    reward_variables: Sequence[int] | None = None  # those that reward and termination depend on
-    parents: Parents | None = None
-    periodic: Sequence[int] = ()  # angles: variables whose two bounds are the same point
-
-    def check(self, dim: int) -> None:
-        if self.reward_max is not None and not np.isfinite(self.reward_max):
-            raise UsageError(f"reward_max must be finite, not {self.reward_max}.")
-        require_variables("periodic", self.periodic, dim)
-        require_variables(
-            "reward_variables", () if self.reward_variables is None else self.reward_variables, dim
-        )
 
 
 class Task:
@@ -118,11 +97,6 @@ class Task:
         badly = np.abs((states - self._low) / self._width - 0.5) > 0.51
         badly[:, self._unbounded] = np.abs(states[:, self._unbounded] - self._origins) > _SQUASHED_FLAT
         return [int(variable) for variable in np.flatnonzero(badly.mean(axis=0) > 0.1)]
-
-
-def require_variables(name: str, variables: Iterable[int], dim: int) -> None:
-    if strays := set(variables) - set(range(dim)):
-        raise UsageError(f"{name} must be variables from 0 to {dim - 1}, not {sorted(strays)}.")
 
 
 def require_shares(**settings: float) -> None:

@@ -1,35 +1,16 @@
 """Agents that pick one model before each episode, and then follow its optimal policy."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from kwikcheck.agents.posterior.classes import FunctionClass
-from kwikcheck.agents.posterior.finite_class import FiniteClass
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.errors import UsageError
+from kwikcheck.function_classes.base import FunctionClass
+from kwikcheck.function_classes.finite import FiniteClass
+from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.planning.mdp import Floats
-
-
-class Model(NamedTuple):
-    """The parameters of one member of each class."""
-
-    rewards: Any
-    transitions: Any
-
-
-class Episode(NamedTuple):
-    """A row for each step. With finite states, an input is state·n_actions + action, and states one-hot."""
-
-    inputs: Any
-    rewards: Floats
-    next_states: Floats
-
-    @property
-    def observed(self) -> tuple[Floats, Floats]:
-        """What each class's function was seen to give, in the order of `Model`."""
-        return self.rewards, self.next_states
 
 
 class Problem(Protocol):

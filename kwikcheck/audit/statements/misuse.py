@@ -5,7 +5,7 @@ import math
 from kwikcheck.audit.instances import COIN_STEPS, coin_escapes
 from kwikcheck.audit.methods import calculated, inequality
 from kwikcheck.audit.statement import Finding, Paper, Trial
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 
 PAPER = Paper("misuse", "")
 _DELTA = 0.05

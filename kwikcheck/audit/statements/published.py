@@ -12,8 +12,8 @@ from kwikcheck.audit.instances import l1_error
 from kwikcheck.audit.methods import SEEDS, calculated, inequality, tail
 from kwikcheck.audit.statement import Finding, Paper, Trial
 from kwikcheck.bounds.catalogue import formula_of
-from kwikcheck.bounds.formula import parse_formula
 from kwikcheck.bounds.inequality import Inequality
+from kwikcheck.bounds.reading import parse_formula
 
 PAPER = Paper("published", "")
 _TABLES: dict[str, Any] = {"n": range(1, 2001), "n_states": range(2, 51), "delta": (0.001, 0.5)}

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kwikcheck.bounds.catalogue import lookup
-from kwikcheck.bounds.formula import entries_in, is_entry_name, parse_formula
 from kwikcheck.bounds.problem import Problem, shared_variable
+from kwikcheck.bounds.reading import entries_in, is_entry_name, parse_formula
 from kwikcheck.bounds.syntax import SYNONYMS
 from kwikcheck.calculators.bound import answers
 from kwikcheck.calculators.bound.description import describe, headline, warnings

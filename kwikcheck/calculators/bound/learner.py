@@ -6,7 +6,7 @@ from typing import Any
 from kwikcheck.bounds.catalogue import catalogue
 from kwikcheck.bounds.composition import compose, entry_for
 from kwikcheck.bounds.entry import Entry
-from kwikcheck.bounds.formula import is_entry_name
+from kwikcheck.bounds.reading import is_entry_name
 from kwikcheck.bounds.variables import POSITIVE_NOISE
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from kwikcheck.bounds.catalogue import unknown_bound
 from kwikcheck.bounds.composition import class_bounds, compose, entry_for
 from kwikcheck.bounds.entry import Entry
-from kwikcheck.bounds.formula import Formula, as_formula, is_entry_name, parse_formula
+from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.problem import Problem
+from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.bounds.syntax import SYNONYMS
 from kwikcheck.bounds.variables import USUAL
 from kwikcheck.calculators.bound.learner import with_learner

@@ -10,7 +10,7 @@ import numpy as np
 
 from kwikcheck.bounds.dimension.covering import covering_number, kolmogorov_slope
 from kwikcheck.bounds.dimension.eluder import eluder_dimension
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.calculators.eluder.assembly import Bounds, assemble
 from kwikcheck.calculators.eluder.finite import FiniteClass, from_array, from_file, from_sampler
 from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from kwikcheck.bounds.catalogue import lookup
-from kwikcheck.bounds.formula import Formula, is_entry_name, parse_formula
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.runtime.subject import Subject, locate
 from kwikcheck.settings import Range, parse_range

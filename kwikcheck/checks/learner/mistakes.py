@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.bounds.formula import Formula, parse_formula
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner import scenario as scenarios

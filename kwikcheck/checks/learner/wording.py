@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kwikcheck.bounds.formula import is_entry_name, parse_formula
+from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.wording import chance
 from kwikcheck.contracts import Claim

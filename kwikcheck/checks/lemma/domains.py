@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.bounds.variables import Variable
 from kwikcheck.errors import UsageError
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.precise import TooLarge, Undefined, figures, reals
+from kwikcheck.bounds.reading import read_inequality
 from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.lemma.domains import Domain, read_domains
 from kwikcheck.checks.lemma.search import (
@@ -119,7 +120,7 @@ def check_inequality(
     `tolerance` is for a function only; text is decided in interval arithmetic.
     """
     ranges = read_domains({**(domains or {}), **more_domains})
-    claim = Inequality.parse(claim, ranges) if isinstance(claim, str) else claim
+    claim = read_inequality(claim, ranges) if isinstance(claim, str) else claim
     lemma = _Formulas(claim, ranges) if isinstance(claim, Inequality) else _Code(claim, ranges, tolerance)
     assumptions = Assumptions(assuming, ranges)
     if points is not None and not 1 <= points <= 10**7:

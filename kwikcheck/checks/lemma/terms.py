@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.bounds.formula import Formula, read_formula
-from kwikcheck.bounds.inequality import Inequality
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.bounds.reading import read_formula, read_inequality
 from kwikcheck.checks.betting import Floats
 from kwikcheck.checks.lemma.search import Batch, Point, in_words
 from kwikcheck.errors import UsageError
@@ -68,7 +68,7 @@ class Assumptions:
 
     def __init__(self, given: Conditions, known: Collection[str]) -> None:
         parts = [given] if isinstance(given, str) or callable(given) else given
-        self.inequalities = [Inequality.parse(part, known) for part in parts if isinstance(part, str)]
+        self.inequalities = [read_inequality(part, known) for part in parts if isinstance(part, str)]
         self.functions = [Function(part, known) for part in parts if not isinstance(part, str)]
         require_domains([name for it in self.inequalities for name in it.names], known)
 

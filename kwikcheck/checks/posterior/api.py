@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from kwikcheck.agents.posterior.agents import MODEL_AGENTS
-from kwikcheck.bounds.formula import parse_formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.posterior import regret, sets
 from kwikcheck.checks.posterior.log import AgentFactory, Log, constants, record
 from kwikcheck.checks.posterior.study import Study

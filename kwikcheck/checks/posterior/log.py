@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import Episode, Model, ModelAgent
-from kwikcheck.agents.posterior.classes import FunctionClass, Sets
+from kwikcheck.agents.posterior.agents import ModelAgent
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.errors import UsageError
+from kwikcheck.function_classes.base import FunctionClass, Sets
+from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.worlds.systems.system import System
 

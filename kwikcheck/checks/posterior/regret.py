@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import Model
 from kwikcheck.checks.betting import Bet, runs_needed
 from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import Log, constants
 from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of
 from kwikcheck.errors import UsageError
+from kwikcheck.function_classes.model import Model
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.posterior import Link
 from kwikcheck.worlds.systems.system import System

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from kwikcheck.agents.posterior.classes import FunctionClass
 from kwikcheck.checks.betting import Bet, runs_needed, upper_bound
 from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import constants
 from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of
+from kwikcheck.function_classes.base import FunctionClass
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.posterior import Link

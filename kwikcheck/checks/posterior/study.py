@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kwikcheck.bounds.formula import Formula, parse_formula
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.posterior.log import Log
 from kwikcheck.results.base import Verdict
 from kwikcheck.worlds.systems.system import System

@@ -8,8 +8,8 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kwikcheck.agents.control.task import Array, Parents, Prior
 from kwikcheck.errors import UsageError
+from kwikcheck.prior import Array, Parents, Prior
 
 Actions = NDArray[np.int64]
 Flags = NDArray[np.bool_]

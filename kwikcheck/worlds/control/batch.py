@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from kwikcheck.agents.control.task import Array
+from kwikcheck.prior import Array
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kwikcheck.agents.control.task import Array
+from kwikcheck.prior import Array
 from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from kwikcheck.agents.control.task import Array, Parents
 from kwikcheck.errors import UsageError
+from kwikcheck.prior import Array, Parents
 from kwikcheck.runtime.jit import kernel
 from kwikcheck.worlds.control.base import Actions, ControlWorld, Flags
 

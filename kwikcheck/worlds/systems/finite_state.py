@@ -5,9 +5,9 @@ from bisect import bisect_right
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import Episode, Model
-from kwikcheck.agents.posterior.classes import FunctionClass
-from kwikcheck.agents.posterior.tabular_class import TabularClass
+from kwikcheck.function_classes.base import FunctionClass
+from kwikcheck.function_classes.model import Episode, Model
+from kwikcheck.function_classes.tabular import TabularClass
 from kwikcheck.planning.mdp import Floats, Integers
 from kwikcheck.planning.sweeps import plan_episode
 from kwikcheck.worlds.systems.system import System

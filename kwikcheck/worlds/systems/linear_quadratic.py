@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import Episode, Model
-from kwikcheck.agents.posterior.classes import Sets
-from kwikcheck.agents.posterior.linear_class import GaussianLinearClass
+from kwikcheck.function_classes.base import Sets
+from kwikcheck.function_classes.linear import GaussianLinearClass
+from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.planning.riccati import QuadraticValues, evaluate_gains, optimal_gains
 from kwikcheck.worlds.systems.system import System

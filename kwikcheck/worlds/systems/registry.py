@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kwikcheck.agents.posterior.finite_class import FiniteClass
-from kwikcheck.agents.posterior.linear_class import GaussianLinearClass
-from kwikcheck.agents.posterior.tabular_class import TabularClass
 from kwikcheck.bounds.dimension.parametric import LINKS
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.function_classes.finite import FiniteClass
+from kwikcheck.function_classes.linear import GaussianLinearClass
+from kwikcheck.function_classes.tabular import TabularClass
 from kwikcheck.planning.mdp import MDP, Floats
 from kwikcheck.worlds.systems.finite_state import FiniteStateSystem
 from kwikcheck.worlds.systems.linear_quadratic import LinearQuadratic

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import Episode, Model
-from kwikcheck.agents.posterior.classes import FunctionClass
+from kwikcheck.function_classes.base import FunctionClass
+from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.planning.mdp import Floats
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import kwikcheck
-from kwikcheck.agents.posterior.agents import Episode, Model, PosteriorSampling
+from kwikcheck.agents.posterior.agents import PosteriorSampling
+from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.worlds.systems.registry import SYSTEMS, from_tables
 
 # Two arms, one of which pays 1.

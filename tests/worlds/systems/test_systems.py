@@ -8,8 +8,9 @@ from scipy.linalg import solve_discrete_are
 from scipy.optimize import minimize
 
 import kwikcheck
-from kwikcheck.agents.posterior.agents import Model, UcrlEluder
-from kwikcheck.agents.posterior.finite_class import FiniteClass
+from kwikcheck.agents.posterior.agents import UcrlEluder
+from kwikcheck.function_classes.finite import FiniteClass
+from kwikcheck.function_classes.model import Model
 from kwikcheck.planning.riccati import evaluate_gains, optimal_gains
 from kwikcheck.worlds.systems.registry import SYSTEMS, from_tables, make_system
 

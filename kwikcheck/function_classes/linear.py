@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.posterior.classes import Posterior, Sets, before_each
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.errors import UsageError
+from kwikcheck.function_classes.base import Posterior, Sets, before_each
 from kwikcheck.planning.mdp import Floats
 
 _MOST_REJECTIONS = 100_000

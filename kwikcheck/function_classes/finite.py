@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kwikcheck.agents.posterior.classes import Sets, before_each
 from kwikcheck.bounds.dimension.eluder import eluder_dimension
+from kwikcheck.function_classes.base import Sets, before_each
 from kwikcheck.planning.mdp import Floats, Integers
 
 _ELUDER_STEPS = 100_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kwikcheck.agents.posterior.linear_class import LinearClass
+from kwikcheck.function_classes.linear import LinearClass
 from kwikcheck.planning.mdp import Floats, Integers
 
 
