@@ -1,12 +1,14 @@
 """Settings such as dim=2 or noise_sd=0.01..0.1, and the ladders of values that a search takes from them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.errors import UsageError
+from kwikcheck.bounds.formula import as_formula
+from kwikcheck.errors import UsageError, unknown
+from kwikcheck.ranges import Span, parse_values
 
 Range = tuple[float, float]
 
@@ -24,11 +26,30 @@ _REAL = {"delta": (1e-250, 0.999)}
 _POSITIVE = (1e-12, 1e12)
 
 
+def read_number(given: Any) -> float:
+    """A number, its text, or constant arithmetic such as "1/20". Otherwise ValueError or TypeError."""
+    try:
+        return float(given)
+    except ValueError:
+        return as_formula(given).evaluate({})
+
+
+def _read_ends(name: str, given: Any) -> Range:
+    ends = parse_values(name, given) if isinstance(given, str) else given
+    if isinstance(ends, Span):
+        if ends.is_grid or not ends.is_closed:
+            raise ValueError("The search takes its own points from a range, both ends among them.")
+        return read_number(ends.low), read_number(ends.high)
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        return read_number(given), read_number(given)
+    low, high = map(read_number, given if len(given) > 1 else [*given, *given])
+    return low, high
+
+
 def parse_range(name: str, given: Any, limits: Range | None = None) -> Range:
     """A value, a (low, high) pair, or the text of either, within the limits of that setting."""
-    ends = given.split("..") if isinstance(given, str) else given if isinstance(given, Sequence) else [given]
     try:
-        low, high = (float(end) for end in (ends if len(ends) > 1 else [*ends, *ends]))
+        low, high = _read_ends(name, given)
     except (TypeError, ValueError):
         raise UsageError(f"{name} must be a number or a range such as 1..3, not {given!r}.") from None
     least, most = limits or WHOLE.get(name) or _REAL.get(name, _POSITIVE)
@@ -42,6 +63,31 @@ def parse_range(name: str, given: Any, limits: Range | None = None) -> Range:
     if low % 1 or high % 1:
         raise UsageError(f"{name} must be a whole number, not {given}.")
     return int(low), int(high)
+
+
+def positive(name: str, given: Any) -> float:
+    try:
+        number = read_number(given)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise UsageError(f"{name} must be a finite number above 0, not {given!r}.")
+    return number
+
+
+def read_settings(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Each setting takes the type of its default. Numbers must be positive."""
+    values = dict(defaults)
+    for name, value in given.items():
+        if name not in defaults:
+            raise unknown("setting", name, defaults)
+        kind = type(defaults[name])
+        if kind is not str:
+            value = positive(name, value)
+        if kind is int and value % 1:
+            raise UsageError(f"{name} must be a whole number, not {value:g}.")
+        values[name] = kind(value)
+    return values
 
 
 def ladder(name: str, low: float, high: float) -> list[Any]:

@@ -64,4 +64,4 @@ def shared_variable(problems: Sequence[Problem], name: str) -> Variable:
     """The variable of that name, with the narrowest domain that any of the problems gives it."""
     owners = [problem for problem in problems if name in problem.entry.variables] or problems
     variables = [problem.entry.variable(name) for problem in owners]
-    return max(variables, key=lambda it: (it.whole, it.ends[0], -it.ends[1], it.domain[0] == "("))
+    return max(variables, key=lambda it: (it.whole, it.ends[0], -it.ends[1], it.span.brackets[0] == "("))

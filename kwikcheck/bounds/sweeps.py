@@ -1,8 +1,7 @@
 """A bound over a grid of values: in floats where they suffice, and in logarithms where they do not."""
 
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +14,10 @@ from kwikcheck.bounds.problem import Problem
 from kwikcheck.bounds.syntax import compile_tree
 from kwikcheck.bounds.variables import Variable
 from kwikcheck.errors import UsageError
+from kwikcheck.ranges import Span
 
 MAX_POINTS = 20_000_000
 DEFAULT_POINTS = 20
-_RANGE = re.compile(r"(?P<low>[^:]+?)\.\.(?P<high>[^:]+)(:(?P<count>\d+(e\d)?))?(:(?P<spacing>lin|log))?")
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,11 @@ class Numbers:
         return f"{one.floats:.0f}" if is_count else f"{one.floats:.{digits}g}".replace("e+", "e")
 
 
-def read_axis(variable: Variable, given: Any) -> Numbers:
-    """From "LOW..HIGH[:COUNT][:lin|log]", "A,B,C", or a sequence."""
-    if isinstance(given, str) and ".." in given:
-        return _read_range(variable, given)
-    items = np.asarray(given.split(",") if isinstance(given, str) else _listed(given)).ravel()
+def read_axis(variable: Variable, given: Span | Iterable[Any]) -> Numbers:
+    """The points of a range, or the values listed."""
+    if isinstance(given, Span):
+        return _spaced(variable, given)
+    items = np.asarray(given if isinstance(given, np.ndarray) else list(given)).ravel()
     if items.size == 0:
         raise UsageError(f"{variable.name} is swept over no values.")
     if items.dtype.kind not in "iuf":
@@ -80,21 +79,17 @@ def read_axis(variable: Variable, given: Any) -> Numbers:
     return Numbers.of(floats)
 
 
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, np.ndarray) else list(given)
-
-
-def _read_range(variable: Variable, text: str) -> Numbers:
-    parts = _RANGE.fullmatch(text.strip())
-    if not parts:
-        raise UsageError(f"Write a range as LOW..HIGH or LOW..HIGH:POINTS, not {variable.name}={text}.")
-    low, high = (variable.check(as_formula(parts[end])) for end in ("low", "high"))
-    count = float(parts["count"] or DEFAULT_POINTS)
+def _spaced(variable: Variable, span: Span) -> Numbers:
+    text = f"{span.low}..{span.high}"
+    if not span.is_closed:
+        raise UsageError(f"A sweep takes both ends of its range: write {variable.name}={text}.")
+    low, high = (variable.check(as_formula(end)) for end in (span.low, span.high))
+    count = DEFAULT_POINTS if span.points is None else span.points
     if not low < high or not 2 <= count <= MAX_POINTS:
         raise UsageError(f"{variable.name}={text} must rise, over 2 to {MAX_POINTS:,} points.")
     ends = Numbers.of_reals([low, high])
     every_whole = variable.whole and count > high - low
-    if parts["spacing"] == "log" or (not parts["spacing"] and 0 < 10 * low <= high and not every_whole):
+    if span.spacing == "log" or (not span.spacing and 0 < 10 * low <= high and not every_whole):
         if low <= 0:
             raise UsageError(f"{variable.name}={text} must be positive to be spaced by logarithms.")
         wide = Wide(np.ones(int(count)), np.linspace(ends.wide.log[0], ends.wide.log[1], int(count)))

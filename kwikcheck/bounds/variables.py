@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.precise import SURE_DIGITS, Real
 from kwikcheck.errors import UsageError
+from kwikcheck.ranges import Span, parse_values
 
 _ROUNDING_GAP = as_formula("ceil(x) - floor(x)")
 
@@ -21,22 +23,28 @@ class Variable:
     whole: bool = False
     default: str | None = None  # a formula, used when no value is given
 
+    @cached_property
+    def span(self) -> Span:
+        span = parse_values(self.name, self.domain)
+        if not isinstance(span, Span):
+            raise UsageError(f"The domain of {self.name} must be an interval such as (0, 1], not {span!r}.")
+        return span
+
     @property
     def ends(self) -> tuple[float, float]:
-        low, high = self.domain[1:-1].split(",")
-        return float(low), float(high)
+        return float(self.span.low), float(self.span.high)
 
     def spans(self, value: Any) -> Any:
         """Whether a number, or each number of an array, lies in the interval."""
-        low, high = self.ends
-        above = value >= low if self.domain[0] == "[" else value > low
-        return above & (value <= high if self.domain[-1] == "]" else value < high)
+        (low, high), (left, right) = self.ends, tuple(self.span.brackets)
+        above = value >= low if left == "[" else value > low
+        return above & (value <= high if right == "]" else value < high)
 
     def conditions(self) -> list[str]:
         """The interval as inequalities."""
-        low, high = self.ends
-        above = f"{low:g} {'<=' if self.domain[0] == '[' else '<'} {self.name}"
-        below = f"{self.name} {'<=' if self.domain[-1] == ']' else '<'} {high:g}"
+        (low, high), (left, right) = self.ends, tuple(self.span.brackets)
+        above = f"{low:g} {'<=' if left == '[' else '<'} {self.name}"
+        below = f"{self.name} {'<=' if right == ']' else '<'} {high:g}"
         return [text for text, end in ((above, low), (below, high)) if math.isfinite(end)]
 
     def check(self, value: Formula) -> Real:

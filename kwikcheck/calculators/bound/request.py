@@ -14,13 +14,14 @@ from kwikcheck.bounds.syntax import SYNONYMS
 from kwikcheck.bounds.variables import USUAL
 from kwikcheck.calculators.bound.learner import with_learner
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.ranges import Span, parse_values
 
 _WORD = re.compile(r"[A-Za-z]\w\w[\w-]*")
 
 
 class Request(NamedTuple):
     problems: list[Problem]  # the bound asked for, then those to compare it with
-    ranges: dict[str, Any]
+    ranges: dict[str, Span | Iterable[Any]]
 
 
 def read_request(
@@ -32,7 +33,10 @@ def read_request(
     function_class: str | None = None,
 ) -> Request:
     given = {SYNONYMS.get(name, name): value for name, value in given.items()}
-    ranges = {name: value for name, value in given.items() if _is_range(value)}
+    parsed = {name: parse_values(name, it) if isinstance(it, str) else it for name, it in given.items()}
+    ranges = {
+        name: it for name, it in parsed.items() if isinstance(it, Span | Iterable) and not isinstance(it, str)
+    }
     singles = {name: str(value) for name, value in given.items() if name not in ranges}
     parts = {name: text for name, text in singles.items() if is_entry_name(text) or _read(name, text).names}
     entries = [_entry(text, given) for text in texts]
@@ -73,12 +77,6 @@ def _read(name: str, text: str) -> Formula:
         return parse_formula(text)
     except UsageError as error:
         raise UsageError(f"In {name}={text}: {error}") from None
-
-
-def _is_range(value: Any) -> bool:
-    if isinstance(value, str):
-        return ".." in value or ("," in value and "(" not in value)
-    return isinstance(value, Iterable)
 
 
 def _accepted(entry: Entry) -> set[str]:

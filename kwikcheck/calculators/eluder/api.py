@@ -14,12 +14,12 @@ from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.calculators.eluder.assembly import Bounds, assemble
 from kwikcheck.calculators.eluder.finite import FiniteClass, from_array, from_file, from_sampler
 from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass
-from kwikcheck.calculators.eluder.settings import positive
 from kwikcheck.errors import UsageError
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import locate
+from kwikcheck.settings import positive
 
 _CURVE_POINTS = 12
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.bounds.dimension.gaps import Floats
-from kwikcheck.calculators.eluder.settings import read_settings
 from kwikcheck.errors import UsageError
+from kwikcheck.settings import read_settings
 
 MAX_INPUTS = 2000
 MAX_VALUES = 10_000_000

@@ -12,9 +12,9 @@ from kwikcheck.bounds.dimension.parametric import (
     linear_sequence,
     quadratic_sequence,
 )
-from kwikcheck.calculators.eluder.settings import read_settings
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.eluder import Theorem
+from kwikcheck.settings import read_settings
 
 _SHARED = {"dim": 1, "norm_bound": 1.0, "feature_bound": 1.0}
 DEFAULTS: dict[str, dict[str, Any]] = {

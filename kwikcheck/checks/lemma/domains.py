@@ -1,7 +1,6 @@
 """The values that a lemma's variable may take, laid out as a ladder for the search to move along."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.bounds.variables import Variable
 from kwikcheck.errors import UsageError
+from kwikcheck.ranges import Span, parse_values
+from kwikcheck.settings import read_number
 
 REACH = 12  # an open or infinite end is approached to within, or out to, this many decades
 _EXAMPLES = 300
-_INTERVAL = re.compile(r"\s*([\[(])([^,]+),([^,]+)([\])])\s*")
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,10 @@ def _read(name: str, given: Any) -> Domain:
         return _interval(name, "[", given[0], given[-1], "]", whole=True)
     if isinstance(given, tuple) and len(given) == 2 and all(isinstance(end, Real) for end in given):
         return _interval(name, "[", given[0], given[1], "]")
-    if isinstance(given, str) and (parts := _INTERVAL.fullmatch(given)):
-        return _interval(name, parts[1], _end(parts[2]), _end(parts[3]), parts[4])
+    if isinstance(given, str) and isinstance(span := parse_values(name, given), Span) and not span.is_grid:
+        return _interval(
+            name, span.brackets[0], read_number(span.low), read_number(span.high), span.brackets[1]
+        )
     if isinstance(given, Real):
         return _choices(name, str(given), [given])
     if isinstance(given, list | range | np.ndarray):
@@ -68,11 +69,6 @@ def _read(name: str, given: Any) -> Domain:
         f"The domain of {name} must be a number, (low, high), an interval such as '(0, 1]', a range, "
         f"a list or a Hypothesis strategy, not {given!r}."
     )
-
-
-def _end(text: str) -> float:
-    text = text.strip().replace("∞", "inf")
-    return float(text) if text.lstrip("+-") == "inf" else parse_formula(text, ()).evaluate({})
 
 
 def _choices(name: str, text: str, values: list[Any]) -> Domain:
