@@ -25,7 +25,15 @@ class Learner(Protocol):
 
 
 class Agent(Protocol):
-    """An explorer. `end_episode()`, `policy(state)` and `q_values()` are optional."""
+    """An explorer, in any world. Built by any callable that takes a `Spec`. These methods are optional:
+
+    - `end_episode()`, called when an episode is over.
+    - `policy(state)`, the chance of each action, read before `act`.
+    - `q_values()`, a table (S, A) or (horizon, S, A), read after `act`.
+    - `last_belief()`, the (value, epsilon, knownness) of the action just chosen, for logs.
+    - `update_terminal(state, action, reward, last_state)`, called in place of `update` at a step into a
+      terminal state. Without it, `update` is called with None for `next_state`.
+    """
 
     def act(self, state: Any) -> int: ...
 

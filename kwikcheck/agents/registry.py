@@ -1,4 +1,4 @@
-"""The built-in finite agents by name. They are given as text, so that listing them imports nothing."""
+"""The built-in agents by name. They are given as text, so that listing them imports nothing."""
 
 _PLACES = {
     "rmax": "finite.rmax:Rmax",
@@ -13,5 +13,10 @@ _PLACES = {
     "psrl": "posterior.tabular:Psrl",
     "epsilon-greedy": "finite.dithering:EpsilonGreedy",
     "boltzmann": "finite.dithering:Boltzmann",
+    "fitted-rmax": "control.rmax_family:fitted_rmax",
+    "cf-rmax": "control.rmax_family:cf_rmax",
+    "ff-rmax": "control.rmax_family:ff_rmax",
+    "dre": "control.rmax_family:dre",
+    "mre": "control.rmax_family:mre",
 }
 AGENTS = {name: f"kwikcheck.agents.{place}" for name, place in _PLACES.items()}

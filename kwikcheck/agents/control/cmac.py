@@ -3,16 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kwikcheck.agents.control.play import Decision, best_action
-from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
+from kwikcheck.agents.control.base import ContinuousAgent, Decision, best_action
+from kwikcheck.agents.control.task import Array, Ceiling, Task, first_given, require_shares
+from kwikcheck.contracts import Spec
 from kwikcheck.learners.heuristic.regressor import Indices, require_positive
 from kwikcheck.runtime.jit import kernel
 
 _TABLE_BITS = 17  # tiles are hashed into a table of this size, whatever the dimension
 _TRACE_FLOOR = 0.01
+_GAMMA = 0.99
 
 
-class CmacQLearning:
+class CmacQLearning(ContinuousAgent):
     """Watkins's Q(λ) over `tilings` shifted grids of `tiles` tiles an axis. Values start at V_max.
 
     By default a grid has about 25 tiles in all, and at least 2 an axis.
@@ -20,19 +22,22 @@ class CmacQLearning:
 
     def __init__(
         self,
-        task: Task,
+        task: Task | Spec,
         *,
         tiles: int | None = None,
         tilings: int = 16,
         step_size: float = 0.3,
         trace_decay: float = 0.9,
         random_share: float = 0.01,
-        gamma: float = 0.99,
+        gamma: float | None = None,
     ) -> None:
+        super().__init__(task)
+        task = self.task
+        gamma = first_given(gamma, task.gamma, _GAMMA)
         tiles = max(2, round(25 ** (1 / task.dim))) if tiles is None else tiles
         require_positive(tiles=tiles, tilings=tilings, step_size=step_size)
         require_shares(trace_decay=trace_decay, random_share=random_share, gamma=gamma)
-        self._task, self._tiles, self._gamma, self._random_share = task, float(tiles), gamma, random_share
+        self._tiles, self._gamma, self._random_share = float(tiles), gamma, random_share
         # Odd multiples keep the tilings from lining up along the diagonal.
         self._offsets = np.outer(np.arange(tilings), 2 * np.arange(task.dim) + 1) / tilings % 1
         self._weights = np.zeros((2**_TABLE_BITS, task.n_actions))
@@ -43,12 +48,12 @@ class CmacQLearning:
 
     def decide(self, state: ArrayLike) -> Decision:
         _, q_values = self._look_up(state)
-        action, rng = best_action(q_values, self._task.rng), self._task.rng
+        action, rng = best_action(q_values, self.task.rng), self.task.rng
         if rng.random() < self._random_share:
             action, self._steps = int(rng.integers(len(q_values))), 0  # the trace ends at a random action
         return Decision(action, q_values[action])
 
-    def update(
+    def _learn(
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
     ) -> None:
         self._ceiling.observe(reward, terminated)
@@ -64,23 +69,20 @@ class CmacQLearning:
 
     def _look_up(self, state: ArrayLike) -> tuple[Indices, Array]:
         return _look_up(
-            self._weights, self._offsets, self._tiles, self._task.scale(state), self._ceiling.value
+            self._weights, self._offsets, self._tiles, self.task.scale(state), self._ceiling.value
         )
 
 
-class RandomAgent:
-    def __init__(self, task: Task) -> None:
-        self._task = task
+class RandomAgent(ContinuousAgent):
+    def policy(self, state: ArrayLike) -> Array:
+        return np.full(self.task.n_actions, 1 / self.task.n_actions)
 
     def decide(self, state: ArrayLike) -> Decision:
-        return Decision(int(self._task.rng.random() * self._task.n_actions))
+        return Decision(int(self.task.rng.random() * self.task.n_actions))
 
-    def update(
+    def _learn(
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
     ) -> None:
-        pass
-
-    def end_episode(self) -> None:
         pass
 
 

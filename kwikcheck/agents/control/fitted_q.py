@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kwikcheck.agents.control import leaf_planes
-from kwikcheck.agents.control.play import Decision, best_action
-from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
+from kwikcheck.agents.control.base import ContinuousAgent, Decision, best_action
+from kwikcheck.agents.control.task import Array, Ceiling, Task, first_given, require_shares
+from kwikcheck.contracts import Spec
 from kwikcheck.errors import unknown
 from kwikcheck.learners.heuristic.regressor import Indices, Shape, require_positive
 from kwikcheck.learners.heuristic.tree import UncertaintyTree
@@ -15,6 +16,7 @@ from kwikcheck.planning.sweeps import maximise
 
 Exploration = Literal["epsilon-greedy", "boolean", "continuous"]
 
+_GAMMA = 0.99
 _ITERATIONS = 20  # at each refit, which starts from the last one's values
 _DECAY_STEPS, _FINAL_SHARE = 10_000, 0.1  # ε-greedy's schedule, from section 6.4
 
@@ -27,7 +29,7 @@ class _Batch(NamedTuple):
     terminated: NDArray[np.bool_]
 
 
-class FittedQ:
+class FittedQ(ContinuousAgent):
     """Q(·, a) is linear on each leaf of action a's uncertainty tree, whose Eq. 6.6 gives the knownness.
 
     "continuous" mixes in V_max by the unknown share, "boolean" rounds knownness at `threshold`, and
@@ -36,7 +38,7 @@ class FittedQ:
 
     def __init__(
         self,
-        task: Task,
+        task: Task | Spec,
         *,
         exploration: Exploration = "continuous",
         capacity: int = 50,
@@ -44,14 +46,17 @@ class FittedQ:
         c_t: float = 100.0,
         threshold: float = 0.999,
         random_share: float = 0.3,
-        gamma: float = 0.99,
+        gamma: float | None = None,
         replan_every: int = 200,
     ) -> None:
+        super().__init__(task)
+        task = self.task
+        gamma = first_given(gamma, task.gamma, _GAMMA)
         if exploration not in get_args(Exploration):
             raise unknown("exploration", exploration, get_args(Exploration))
         require_shares(threshold=threshold, random_share=random_share, gamma=gamma)
         require_positive(replan_every=replan_every)
-        self.task, self._exploration, self._threshold = task, exploration, threshold
+        self._exploration, self._threshold = exploration, threshold
         self._random_share = random_share if exploration == "epsilon-greedy" else 0.0
         self._gamma, self._replan_every, self._steps = gamma, replan_every, 0
         self._ceiling = Ceiling(task, gamma)
@@ -74,7 +79,7 @@ class FittedQ:
         errors = self._errors(point)[0]
         return Decision(action, q_values[action], errors[action], self._knownness(errors)[action])
 
-    def update(
+    def _learn(
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
     ) -> None:
         scale = self.task.scale
@@ -84,9 +89,6 @@ class FittedQ:
         # A refit costs time in proportion to all the samples, so in a long run they grow rarer.
         if len(self._fresh) >= max(self._replan_every, self._steps // 100):
             self._refit()
-
-    def end_episode(self) -> None:
-        pass
 
     def knownness(self, points: ArrayLike) -> Array:
         """ψ [point, action] at rows of points of the unit cube, as of the last refit."""

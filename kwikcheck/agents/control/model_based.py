@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kwikcheck.agents.control.play import Decision, best_action
-from kwikcheck.agents.control.task import Array, Ceiling, Task, require_shares
+from kwikcheck.agents.control.base import ContinuousAgent, Decision, best_action, best_actions
+from kwikcheck.agents.control.task import Array, Ceiling, Task, first_given, require_shares
 from kwikcheck.agents.optimism import knownness, printed_backup
 from kwikcheck.errors import UsageError
 from kwikcheck.learners.heuristic.regressor import Indices, Regressor, Shape, require_positive
@@ -17,6 +17,7 @@ from kwikcheck.runtime.jit import kernel
 MAX_PAIRS = 1_000_000  # a kernel model keeps about 300 bytes for each
 _TOLERANCE = 0.003  # of the range of values
 _MAX_ROUND_TRIPS = 10
+_GAMMA, _DELTA = 0.999, 0.1
 
 
 def model_shape(task: Task) -> Shape:
@@ -31,7 +32,7 @@ class _Forecast(NamedTuple):
     knownness: Array
 
 
-class ModelBasedAgent:
+class ModelBasedAgent(ContinuousAgent):
     """Plans on a grid with `model`, whose unknown share leads to a state worth V_max (Eq. 3.12).
 
     It acts by one step of lookahead from the real state. With `exploring` false it trusts every estimate.
@@ -44,11 +45,13 @@ class ModelBasedAgent:
         grid: Grid,
         known_below: float,
         *,
-        gamma: float = 0.999,
-        delta: float = 0.1,
+        gamma: float | None = None,
+        delta: float | None = None,
         replan_every: int = 50,
         exploring: bool = True,
     ) -> None:
+        super().__init__(task)
+        gamma, delta = first_given(gamma, task.gamma, _GAMMA), first_given(delta, task.delta, _DELTA)
         require_positive(replan_every=replan_every, delta=delta)
         require_shares(gamma=gamma, delta=delta, known_below=known_below)
         if grid.size * task.n_actions > MAX_PAIRS:
@@ -56,7 +59,7 @@ class ModelBasedAgent:
                 f"{grid.size:,} grid points × {task.n_actions} actions is past the limit of {MAX_PAIRS:,}. "
                 "Lower the resolution, or use FittedQ or CmacQLearning, which need no grid."
             )
-        self.task, self.model, self._gamma, self._delta = task, model, gamma, delta
+        self.model, self._gamma, self._delta = model, gamma, delta
         self._known_below = float(known_below) if exploring else np.finfo(float).max
         self._replan_every, self._steps = replan_every, 0
         self._planner = Replanner(grid, task.n_actions, gamma)
@@ -67,15 +70,23 @@ class ModelBasedAgent:
         self._planner.values[:] = self._planned_v_max = self._ceiling.value
 
     def decide(self, state: ArrayLike) -> Decision:
+        q_values, errors, psi = self._look_ahead(state)
+        action = best_action(q_values, self.task.rng)
+        return Decision(action, q_values[action], errors[action], psi[action])
+
+    def policy(self, state: ArrayLike) -> Array:
+        tied = best_actions(self._look_ahead(state)[0])
+        return np.bincount(tied, minlength=self.task.n_actions) / len(tied)
+
+    def _look_ahead(self, state: ArrayLike) -> tuple[Array, Array, Array]:
+        """Each action's Q-value, stated error and knownness."""
         point = self.task.scale(state)[None]
         means, errors = self.model.estimate(point, self._delta)
         successors, rewards, ending, psi = self._forecast(point, self._actions, means, errors)
         expected = self._planner.grid.interpolate(self._planner.values, successors)
-        q_values = _backup(rewards, ending, expected, psi, self._gamma, *self._optimism())
-        action = best_action(q_values, self.task.rng)
-        return Decision(action, q_values[action], errors[action], psi[action])
+        return _backup(rewards, ending, expected, psi, self._gamma, *self._optimism()), errors, psi
 
-    def update(
+    def _learn(
         self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
     ) -> None:
         point = self.task.scale(state)
@@ -87,9 +98,6 @@ class ModelBasedAgent:
         self._steps += 1
         if self._steps % self._replan_every == 0:
             self.replan()
-
-    def end_episode(self) -> None:
-        pass
 
     def replan(self, max_round_trips: int = _MAX_ROUND_TRIPS) -> None:
         pairs, means, errors = self._changes()

@@ -1,31 +1,29 @@
 """Run an agent in a Gymnasium environment, and keep a log of every step."""
 
+import math
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import Env
 from numpy.typing import ArrayLike, NDArray
 
+from kwikcheck.agents.control.base import ContinuousAgent, Decision
 from kwikcheck.agents.control.task import Array, Task
+from kwikcheck.agents.runner import Block, Ending, Player, Reading, offers
+from kwikcheck.contracts import Agent
 from kwikcheck.errors import UsageError
 from kwikcheck.prior import Prior
 
 EPISODE_LIMIT = 100_000  # steps; an environment that never ends an episode would otherwise hang
 
 
-class Decision(NamedTuple):
-    """An action, and what the agent believed of it. NaN stands for a quantity that it does not have."""
-
-    action: int
-    value: float = np.nan
-    epsilon: float = np.nan
-    knownness: float = np.nan
-
-
 class ControlAgent(Protocol):
+    """An agent written with `decide` and no `act`, which `play` adapts to `contracts.Agent`."""
+
     def decide(self, state: ArrayLike) -> Decision: ...
 
     def update(
@@ -56,7 +54,7 @@ class Run:
 
 
 def play(
-    make_agent: Callable[[Task], ControlAgent],
+    make_agent: Callable[[Task], Agent | ControlAgent],
     env: Env[Any, Any],
     *,
     episodes: int | None = None,
@@ -71,15 +69,25 @@ def play(
     if seed < 0:
         raise UsageError(f"seed must not be negative, as {seed} is.")
     task = Task.of(env, np.random.default_rng([seed, 1]), prior)
-    agent = make_agent(task)
-    log: list[tuple[Any, ...]] = []
-    episode = 0
-    while episode < (episodes or np.inf) and len(log) < (steps or np.inf):
-        start, _ = env.reset(seed=None if episode else seed)
-        steps_left = steps - len(log) if steps else None
-        log += [(episode, *step) for step in _episode(agent, env, start, steps_left)]
-        episode += 1
-    run = Run(agent, *map(np.array, zip(*log, strict=True)))
+    agent: Any = make_agent(task)
+    stepped = _Adapted(task, agent) if offers(agent, "decide") and not offers(agent, "act") else agent
+    world = _Episodes(env, seed, episodes, steps)
+    unused = np.random.default_rng(seed)  # an environment draws its own random numbers
+    player = Player(stepped, world, {"n_actions": task.n_actions}, unused, Reading(beliefs=True))
+    blocks = list(player.blocks(math.ceil(steps or sys.maxsize)))
+    if player.state is not None and offers(stepped, "end_episode"):  # the last episode was cut short
+        stepped.end_episode()
+    run = Run(
+        agent,
+        episode=np.array(world.episode_of_step),
+        state=_joined(blocks, "states"),
+        action=_joined(blocks, "actions"),
+        value=_joined(blocks, "values"),
+        epsilon=_joined(blocks, "epsilons"),
+        knownness=_joined(blocks, "knownness"),
+        reward=_joined(blocks, "rewards"),
+        terminated=np.array(world.terminated),
+    )
     if misfits := task.misfits(run.state):
         warnings.warn(
             f"Variables {misfits} often lay outside the observation space, or far out where it has no bound. "
@@ -89,36 +97,58 @@ def play(
     return run
 
 
-def _episode(
-    agent: ControlAgent, env: Env[Any, Any], start: Any, steps_left: int | None
-) -> list[tuple[Any, ...]]:
-    first_action = int(getattr(env.action_space, "start", 0))
-    state = np.array(start, dtype=float).ravel()
-    log: list[tuple[Any, ...]] = []
-    while len(log) != steps_left:
-        if steps_left is None and len(log) == EPISODE_LIMIT:
+def _joined(blocks: list[Block], column: str) -> Any:
+    if getattr(blocks[0], column) is None:
+        return np.full(sum(map(len, blocks)), np.nan)
+    return np.concatenate([getattr(block, column) for block in blocks])
+
+
+class _Episodes:
+    """An environment as the runner's `World`, until its episodes or steps run out."""
+
+    def __init__(self, env: Env[Any, Any], seed: int, episodes: int | None, steps: int | None) -> None:
+        self._env, self._seed, self._episodes, self._steps = env, seed, episodes, steps
+        self._first_action = int(getattr(env.action_space, "start", 0))
+        self._episode, self._length = -1, 0
+        self.episode_of_step: list[int] = []
+        self.terminated: list[bool] = []
+
+    def reset(self, draw: float) -> Array | None:
+        self._episode, self._length = self._episode + 1, 0
+        if self._episode >= (self._episodes or math.inf) or len(self.terminated) >= (self._steps or math.inf):
+            return None
+        start, _ = self._env.reset(seed=None if self._episode else self._seed)
+        return np.array(start, dtype=float).ravel()
+
+    def step(self, state: Array, action: int, move_draw: float, reward_draw: float) -> tuple[float, Any]:
+        self._length += 1
+        if self._steps is None and self._length > EPISODE_LIMIT:
             raise UsageError(
                 f"An episode has passed {EPISODE_LIMIT:,} steps. Give `steps`, or use a TimeLimit wrapper."
             )
-        decision = agent.decide(state)
-        observation, reward, terminated, truncated, _ = env.step(first_action + decision.action)
+        observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
         following, reward = np.array(observation, dtype=float).ravel(), float(reward)
-        if not np.isfinite(reward + following.dot(following)):
+        if not math.isfinite(reward + following.dot(following)):
             raise UsageError(
                 f"The environment gave reward {reward} and state {following}; both must be finite."
             )
-        agent.update(state, decision.action, reward, following, bool(terminated))
-        log.append((state, *decision, reward, bool(terminated)))
-        state = following
-        if terminated or truncated:
-            break
-    agent.end_episode()
-    return log
+        self.episode_of_step.append(self._episode)
+        self.terminated.append(bool(terminated))
+        return reward, Ending(following, bool(terminated)) if terminated or truncated else following
 
 
-def best_action(q_values: Array, rng: np.random.Generator) -> int:
-    """Ties are broken at random."""
-    values = q_values.tolist()  # for a handful of actions, lists are quicker than arrays
-    top = max(values)
-    tied = [action for action, value in enumerate(values) if value == top]
-    return tied[int(rng.random() * len(tied))]
+class _Adapted(ContinuousAgent):
+    def __init__(self, task: Task, agent: ControlAgent) -> None:
+        super().__init__(task)
+        self._agent = agent
+
+    def decide(self, state: ArrayLike) -> Decision:
+        return self._agent.decide(state)
+
+    def _learn(
+        self, state: ArrayLike, action: int, reward: float, next_state: ArrayLike, terminated: bool
+    ) -> None:
+        self._agent.update(state, action, reward, next_state, terminated)
+
+    def end_episode(self) -> None:
+        self._agent.end_episode()

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import Env, spaces
 from numpy.typing import ArrayLike, NDArray
 
+from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.prior import Prior
 
@@ -19,7 +20,13 @@ _SQUASHED_FLAT = 20.0  # everything this far out shares the last twentieth of th
 
 
 class Task:
-    """A box of states, numbered actions, a prior and the agent's own random numbers."""
+    """A box of states, numbered actions, a prior and the agent's own random numbers.
+
+    `gamma` and `delta` are what an agent uses unless it is given its own. A check sets them.
+    """
+
+    gamma: float | None = None
+    delta: float | None = None
 
     def __init__(
         self, low: ArrayLike, high: ArrayLike, n_actions: int, rng: np.random.Generator, prior: Prior
@@ -28,6 +35,7 @@ class Task:
         if len(low) > MAX_VARIABLES:
             raise UsageError(f"A state has {len(low):,} variables, and the limit is {MAX_VARIABLES}.")
         self.dim, self.n_actions, self.rng, self.prior = len(low), n_actions, rng, prior
+        self.low, self.high = low, high
         prior.check(self.dim)
         self.periodic = np.isin(np.arange(self.dim), prior.periodic)
         has_low, has_high = low > -_UNBOUNDED, high < _UNBOUNDED
@@ -97,6 +105,24 @@ class Task:
         badly = np.abs((states - self._low) / self._width - 0.5) > 0.51
         badly[:, self._unbounded] = np.abs(states[:, self._unbounded] - self._origins) > _SQUASHED_FLAT
         return [int(variable) for variable in np.flatnonzero(badly.mean(axis=0) > 0.1)]
+
+
+def as_task(told: Task | Spec) -> Task:
+    """The task that a check's `spec` describes. The reward and the termination are left to be learned."""
+    if isinstance(told, Task):
+        return told
+    if not hasattr(told, "low"):
+        raise UsageError(
+            "This agent needs continuous states, and cannot run in a finite world. "
+            "Use --family discounted --claim pac-mdp, with --set world=MountainCar or world=PuddleWorld."
+        )
+    task = Task(told.low, told.high, told.n_actions, told.rng, Prior(parents=getattr(told, "parents", None)))
+    task.gamma, task.delta = getattr(told, "gamma", None), getattr(told, "delta", None)
+    return task
+
+
+def first_given(*choices: float | None) -> float:
+    return next(choice for choice in choices if choice is not None)
 
 
 def require_shares(**settings: float) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Block, Reading, read_q_values
 from kwikcheck.checks.agent.measure import ROUNDING, Condition, Series, Total
-from kwikcheck.checks.agent.play import Block, Reading, read_q_values
 from kwikcheck.planning.exact import policy_iteration
 from kwikcheck.planning.mdp import MDP, Floats
 from kwikcheck.runtime.guard import breach

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Ending
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.continuous import corner_states
@@ -34,7 +35,7 @@ class GridTruth:
 
 @dataclass(frozen=True)
 class GriddedWorld:
-    """Rewards keep the world's own units. A step that ends an episode leads to None."""
+    """Rewards keep the world's own units. An episode ends only at the goal."""
 
     name: str
     horizon = None
@@ -42,14 +43,14 @@ class GriddedWorld:
     @property
     def told(self) -> dict[str, Any]:
         world = _world(self.name)
-        return {"dim": world.dim, "low": world.low, "high": world.high, "n_actions": world.n_actions}
+        return {name: getattr(world, name) for name in ("dim", "low", "high", "n_actions", "parents")}
 
     def reset(self, draw: float) -> Floats:
         return np.asarray(_world(self.name).start(1, _generator(draw))[0])
 
     def step(self, state: Floats, action: int, move_draw: float, reward_draw: float) -> tuple[float, Any]:
         following, rewards, ended = _world(self.name).simulate(state[None], [action], _generator(move_draw))
-        return float(rewards[0]), None if ended[0] else following[0]
+        return float(rewards[0]), Ending(following[0]) if ended[0] else following[0]
 
     def solve(self, gamma: float) -> GridTruth:
         return _solve(self.name, gamma)

@@ -6,8 +6,8 @@ that mean is eps below V* is surely a mistake.
 
 from typing import Any
 
+from kwikcheck.agents.runner import Block, Reading, offers
 from kwikcheck.checks.agent.measure import ROUNDING, Series, Total
-from kwikcheck.checks.agent.play import Block, Reading, offers
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.simulate import mean_gaps
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Player, Reading, offers, read_q_values
 from kwikcheck.checks.agent.claim import Problem
-from kwikcheck.checks.agent.play import Player, Reading, offers, read_q_values
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.exact import evaluate_policy

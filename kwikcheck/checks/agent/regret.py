@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Block, Reading, is_compiled, offers, read_q_values
 from kwikcheck.checks.agent.measure import ROUNDING, Series, Total
-from kwikcheck.checks.agent.play import Block, Reading, is_compiled, offers, read_q_values
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.exact import evaluate_episode
 from kwikcheck.planning.mdp import Floats

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Block, new_player, offers
 from kwikcheck.checks.agent import conditions, regret, sources
 from kwikcheck.checks.agent.claim import AgentClaim, Problem
 from kwikcheck.checks.agent.measure import Measure, Series
 from kwikcheck.checks.agent.mistakes import Mistakes
-from kwikcheck.checks.agent.play import Block, offers
 from kwikcheck.checks.agent.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
-from kwikcheck.checks.agent.simulate import block_sizes, new_player
 from kwikcheck.checks.target import Outcome
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
@@ -90,11 +89,9 @@ class Run:
 
     def blocks(self, seconds: float = math.inf) -> Iterator[tuple[Block, Series]]:
         """Play until the scenario's end, the claim's failure, or `seconds` have passed."""
-        deadline = monotonic() + seconds
-        for count in block_sizes(self.scenario.stop, self.player.horizon):
-            block = self.player.advance(count, deadline)
+        for block in self.player.blocks(self.scenario.stop, monotonic() + seconds):
             yield block, self.measure.add(block)
-            if self.measure.failed_at or len(block) < count or monotonic() > deadline:
+            if self.measure.failed_at:
                 return
 
     def finish(self, seconds: float = math.inf) -> Outcome:

@@ -1,19 +1,17 @@
 """One run of an agent in a finite world, logged in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from kwikcheck.agents.runner import Block, Reading, new_player, offers
 from kwikcheck.checks.agent import truth as truths
-from kwikcheck.checks.agent.play import Block, Player, Reading, is_compiled, offers
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import Floats, Integers
 from kwikcheck.worlds.finite.world import FiniteWorld
-
-_FIRST_BLOCK, _LARGEST_BLOCK = 32, 8192  # small at first, so that a run that fails early stops early
 
 
 @dataclass(frozen=True)
@@ -31,25 +29,6 @@ class Log:
     def total(self, name: str) -> Floats:
         """A quantity summed up to the end of each window: total("gap") estimates regret."""
         return np.asarray(np.cumsum(getattr(self, name) * np.diff(self.steps, prepend=0)))
-
-
-def new_player(
-    agent: Any, world: Any, told: dict[str, Any], rng: np.random.Generator, reading: Reading
-) -> Player:
-    if reading.hook is None and is_compiled(agent):
-        from kwikcheck.checks.agent.compiled import CompiledPlayer
-
-        return CompiledPlayer(agent, world, told, rng, reading)
-    return Player(agent, world, told, rng, reading)
-
-
-def block_sizes(steps: int, horizon: int) -> Iterator[int]:
-    """Lengths that add up to `steps`, in whole episodes."""
-    size, unit = _FIRST_BLOCK, horizon or 1
-    while steps > 0:
-        count = min(-(-size // unit) * unit, steps)
-        yield count
-        steps, size = steps - count, min(2 * size, _LARGEST_BLOCK)
 
 
 def mean_gaps(block: Block, gaps: Floats) -> Floats:
@@ -86,7 +65,8 @@ def simulate(
     agent = factory(Spec(**told, rng=own_rng), **params)
     ends = np.append(np.arange(window, steps, window), steps)
     sums = np.zeros((6, len(ends)))
-    for block in _logged_blocks(agent, world, told, world_rng):
+    reading = Reading(offers(agent, "q_values"), offers(agent, "policy"), beliefs=True)
+    for block in new_player(agent, world, told, world_rng, reading).blocks(steps):
         gaps = truth.gaps_at(block.stages, block.states)
         mistakes = mean_gaps(block, gaps) >= eps
         logged = (
@@ -102,26 +82,3 @@ def simulate(
         for row, column in zip(sums, logged, strict=True):
             row[first : first + len(cuts)] += np.nan if column is None else np.add.reduceat(column, cuts)
     return Log(ends, *(sums / np.diff(ends, prepend=0)))
-
-
-def _logged_blocks(
-    agent: Any, world: FiniteWorld, told: dict[str, Any], rng: np.random.Generator
-) -> Iterator[Block]:
-    """The compiled loop logs an agent's tables `epsilon` and `knownness` itself. Other agents need a hook."""
-    notes: list[tuple[float, float]] = []
-
-    def note(stage: int, state: int, action: int) -> None:
-        notes.append((agent.epsilon[state, action], agent.knownness[state, action]))
-
-    hook = (
-        note if hasattr(agent, "knownness") and hasattr(agent, "epsilon") and not is_compiled(agent) else None
-    )
-    player = new_player(
-        agent, world, told, rng, Reading(offers(agent, "q_values"), offers(agent, "policy"), hook)
-    )
-    for count in block_sizes(told["steps"], player.horizon):
-        block = player.advance(count)
-        if hook:
-            block.epsilons, block.knownness = np.transpose(notes)
-            notes.clear()
-        yield block

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kwikcheck.agents.runner import is_compiled
 from kwikcheck.checks.agent import scenario as scenarios
 from kwikcheck.checks.agent.claim import Problem
-from kwikcheck.checks.agent.play import is_compiled
 from kwikcheck.checks.agent.run import Run, staged, unrepeatable
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.budget import Meter

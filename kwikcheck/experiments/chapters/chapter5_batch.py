@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kwikcheck.agents.control.play import ControlAgent
 from kwikcheck.agents.control.task import Array, Task
+from kwikcheck.contracts import Agent
 from kwikcheck.experiments.design import Arm, Comparison, Experiment, Maps, Measure, Score, Sweep
 from kwikcheck.experiments.rivals import (
     CONTROL_DEPARTURES,
@@ -51,10 +51,10 @@ def _anywhere(env: ControlWorld, count: int, rng: np.random.Generator) -> Array:
     return rng.uniform(env.low, env.high, (count, env.dim))
 
 
-def _returns(agent: ControlAgent, env: ControlWorld, states: Array, rng: np.random.Generator) -> Array:
+def _returns(agent: Agent, env: ControlWorld, states: Array, rng: np.random.Generator) -> Array:
     totals, running = np.zeros(len(states)), np.arange(len(states))
     for _ in range(env.cap):
-        states, rewards, ended = env.simulate(states, [agent.decide(state).action for state in states], rng)
+        states, rewards, ended = env.simulate(states, [agent.act(state) for state in states], rng)
         totals[running] += rewards
         states, running = states[~ended], running[~ended]
         if not len(running):

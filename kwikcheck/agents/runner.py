@@ -1,14 +1,16 @@
-"""Running an agent through the public contract, a block of steps at a time."""
+"""The one loop that steps an agent through a world, a block at a time, and holds it to `contracts.Agent`."""
 
 import math
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from time import monotonic
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from kwikcheck.contracts import Agent
 from kwikcheck.planning.mdp import Floats, Integers
 from kwikcheck.runtime.guard import breach
 from kwikcheck.runtime.watchdog import watchdog
@@ -16,12 +18,24 @@ from kwikcheck.runtime.watchdog import watchdog
 Hook = Callable[[int, Any, int], None]  # the stage, state and action of a step, before the agent's update
 
 _POLICY_ROUNDING = 1e-5
+_FIRST_BLOCK, _LARGEST_BLOCK = 32, 8192  # small at first, so that a run that fails early stops early
+
+
+class Ending(NamedTuple):
+    """The state in which a world ends an episode: a terminal one, or else where its time ran out."""
+
+    state: Any
+    terminated: bool = True
 
 
 class World(Protocol):
-    def reset(self, draw: float) -> Any: ...
+    """Each draw is uniform on [0, 1)."""
 
-    def step(self, state: Any, action: int, move_draw: float, reward_draw: float) -> tuple[float, Any]: ...
+    def reset(self, draw: float) -> Any:
+        """The first state of an episode, or None if there are to be no more."""
+
+    def step(self, state: Any, action: int, move_draw: float, reward_draw: float) -> tuple[float, Any]:
+        """The reward, and the next state or an `Ending`."""
 
 
 @dataclass
@@ -53,6 +67,7 @@ class Reading:
     values: bool = False
     policy: bool = False
     hook: Hook | None = None
+    beliefs: bool = False  # the value, epsilon and knownness of the action, if the agent states them
 
 
 def offers(agent: Any, method: str) -> bool:
@@ -86,6 +101,35 @@ def read_q_values(agent: Any, told: dict[str, Any]) -> Any:
     return table
 
 
+def _belief_reader(agent: Any) -> Callable[[Any, int], tuple[float, float, float]] | None:
+    """In a finite world, an agent may keep (S, A) tables `epsilon` and `knownness` instead."""
+    if offers(agent, "last_belief"):
+        return lambda state, action: agent.last_belief()
+    if all(np.ndim(getattr(agent, name, ())) == 2 for name in ("epsilon", "knownness")):
+        return lambda state, action: (np.nan, agent.epsilon[state, action], agent.knownness[state, action])
+    return None
+
+
+def block_sizes(steps: int, horizon: int) -> Iterator[int]:
+    """Lengths that add up to `steps`, in whole episodes."""
+    size, unit = _FIRST_BLOCK, horizon or 1
+    while steps > 0:
+        count = min(-(-size // unit) * unit, steps)
+        yield count
+        steps, size = steps - count, min(2 * size, _LARGEST_BLOCK)
+
+
+def new_player(
+    agent: Agent, world: World, told: dict[str, Any], rng: np.random.Generator, reading: Reading
+) -> "Player":
+    """The compiled player where it would give the same run, and else the plain one."""
+    if reading.hook is None and is_compiled(agent):
+        from kwikcheck.agents.finite.compiled import CompiledPlayer
+
+        return CompiledPlayer(agent, world, told, rng, reading)
+    return Player(agent, world, told, rng, reading)
+
+
 class Player:
     """An agent in a world. Each step takes three uniform draws: its move, its reward and any reset."""
 
@@ -96,15 +140,23 @@ class Player:
         self.horizon: int = told.get("horizon", 0)
         self.state, self.done = world.reset(rng.random()), 0
 
+    def blocks(self, steps: int, deadline: float = math.inf) -> Iterator[Block]:
+        """The next `steps` steps, or fewer if the clock passes `deadline` or the episodes run out."""
+        for count in block_sizes(steps, self.horizon):
+            yield self.advance(count, deadline)
+            if self.state is None or monotonic() > deadline:
+                return
+
     def advance(self, count: int, deadline: float = math.inf) -> Block:
-        """The next `count` steps, or fewer if the clock passes `deadline`."""
+        """The next `count` steps, or fewer for the reasons that `blocks` gives."""
         agent, hook, n_actions, horizon = self.agent, self.reading.hook, self.told["n_actions"], self.horizon
         act, update, move, beat = agent.act, agent.update, self.world.step, watchdog.beat
         end_episode = agent.end_episode if offers(agent, "end_episode") else None
+        read_belief = _belief_reader(agent) if self.reading.beliefs else None
         chances = np.empty((count, n_actions)) if self.reading.policy else None
         rows = np.empty((count, n_actions)) if self.reading.values else None
         state, stage, step = self.state, self.done % (horizon or 1), self.done
-        states, actions, rewards = [], [], []
+        states, actions, rewards, beliefs = [], [], [], []
         for place, (move_draw, reward_draw, reset_draw) in enumerate(self.rng.random((count, 3)).tolist()):
             step += 1
             now = beat(step)
@@ -116,25 +168,33 @@ class Player:
             if rows is not None:  # after `act`, in which an agent may plan
                 table = read_q_values(agent, self.told)
                 rows[place] = table[state] if table.ndim == 2 else table[stage, state]
+            if read_belief:
+                beliefs.append(read_belief(state, action))
             if hook:
                 hook(stage, state, action)
             reward, following = move(state, action, move_draw, reward_draw)
             states.append(state)
             actions.append(action)
             rewards.append(reward)
-            update(state, action, reward, following)
+            if ended := type(following) is Ending:
+                self._update_at_end(state, action, reward, following)
+            else:
+                update(state, action, reward, following)
             state, stage = following, stage + 1 if horizon else 0
-            if (horizon and stage == horizon) or state is None:
+            if ended or (horizon and stage == horizon):
                 if end_episode:
                     end_episode()
                 state, stage = self.world.reset(reset_draw), 0
-            if now > deadline:
+            if now > deadline or state is None:
                 break
         block = Block(
             self.done, self.stages(len(actions)), np.array(states), np.array(actions), np.array(rewards)
         )
         self.state, self.done = state, step
-        block.values = None if rows is None else self._checked_values(block, rows[: len(block)])
+        if beliefs:
+            block.values, block.epsilons, block.knownness = np.array(beliefs, dtype=float).T
+        if rows is not None:
+            block.values = self._checked_values(block, rows[: len(block)])
         block.chances = None if chances is None else self._checked_policy(block, chances[: len(block)])
         return block
 
@@ -142,6 +202,12 @@ class Player:
         if not self.horizon:
             return np.zeros(count, dtype=np.int64)
         return np.arange(self.done, self.done + count) % self.horizon
+
+    def _update_at_end(self, state: Any, action: int, reward: float, ending: Ending) -> None:
+        if ending.terminated and offers(self.agent, "update_terminal"):
+            self.agent.update_terminal(state, action, reward, ending.state)
+        else:
+            self.agent.update(state, action, reward, None if ending.terminated else ending.state)
 
     def _checked_action(self, action: Any) -> int:
         try:

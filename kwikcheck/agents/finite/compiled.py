@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.agents.finite.table import GREEDY, Choice, greedy, learn, pick, weigh
-from kwikcheck.checks.agent.play import Block, Player
+from kwikcheck.agents.runner import Block, Player
 from kwikcheck.planning.mdp import Floats, Integers, Rows
 from kwikcheck.runtime.jit import borrowing_kernel
 from kwikcheck.runtime.watchdog import watchdog
