@@ -31,7 +31,8 @@ def ours(log: str, unit: str) -> Measurement:
         file = Path(folder) / f"log.{suffix}"
         duckdb.sql(
             f"COPY (SELECT i // {steps} AS run, i % {steps} + 1 AS step, (hash(i) % 1000000) / 1e6 AS error, "
-            f"{1 - rate}::DOUBLE AS epsilon, 0.05::DOUBLE AS delta FROM range({ROWS}) t(i)) TO '{file}'"
+            f"{0.999999 - rate:.6f}::DOUBLE AS epsilon, 0.05::DOUBLE AS delta "
+            f"FROM range({ROWS}) t(i)) TO '{file}'"
         )
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, "-m", "kwikcheck", "check-log", file])

@@ -2,13 +2,17 @@
 
 import os
 import shlex
+from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from kwikcheck.checks.log import pictures, wording
+from kwikcheck.checks.log.copies import find_copies
+from kwikcheck.checks.log.rounding import Precision
 from kwikcheck.checks.log.rows import Floats, Log, read_log
-from kwikcheck.checks.log.trial import Trial
+from kwikcheck.checks.log.trial import Standard, Trial
 from kwikcheck.contracts import Scope
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.base import Verdict
@@ -19,31 +23,54 @@ SMALLEST_DELTA = 1e-100
 
 
 def check_log(
-    path: str | os.PathLike[str], *, scope: str = "step", delta: float | None = None, alpha: float = 1e-6
+    path: str | os.PathLike[str],
+    *,
+    scope: str = "step",
+    delta: float | None = None,
+    alpha: float = 1e-6,
+    confidence: float = 0.95,
+    exact: bool = False,
+    independent: bool = False,
 ) -> LogResult:
     """Test the claim in a table of independent runs: CSV, TSV, JSON Lines or Parquet.
 
     Its columns are run, step, epsilon, either error or both estimate and observed, and optionally delta.
-    A true claim is refuted with chance at most `alpha`.
+    A true claim is refuted with chance at most `alpha`. Each end of the reported rate holds with
+    `confidence`. `exact` says that no number was rounded, and `independent` that equal runs are not copies.
     """
     reading = _scope(scope)
-    for name, value in (("delta", delta), ("alpha", alpha)):
+    for name, value in (("delta", delta), ("alpha", alpha), ("confidence", confidence)):
         if value is not None and not 0 < value < 1:
             raise UsageError(f"{name} must lie between 0 and 1, not {value}.")
-    log = read_log(path)
+    log = read_log(path, exact)
     deltas = _row_deltas(log, reading, delta)
-    by_step = Trial.of_steps(log, deltas, alpha)
-    trial = by_step if reading == "step" else Trial.of_runs(log, _run_deltas(log, deltas), alpha)
+    is_rounded = delta is None and not exact
+    standard = Standard(alpha, confidence, Precision.of(deltas) if is_rounded else Precision())
+    copies = None if independent else find_copies(log)
+
+    def judge(log: Log, scope: Scope) -> Trial:
+        if scope == "step":
+            return Trial.of_steps(log, deltas, standard).allowing_for(copies)
+        return Trial.of_runs(log, _run_deltas(log, deltas), standard).allowing_for(copies)
+
+    trial, remark = judge(log, reading), ""
+    if trial.finding == "rounding":  # an error that equals its ε passes it in half of the rounded rows
+        lenient_log = replace(log, miss=log.clear)
+        if (lenient := judge(lenient_log, reading)).finding == "survived":
+            log, trial, remark = lenient_log, lenient, wording.last_digits(log)
     one_delta = float(deltas[0]) if deltas.min() == deltas.max() else None
     where = wording.scored(log, trial, reading)
-    summary = wording.summary(trial, reading, where) + (wording.COPIES if log.runs_are_copies else "")
-    readings = [_step_reading(log, by_step)] if (reading, trial.finding) == ("run", "refuted") else []
+    summary = wording.summary(log, trial, reading, where) + remark
+    run_scope_fell = (reading, trial.finding) == ("run", "refuted")
+    readings = [_step_reading(log, judge(log, "step"))] if run_scope_fell else []
     ratios = pictures.usage(log)
     flags = ["--scope", reading, "--alpha", repr(alpha), *(["--delta", repr(delta)] if delta else [])]
+    flags += ["--confidence", repr(confidence), *["--exact"] * exact, *["--independent"] * independent]
+    shown = _shown(log.path)
     return LogResult(
         verdict=_verdict(trial),
         summary=summary,
-        file=str(path),
+        file=shown,
         measured=log.measured,
         scope=reading,
         delta=one_delta,
@@ -59,10 +86,16 @@ def check_log(
         readings=readings,
         profile=pictures.profile(log, deltas),
         trace=pictures.trace(log, ratios),
-        not_tested=wording.not_tested(log),
+        not_tested=wording.not_tested(log, trial),
         alpha=alpha,
-        command=shlex.join(["kwikcheck", "check-log", str(path), *flags]),
+        command=shlex.join(["kwikcheck", "check-log", shown, *flags]),
     )
+
+
+def _shown(path: Path) -> str:
+    """Results are shared, so they name no folder above the current one."""
+    whole = Path(os.path.abspath(path))
+    return whole.relative_to(Path.cwd()).as_posix() if whole.is_relative_to(Path.cwd()) else whole.name
 
 
 def _scope(text: str) -> Scope:
@@ -80,7 +113,7 @@ def _verdict(trial: Trial) -> Verdict:
 
 def _step_reading(log: Log, trial: Trial) -> Reading:
     """It is tested only once the stronger claim has fallen, so it needs no alpha of its own."""
-    summary = wording.summary(trial, "step", wording.scored(log, trial, "step"))
+    summary = wording.summary(log, trial, "step", wording.scored(log, trial, "step"))
     return Reading(scope="step", inputs="logged", verdict=_verdict(trial), summary=summary)
 
 

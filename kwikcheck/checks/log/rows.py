@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kwikcheck.checks.log.misses import find_misses
 from kwikcheck.errors import UsageError
 from kwikcheck.runtime.tables import Table, is_number, read_table
 
@@ -23,8 +23,6 @@ _COLUMNS: dict[Measured, tuple[str, ...]] = {
     "coverage": ("run", "step", "epsilon", "estimate", "observed"),
 }
 _COLUMNS_A_PASS = 4  # a column takes twice its memory while it is read
-# An error must pass epsilon by more than this. Logs may come from single-precision arithmetic.
-_RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-6, 1e-12
 _AS_GOOD_AS_INFINITE = 1e30  # JSON has no infinity, so programs write their largest float
 
 
@@ -39,6 +37,10 @@ class Log:
     step: Ranks
     error: Floats
     epsilon: Floats
+    stated: Flags  # these four are described in misses.py
+    miss: Flags
+    clear: Flags
+    sure: Flags
     delta: Floats | None
     runs: NDArray[Any]  # for each rank, its number as a float, or the code of its text as an integer
     steps: NDArray[Any]
@@ -56,16 +58,6 @@ class Log:
         """None if the steps are labelled with text, and so have no order."""
         return self.steps if self.steps.dtype.kind == "f" else None
 
-    @cached_property
-    def miss(self) -> Flags:
-        return self.error > self.epsilon * (1 + _RELATIVE_ROUNDING) + _ABSOLUTE_ROUNDING
-
-    @property
-    def runs_are_copies(self) -> bool:
-        if self.n_runs < 2 or len(self.run) < self.n_runs * self.n_steps:
-            return False
-        return bool((self.error[:: self.n_runs] == self.error.reshape(-1, self.n_runs).T).all())
-
     def label(self, column: Literal["run", "step"], rank: int) -> str:
         labels, ranks = (self.runs, self.run) if column == "run" else (self.steps, self.step)
         if labels.dtype.kind == "f":
@@ -73,21 +65,28 @@ class Log:
         return _cell(self.path, self.row[ranks == rank].min(), column)
 
 
-def read_log(path: str | os.PathLike[str]) -> Log:
+def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     """The table is closed once read, and each column dropped once used: a log may have millions of rows."""
     file = Path(path)
     measured, columns = _read(read_table(file))
     columns["epsilon"][columns["epsilon"] >= _AS_GOOD_AS_INFINITE] = np.inf
     _validate(file, columns)
     if measured == "coverage":
-        columns["error"] = _distance(columns.pop("estimate"), columns.pop("observed"))
+        sources = [columns.pop("estimate"), columns.pop("observed")]
+        columns["error"] = np.abs(sources[0] - sources[1])
+    else:
+        sources = [columns["error"]]
+    misses = find_misses(columns["error"], columns["epsilon"], sources, exact)
+    del sources
     np.nan_to_num(columns["error"], copy=False, posinf=np.inf)  # abstentions
     run, runs = _ranks(columns.pop("run"))
     step, steps = _ranks(columns.pop("step"))
     row = _order(file, step.astype(np.int64) * len(runs) + run)
     error, epsilon = columns.pop("error")[row], columns.pop("epsilon")[row]
     delta = columns.pop("delta")[row] if "delta" in columns else None
-    return Log(file, measured, row, run[row], step[row], error, epsilon, delta, runs, steps)
+    stated, miss, clear, sure = (flags[row] for flags in misses)
+    run, step = run[row], step[row]
+    return Log(file, measured, row, run, step, error, epsilon, stated, miss, clear, sure, delta, runs, steps)
 
 
 def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
@@ -179,10 +178,3 @@ def _validate(file: Path, columns: dict[str, Floats]) -> None:
         if name in columns and not (valid := is_valid(columns[name])).all():
             row = int(valid.argmin())
             raise UsageError(f"{file}: data row {row + 1} has {name} {_cell(file, row, name)!r}; {need}.")
-
-
-def _distance(estimate: Floats, observed: Floats) -> Floats:
-    """Less what subtracting two large numbers can add by rounding. It overwrites both arrays."""
-    np.abs(np.subtract(estimate, observed, out=estimate), out=estimate)
-    estimate -= np.multiply(np.abs(observed, out=observed), 2 * np.finfo(float).eps, out=observed)
-    return np.maximum(estimate, 0, out=estimate)

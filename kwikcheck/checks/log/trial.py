@@ -1,22 +1,42 @@
 """One reading of a log's claim, from its misses to its verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
 import numpy as np
+from scipy.special import betaincinv
 
 from kwikcheck.checks import betting
+from kwikcheck.checks.log.copies import Copies
+from kwikcheck.checks.log.rounding import Precision
 from kwikcheck.checks.log.rows import Flags, Floats, Log, Ranks
 from kwikcheck.checks.log.wagers import Scores, Wager, rows_at, share_of_all, wagers, window_share
 from kwikcheck.results.check import Rate
 
-Finding = Literal["refuted", "too few runs", "nothing stated", "suspect", "suspect where logged", "survived"]
+Finding = Literal[
+    "refuted",
+    "too few runs",
+    "nothing stated",
+    "suspect",
+    "suspect where logged",
+    "rounding",
+    "copies",
+    "survived",
+]
 
 _SUSPECT = math.log(20)  # wealth that a true claim reaches one time in twenty at most
-_INTERVAL_ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a trial is judged by."""
+
+    alpha: float
+    confidence: float = 0.95  # of each end of the reported rate
+    delta_precision: Precision = field(default_factory=Precision)
 
 
 @dataclass(frozen=True)
@@ -25,26 +45,50 @@ class Trial:
 
     run: Ranks
     step: Ranks
+    stated: Flags  # whether a miss could have shown
     miss: Flags
-    stated: Flags  # whether a finite epsilon was stated
+    sure: Flags  # only these misses are evidence against the claim
     delta: Floats
     n_runs: int
     n_steps: int
     ordered: bool
-    alpha: float
+    standard: Standard
+    undecided_by_copies: bool = False
 
     @classmethod
-    def of_steps(cls, log: Log, delta: Floats, alpha: float) -> "Trial":
-        stated, ordered = np.isfinite(log.epsilon), log.step_numbers is not None
-        return cls(log.run, log.step, log.miss, stated, delta, log.n_runs, log.n_steps, ordered, alpha)
+    def of_steps(cls, log: Log, delta: Floats, standard: Standard) -> "Trial":
+        flags, ordered = (log.stated, log.miss, log.sure), log.step_numbers is not None
+        return cls(log.run, log.step, *flags, delta, log.n_runs, log.n_steps, ordered, standard)
 
     @classmethod
-    def of_runs(cls, log: Log, delta: Floats, alpha: float) -> "Trial":
-        miss, stated = np.zeros((2, log.n_runs), bool)
-        miss[log.run[log.miss]] = True
-        stated[log.run[np.isfinite(log.epsilon)]] = True
+    def of_runs(cls, log: Log, delta: Floats, standard: Standard) -> "Trial":
+        stated, miss, sure = np.zeros((3, log.n_runs), bool)
+        for of_run, of_row in ((stated, log.stated), (miss, log.miss), (sure, log.sure)):
+            of_run[log.run[of_row]] = True
         run = np.arange(log.n_runs, dtype=np.int32)
-        return cls(run, np.zeros_like(run), miss, stated, delta, log.n_runs, 1, True, alpha)
+        return cls(run, np.zeros_like(run), stated, miss, sure, delta, log.n_runs, 1, True, standard)
+
+    def allowing_for(self, copies: Copies | None) -> "Trial":
+        """The trial that decides, when some runs equal others.
+
+        Dropping equal runs is no test by itself: where they are equal by chance, it drops the common good
+        runs and keeps the rare bad ones. So a refutation must hold both with them and without them.
+        """
+        if copies is None:
+            return self
+        once = self._among(copies.originals)
+        undecided = replace(once, undecided_by_copies=True)
+        if self.finding == once.finding == "refuted":
+            return once if copies.evident else self
+        if self.finding in ("refuted", "suspect"):
+            return undecided
+        if self.finding == "survived" and copies.evident and once.log_wealth < _SUSPECT:
+            return once if once.finding == "survived" else undecided
+        return self
+
+    @property
+    def alpha(self) -> float:
+        return self.standard.alpha
 
     @property
     def is_ragged(self) -> bool:
@@ -52,26 +96,34 @@ class Trial:
 
     @cached_property
     def finding(self) -> Finding:
+        if self.undecided_by_copies:
+            return "copies"
         if self.log_wealth >= -math.log(self.alpha):
             return "refuted"
+        if self.log_wealth >= _SUSPECT and self.n_runs >= self._runs_to_refute:
+            return "suspect"
         if self.n_runs < self.fewest_runs:
             return "too few runs"
-        if self.log_wealth >= _SUSPECT:
-            return "suspect"
+        if self._reaches(self._scores(self.miss), _SUSPECT):
+            return "rounding"
         if self.is_ragged and self._reaches(self._scores_where_logged(), _SUSPECT):
             return "suspect where logged"
-        could_fail = self._reaches(self._scores(self.stated), -math.log(self.alpha))
-        return "survived" if could_fail else "nothing stated"
+        stating = np.count_nonzero(np.bincount(self.run[self.stated]))
+        if stating < self._runs_to_see or not self._reaches(self._scores(self.stated), -math.log(self.alpha)):
+            return "nothing stated"
+        return "survived"
 
     @cached_property
     def log_wealth(self) -> float:
         return float(np.logaddexp.reduce([wager.log_wealth for wager in self._wagers]))
 
     @cached_property
+    def typical_delta(self) -> float:
+        return float(np.median(self.delta))
+
+    @property
     def fewest_runs(self) -> int:
-        """How many runs refute a learner that always misses."""
-        typical_delta = min(len(self.delta) / float(np.sum(1 / self.delta)), float(self.delta.max()))
-        return betting.runs_needed(typical_delta, self.alpha * share_of_all(self.n_steps))
+        return max(self._runs_to_refute, self._runs_to_see)
 
     @property
     def runs_needed(self) -> int | None:
@@ -80,7 +132,8 @@ class Trial:
             return max(
                 self.n_runs + 1, math.ceil(self.n_runs * -math.log(self.alpha * best.share) / best.log_growth)
             )
-        return self.fewest_runs if self.finding == "too few runs" else None
+        is_short = self.finding in ("too few runs", "copies") and self.n_runs < self.fewest_runs
+        return self.fewest_runs if is_short else None
 
     @cached_property
     def worst(self) -> Wager:
@@ -93,23 +146,59 @@ class Trial:
 
     @cached_property
     def rate(self) -> Rate:
-        """The share of `worst`'s steps that miss. Its lower end pays for their being chosen."""
+        """The share of `worst`'s steps that miss. Its lower end pays for their choice, and for rounding."""
         steps, runs, share, _ = self.worst
         rows = rows_at(self.step, steps)
-        shares = np.bincount(self.run[rows][self.miss[rows]], minlength=self.n_runs)[runs] / len(steps)
-        deltas = self.delta[rows]
+        shares, sure_shares = (
+            np.bincount(self.run[rows][missed[rows]], minlength=self.n_runs)[runs] / len(steps)
+            for missed in (self.miss, self.sure)
+        )
+        deltas, risk = self.delta[rows], 1 - self.standard.confidence
+        lower_bound = _clopper_pearson if len(steps) == 1 else betting.lower_bound
         return Rate(
             allowed=float(np.clip(deltas.mean(), deltas.min(), deltas.max())),
             estimate=float(shares.mean()),
-            lower=betting.lower_bound(shares, _INTERVAL_ALPHA * share),
-            upper=betting.upper_bound(shares, _INTERVAL_ALPHA),
+            lower=lower_bound(sure_shares, risk * share),
+            upper=1 - lower_bound(1 - shares, risk),
+            confidence=self.standard.confidence,
             runs=len(shares),
             failures=int(np.count_nonzero(shares)),
         )
 
     @cached_property
+    def _runs_to_refute(self) -> int:
+        """How many runs refute a learner that always misses."""
+        harmonic_mean = min(len(self.delta) / float(np.sum(1 / self.delta)), float(self.delta.max()))
+        highest = float(self.standard.delta_precision.ceiling(np.array([harmonic_mean]))[0])
+        delta = highest if highest < 1 else harmonic_mean
+        return betting.runs_needed(delta, self.alpha * share_of_all(self.n_steps))
+
+    @property
+    def _runs_to_see(self) -> int:
+        """Among 1/δ runs a tight claim fails once on average, and a rate of 3δ shows with chance 95%."""
+        return math.ceil(round(1 / self.typical_delta, 6))
+
+    @cached_property
     def _wagers(self) -> list[Wager]:
-        return list(wagers(self._scores(self.miss), self.ordered))
+        scores = self._scores(self.sure)
+        distinct = np.unique(scores.score)
+        lowest = 1 / self.standard.delta_precision.ceiling(1 / distinct)  # δ may have been rounded down
+        np.take(lowest, np.searchsorted(distinct, scores.score), out=scores.score)
+        return list(wagers(scores, self.ordered))
+
+    def _among(self, runs: Flags) -> "Trial":
+        rows = runs[self.run]
+        ranks = np.cumsum(runs, dtype=np.int32) - 1
+        return replace(
+            self,
+            run=ranks[self.run[rows]],
+            step=self.step[rows],
+            stated=self.stated[rows],
+            miss=self.miss[rows],
+            sure=self.sure[rows],
+            delta=self.delta[rows],
+            n_runs=int(runs.sum()),
+        )
 
     def _scores(self, missed: Flags, scale: Floats | float = 1.0) -> Scores:
         score = self.delta[missed]
@@ -123,3 +212,9 @@ class Trial:
     def _reaches(self, scores: Scores, log_wealth: float) -> bool:
         won = (wager.log_wealth for wager in wagers(scores, self.ordered))
         return any(total >= log_wealth for total in accumulate(won, np.logaddexp))
+
+
+def _clopper_pearson(outcomes: Floats, risk: float) -> float:
+    """The exact lower bound on the mean of a fixed number of 0/1 outcomes (Clopper and Pearson 1934)."""
+    ones = int(np.count_nonzero(outcomes))
+    return float(betaincinv(ones, len(outcomes) - ones + 1, risk)) if ones else 0.0

@@ -12,8 +12,6 @@ _MISS = {
     ),
 }
 
-COPIES = " But all runs have the same errors: if they shared a seed, they are one run and decide nothing."
-
 
 def claim(log: Log, scope: Scope, delta: float | None) -> str:
     when = (
@@ -46,22 +44,48 @@ def scored(log: Log, trial: Trial, scope: Scope) -> str:
     return f"{len(steps):,} steps picked on half of the runs, such as step {first}"
 
 
-def summary(trial: Trial, scope: Scope, where: str) -> str:
+def summary(log: Log, trial: Trial, scope: Scope, where: str) -> str:
+    finding = _finding(trial, scope, where)
+    copies = log.n_runs - trial.n_runs
+    return (
+        f"{copies:,} of the {_runs(log.n_runs)} repeat another and are left out. {finding}"
+        if copies
+        else finding
+    )
+
+
+def _finding(trial: Trial, scope: Scope, where: str) -> str:
     rate = trial.rate
     if scope == "run":
         seen = f"{rate.failures:,} of {_runs(rate.runs)} had a miss"
     else:
         seen = f"at {where} the share of misses over {_runs(rate.runs)} is {_percent(rate.estimate)}"
     seen += f", where {_percent(rate.allowed)} is allowed"
+    confidence = f"{100 * rate.confidence:.10g}% confidence"
     match trial.finding:
         case "refuted" if rate.estimate <= rate.allowed:
             return f"The log refutes the claim: {seen} on average, but the misses are where δ is small."
         case "refuted":
-            return f"The log refutes the claim: {seen}. The true rate is at least {_percent(rate.lower)}."
+            return (
+                f"The log refutes the claim: {seen}. "
+                f"The true rate is at least {_percent(rate.lower)}, with {confidence}."
+            )
         case "too few runs":
             return (
                 f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes "
-                f"{trial.runs_needed:,} independent runs to refute even a learner that always misses."
+                f"{trial.runs_needed:,} independent runs to see failures as rare as "
+                f"δ = {trial.typical_delta:.3g} and to refute a learner that has too many."
+            )
+        case "copies":
+            needed = f", of the {trial.runs_needed:,} that it takes" if trial.runs_needed else ""
+            return (
+                f"That leaves {_runs(trial.n_runs)}{needed}, and the claim undecided: runs that shared a "
+                "seed are one run. If their seeds differ and they are equal by chance, pass --independent."
+            )
+        case "rounding":
+            return (
+                "As written the log misses too often, but the rounding of its numbers could explain that. "
+                "Write them with more digits, or pass --exact if they are not rounded."
             )
         case "suspect":
             return (
@@ -76,18 +100,24 @@ def summary(trial: Trial, scope: Scope, where: str) -> str:
         case "nothing stated":
             return (
                 "This log could not have refuted the claim: too few runs state a finite ε at the same steps. "
-                "Log more runs, or longer ones, with the steps numbered within each run."
+                "Log more runs, or longer ones, with the steps numbered within each run, and with digits "
+                "enough to show an error of the size of ε."
             )
         case "survived":
             worst = "" if scope == "run" else " No step has more misses."
             rate_of = "The rate of logged misses" if trial.is_ragged else "The true rate"
             return (
                 f"The log does not refute the claim: {seen}.{worst} "
-                f"{rate_of} is at most {_percent(rate.upper)}, with {rate.confidence:.0%} confidence."
+                f"{rate_of} is at most {_percent(rate.upper)}, with {confidence}."
             )
 
 
-def not_tested(log: Log) -> list[str]:
+def last_digits(log: Log) -> str:
+    count = int(log.miss.sum() - log.clear.sum())
+    return f" That leaves out {count:,} errors that pass ε only in the last digit written, and by under 1%."
+
+
+def not_tested(log: Log, trial: Trial) -> list[str]:
     notes = [
         "Worlds and inputs other than the logged ones: nothing was searched.",
         "That the runs are independent, and that no run, step or δ was chosen for how it turned out.",
@@ -96,6 +126,14 @@ def not_tested(log: Log) -> list[str]:
         notes.append("The distance between the estimate and the true mean, which the log does not hold.")
     if lacking := log.n_runs * log.n_steps - len(log.run):
         notes.append(f"{lacking:,} steps that some runs have and others lack. They count as no miss.")
+    if doubtful := int(log.miss.sum() - log.sure.sum()):
+        notes.append(
+            f"{doubtful:,} misses that rounding could explain. They are no evidence against the claim."
+        )
+    if trial.finding == "survived" and (smallest := trial.delta.min()) * trial.n_runs < 1 - 1e-6:
+        notes.append(
+            f"Failures as rare as the smallest δ, {smallest:.3g}, which these runs are too few to see."
+        )
     return notes
 
 

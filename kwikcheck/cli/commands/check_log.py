@@ -15,6 +15,13 @@ def command(
         float | None, typer.Option(help="The chance claimed. Default: the delta column.")
     ] = None,
     alpha: options.Alpha = 1e-6,
+    confidence: Annotated[
+        float, typer.Option(help="The confidence of each end of the reported rate.")
+    ] = 0.95,
+    exact: Annotated[bool, typer.Option("--exact", help="No number in the log was rounded.")] = False,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Equal runs are equal by chance, and not copies.")
+    ] = False,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
@@ -26,4 +33,13 @@ def command(
     from kwikcheck.checks.log.api import check_log
 
     options.check_destinations(json, report)
-    options.finish(check_log(file, scope=scope, delta=delta, alpha=alpha), json, report)
+    result = check_log(
+        file,
+        scope=scope,
+        delta=delta,
+        alpha=alpha,
+        confidence=confidence,
+        exact=exact,
+        independent=independent,
+    )
+    options.finish(result, json, report)

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from typer.testing import CliRunner
 
 import kwikcheck
-from kwikcheck.checks.log.trial import Trial
+from kwikcheck.checks.log.trial import Standard, Trial
 from kwikcheck.checks.log.wagers import Scores, wagers
 from kwikcheck.cli.app import app
 from kwikcheck.errors import UsageError
@@ -41,7 +41,8 @@ def trial(miss, delta, alpha, logged=True):
     deltas = np.broadcast_to(delta, miss.shape)[run, step]
     stated = np.ones(len(run), bool)
     ranks = run.astype(np.int32), step.astype(np.int32)
-    return Trial(*ranks, miss[run, step], stated, deltas, len(miss), int(step.max()) + 1, True, alpha)
+    flags = stated, miss[run, step], miss[run, step]
+    return Trial(*ranks, *flags, deltas, len(miss), int(step.max()) + 1, True, Standard(alpha))
 
 
 def test_fixed_n_width_holds_at_each_step_but_not_for_whole_runs(tmp_path):
@@ -123,7 +124,7 @@ def test_too_few_runs_name_a_number_that_is_enough(write, scope):
     few = kwikcheck.check_log(write(csv_of(np.zeros((2, 500)))), scope=scope, delta=0.05)
     assert few.verdict == "inconclusive"
     assert f"{few.runs_needed} independent runs" in few.summary
-    enough = write(csv_of(np.ones((few.runs_needed, 500))))
+    enough = write(csv_of(1 + np.random.default_rng(0).random((few.runs_needed, 500))))
     assert kwikcheck.check_log(enough, scope=scope, delta=0.05).verdict == "refuted"
 
 
@@ -154,12 +155,143 @@ def test_the_largest_float_is_an_abstention(write, largest_float):
     assert kwikcheck.check_log(log, delta=0.05).verdict == "inconclusive"
 
 
-def test_identical_runs_are_pointed_out(write):
-    def warned(errors):
-        return "shared a seed" in kwikcheck.check_log(write(csv_of(errors)), delta=0.05).summary
+def uniform(*shape, seed=0):
+    return np.random.default_rng(seed).random(shape)
 
-    assert warned(np.tile([0.1, 0.9, 0.3], (9, 1)))
-    assert not warned(np.tile([0.1, 0.9, 0.3], (9, 1)).T)
+
+@pytest.mark.parametrize("scope", ["step", "run"])
+@pytest.mark.parametrize(
+    "errors",
+    [
+        np.tile([0.1, 0.9, 0.3], (100, 1)),
+        np.ones((100, 1)),
+        np.tile([[0.0], [1.0]], (50, 1)),
+        np.tile(uniform(3, 20), (50, 1)),
+        np.vstack([uniform(200, 1) / 2, np.full((100, 1), 0.83)]),
+        np.vstack([misses(np.full(40, 0.001), 200), np.tile(np.arange(40) % 7 == 3, (100, 1))]),
+    ],
+    ids=["one run", "constant", "two seeds", "three seeds", "among others", "among others of 0 and 1"],
+)
+def test_copies_of_an_unlucky_run_do_not_refute(write, errors, scope):
+    log = write(csv_of(errors))
+    result = kwikcheck.check_log(log, delta=0.05, scope=scope)
+    assert result.verdict == "inconclusive"
+    assert "shared a seed" in result.summary
+    assert kwikcheck.check_log(log, delta=0.05, scope=scope, independent=True).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("runs", "largest", "verdict"), [(1, 0.5, "inconclusive"), (60, 0.51, "not_refuted"), (60, 1, "refuted")]
+)
+def test_copies_add_nothing_to_the_runs_that_they_repeat(write, runs, largest, verdict):
+    errors = largest * uniform(runs, 12)
+    once, often = (kwikcheck.check_log(write(csv_of(np.tile(errors, (k, 1)))), delta=0.05) for k in (1, 30))
+    assert once.verdict == often.verdict == verdict
+    assert once.evidence == often.evidence
+
+
+@pytest.mark.parametrize("size", [1, 1 / 3])
+@pytest.mark.parametrize(("rate", "verdict"), [(0.001, "not_refuted"), (0.01, "refuted")])
+def test_runs_that_are_equal_by_chance_keep_their_weight(write, size, rate, verdict):
+    """Nearly all different runs have a miss. Of all runs 3% do at the lower rate, and 26% at the higher."""
+    log = write(csv_of(size * misses(np.full(30, rate), 600), 0.2))
+    assert kwikcheck.check_log(log, delta=0.05, scope="run").verdict == verdict
+
+
+def test_a_tally_of_passes_and_failures_can_refute(write):
+    assert kwikcheck.check_log(write(csv_of(misses([0.2], 500))), delta=0.05).verdict == "refuted"
+
+
+def rounded_log(formats, **columns):
+    arrays = np.broadcast_arrays(*columns.values())
+    lines = [
+        ",".join(
+            [str(run), str(step), *(form(a[run, step]) for form, a in zip(formats, arrays, strict=True))]
+        )
+        for run, step in np.ndindex(arrays[0].shape)
+    ]
+    return "\n".join([",".join(["run", "step", *columns]), *lines])
+
+
+ROUNDINGS = {
+    **{form: form.__mod__ for form in ("%.3g", "%g", "%.1g", "%.1f", "%.2f", "%.2e")},
+    "round": lambda x: str(round(x, 2)),
+    "cut off": lambda x: str(math.floor(x * 1000) / 1000),
+    "single": lambda x: str(np.float32(x)),
+    "half": lambda x: str(float(np.float16(x))),
+}
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_rounding_never_refutes_a_learner_that_is_exactly_tight(write, rounding):
+    form, epsilon = ROUNDINGS[rounding], 0.02 + uniform(100, 6)
+    centre = 1000 * uniform(100, 6, seed=1)
+    logs = [
+        rounded_log([str, form], error=epsilon, epsilon=epsilon),
+        rounded_log([form, str], error=epsilon, epsilon=epsilon),
+        rounded_log([form] * 3, estimate=centre, observed=centre + epsilon, epsilon=epsilon),
+    ]
+    for log in logs:
+        assert kwikcheck.check_log(write(log), delta=0.05).verdict != "refuted"
+    broken = rounded_log([form, form], error=2 * epsilon, epsilon=epsilon)
+    assert kwikcheck.check_log(write(broken), delta=0.05).verdict == "refuted"
+
+
+def test_a_tight_learner_passes_with_three_figures(write):
+    epsilon = uniform(100, 6)
+    log = write(rounded_log([str, ROUNDINGS["%.3g"]], error=epsilon, epsilon=epsilon))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert (result.verdict, result.misses) == ("not_refuted", 0)
+
+
+def test_the_upper_end_of_the_rate_counts_doubtful_misses(write):
+    errors = uniform(3000, 1)
+    rate = kwikcheck.check_log(write(csv_of(errors, 0.961)), delta=0.05).evidence.rate
+    assert rate.failures == (errors > 0.961).sum()
+
+
+def test_misses_that_rounding_could_explain_are_not_passed(write):
+    log = write(csv_of(0.12 + 0.005 * uniform(100, 3), 0.12))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert (result.verdict, "--exact" in result.summary) == ("inconclusive", True)
+    assert kwikcheck.check_log(log, delta=0.05, exact=True).verdict == "refuted"
+
+
+def test_numbers_too_coarse_to_show_a_miss_test_nothing(write):
+    centre = 100 + 800 * uniform(100, 6)
+    log = rounded_log([ROUNDINGS["%.3g"]] * 3, estimate=centre, observed=centre + 0.002, epsilon=0.001)
+    assert kwikcheck.check_log(write(log), delta=0.05).verdict == "inconclusive"
+
+
+def test_a_rounded_delta_does_not_refute(write):
+    delta = np.linspace(0.11, 0.44, 30)
+    forms = [str, str, ROUNDINGS["%.1f"]]
+    log = rounded_log(forms, error=misses(delta, 1500) * 1.0, epsilon=0.5, delta=delta)
+    assert kwikcheck.check_log(write(log)).verdict != "refuted"
+
+
+@pytest.mark.parametrize("scope", ["step", "run"])
+@pytest.mark.parametrize(("runs", "delta"), [(1, 1e-9), (500, 1e-3)])
+def test_runs_too_few_to_see_failures_at_delta_are_not_passed(write, scope, runs, delta):
+    result = kwikcheck.check_log(write(csv_of(uniform(runs, 2) / 2)), delta=delta, scope=scope)
+    assert (result.verdict, result.runs_needed) == ("inconclusive", round(1 / delta))
+    assert f"{round(1 / delta):,} independent runs" in result.summary
+
+
+@pytest.mark.parametrize("failures", [0, 4])
+def test_the_rate_is_exact_at_the_chosen_confidence(write, failures):
+    log = write(csv_of((np.arange(1000) < failures)[:, None]))
+    result = kwikcheck.check_log(log, delta=0.01, confidence=0.99)
+    assert result.verdict == "not_refuted"
+    assert binom.cdf(failures, 1000, result.evidence.rate.upper) == pytest.approx(0.01)
+    assert failures or "at most 0.459%, with 99% confidence" in result.summary
+
+
+def test_a_result_names_no_folder_above_the_current_one(write, tmp_path, monkeypatch):
+    log = write(csv_of(uniform(30, 2)))
+    assert tmp_path.name not in kwikcheck.check_log(log, delta=0.05).model_dump_json()
+    monkeypatch.chdir(tmp_path.parent)
+    assert kwikcheck.check_log(log, delta=0.05).file == f"{tmp_path.name}/log.csv"
 
 
 def test_rounding_is_no_miss(write):
@@ -236,6 +368,12 @@ def test_bad_input_names_its_cause(write, text, options, message):
 
 def test_command_exits_by_verdict_and_saves_the_result(write, tmp_path):
     saved = tmp_path / "result.json"
-    arguments = [str(write(csv_of(np.ones((9, 3)), 0.0))), "--delta", "0.05", "--json", str(saved)]
+    arguments = [
+        str(write(csv_of(np.arange(1, 28).reshape(9, 3), 0.0))),
+        "--delta",
+        "0.05",
+        "--json",
+        str(saved),
+    ]
     assert CliRunner().invoke(app, ["check-log", *arguments]).exit_code == 1
     assert json.loads(saved.read_text())["verdict"] == kwikcheck.load(saved).verdict == "refuted"
