@@ -1,17 +1,23 @@
-"""The result of checking a learner. Steps are numbered from 1."""
+"""The result of every check: of a learner, an agent, a property, a lemma, a log or PSRL's proof."""
 
 from typing import Any, Literal
 
 from kwikcheck.results.base import EXIT_CODES, Data, Result, Verdict
+from kwikcheck.results.traces import Trace, WorldRecord
+
+Kind = Literal["check", "check-agent", "falsify", "lemma", "check-log", "check-psrl"]
+Sampling = Literal["plain", "tilted", "conditioned"]
+Facts = dict[str, int | float | str]  # further figures, under the names that a report shows
+Ranges = dict[str, tuple[float, float]]
 
 
 class SubjectRecord(Data):
-    """The learner or agent that was checked."""
+    """What was checked."""
 
     name: str
-    reference: str | None = None  # what `replay` imports; None for a class that has no file
-    folder: str | None = None  # where a relative `reference` starts
+    reference: str | None = None  # what `replay` imports; None for an object that has no file
     params: dict[str, Any] = {}
+    declared: str = ""  # a fingerprint of its own `claim`, so that a replay notices a change
 
 
 class Rate(Data):
@@ -23,18 +29,118 @@ class Rate(Data):
     upper: float
     confidence: float = 0.95
     runs: int
-    failures: int  # runs that missed; under tilted noise this overstates the rate, which `estimate` corrects
-    tilted: bool = False
+    failures: int  # unless sampling is plain this overstates the rate, which `estimate` corrects
+    sampling: Sampling = "plain"
 
 
 class Evidence(Data):
     """A confirming test. It refutes once `log_wealth` reaches log(1/alpha)."""
 
     rate: Rate
-    log_wealth: float
+    log_wealth: float | None = None
     alpha: float  # this test's share
-    seed: int
-    shown_run: int  # the run that the trace shows
+    seed: int = 0
+    shown_run: int = 0  # the run that the trace shows
+
+
+class Mean(Data):
+    """For a claim about a mean: a rate r stands for the amount `limit` + `scale` · (r − allowed)."""
+
+    quantity: str
+    scale: float
+    limit: float
+
+    def at(self, share: float, rate: Rate) -> float:
+        return round(self.limit + self.scale * (share - rate.allowed), 9)
+
+
+class Chart(Data):
+    caption: str
+    x_label: str
+    y_label: str
+    curves: dict[str, tuple[list[float], list[float]]]
+    logarithmic: bool = False  # otherwise the values choose the scales
+
+
+class Witness(Data):
+    """A scenario, its confirming test, and one of its runs."""
+
+    description: str
+    event: str = ""  # what a failure is here, such as "the answer at step 13 misses"
+    steps: int | None = None
+    spec: dict[str, Any] = {}  # what the subject was told, or a lemma's variables
+    scenario: Any = None  # as `encoding.encode` writes it, for a replay
+    bound: float | None = None
+    evidence: Evidence | None = None  # None where a calculation decides
+    mean: Mean | None = None
+    world: WorldRecord | None = None
+    trace: Trace | None = None
+    facts: Facts = {}
+    charts: list[Chart] = []
+
+
+class Calculation(Data):
+    """The highest failure rate that a model of the subject gave, in the scenarios that it fitted."""
+
+    rate: float
+    allowed: float
+    description: str
+    charts: list[Chart] = []
+
+
+class Reading(Data):
+    """A weaker reading of a refuted claim, and whether it survived a short search."""
+
+    scope: str
+    inputs: str
+    verdict: Verdict
+    summary: str
+
+
+class Repair(Data):
+    """The smallest multiplier of epsilon that survived, and the largest that was refuted."""
+
+    survives: float | None
+    refuted: float | None
+    summary: str
+
+
+class Exponent(Data):
+    """How the worst mean over a few hard worlds grows with one variable, beside a big-O claim."""
+
+    variable: str  # "steps", "1/eps" or "n_states"
+    claimed: float  # the slope of the claimed formula over the same values
+    fitted: float
+    lower: float
+    upper: float
+    confidence: float = 0.95
+    values: list[float]
+    measured: list[float]
+
+
+class Part(Data):
+    """One claim, and what became of it."""
+
+    name: str
+    title: str
+    claim: str
+    formula: str = ""  # LaTeX, built by kwikcheck
+    source: str = ""
+    verdict: Verdict = "inconclusive"
+    summary: str = ""
+    smallest: Witness | None = None  # only when refuted
+    worst: Witness | None = None  # when not refuted, the closest scenario found
+    usage: float | None = None  # how much of the claim `worst` used; over 1 is a failure
+    calculation: Calculation | None = None
+    readings: list[Reading] = []
+    rates: list[Rate] = []  # the scenario of `worst` at several deltas
+    repair: Repair | None = None
+    exponents: list[Exponent] = []
+
+    @property
+    def evidence(self) -> str:
+        """The summary, under the name that PSRL's links give it."""
+        return self.summary
 
 
 class Failure(Data):
@@ -57,112 +163,57 @@ class Effort(Data):
     interrupted: bool = False
 
 
-class Trace(Data):
-    """One run, with an entry for each step. An abstention has no estimate, error 0 and infinite epsilon."""
-
-    states: list[Any]
-    actions: list[int]
-    deltas: list[float]
-    truths: list[list[float]]
-    estimates: list[list[float] | None]
-    samples: list[Any]  # None where the learner got no sample
-    epsilons: list[float]
-    errors: list[float]
-    misses: list[bool]
-
-
-class Profile(Data):
-    """The first output of the truth, for the action last queried, where states have one dimension."""
-
-    states: list[float]
-    means: list[float]
-
-
-class Witness(Data):
-    """A frozen scenario, its confirming test, and one of its runs."""
-
-    description: str
-    steps: int
-    scored: tuple[int, int]  # first and last step scored
-    spec: dict[str, Any]
-    scenario: dict[str, Any]  # the concrete world and inputs, for `replay`
-    evidence: Evidence
-    trace: Trace
-    profile: Profile | None = None
-    eps: float | None = None  # these three are set for a mistake bound
-    bound: float | None = None
-    mistakes: int | None = None
-
-
-class Reading(Data):
-    """A weaker reading of a refuted claim, and whether it survived a short search."""
-
-    scope: str
-    inputs: str
-    verdict: Verdict
-    summary: str
-
-
-class MistakePoint(Data):
-    eps: float
-    mistakes: int
-    bound: float
-
-
-class Repair(Data):
-    """The smallest multiplier of epsilon that survived, and the largest that was refuted."""
-
-    survives: float | None
-    refuted: float | None
-    summary: str
-
-
-class Part(Data):
-    """One claim: accuracy, or the mistake bound."""
-
-    name: Literal["accuracy", "bound"]
-    claim: str
-    formula: str  # LaTeX, built by kwikcheck
-    source: str
-    verdict: Verdict
-    summary: str
-    smallest: Witness | None = None  # only when refuted
-    worst: Witness | None = None  # when not refuted, the scenario that came closest
-    usage: float | None = None  # in `worst`, the 1 - delta quantile of error/epsilon or mistakes/B
-    readings: list[Reading] = []
-    rates: list[Rate] = []  # the scenario of `worst` at several deltas
-    mistakes: list[MistakePoint] = []  # the run of `worst` at several eps
-    repair: Repair | None = None
-
-
-class ClaimRecord(Data):
-    family: str
-    metric: str
-    scope: str
-    inputs: str
-    protocol: str
-    delta: float | None = None
-    bound: str | None = None
-    settings: dict[str, Any] = {}
-    heuristic: bool = False
-    declared: str = ""  # a fingerprint of the learner's own `claim`, so that a replay notices a change
-
-
 class CheckResult(Result):
-    kind: Literal["check"] = "check"
+    kind: Kind
     verdict: Verdict
     summary: str
-    learner: SubjectRecord
-    claim: ClaimRecord | None = None  # None if the learner could not be loaded
+    subject: SubjectRecord
+    options: dict[str, Any] = {}  # the claim, as the check's keywords; empty if it ended before it had one
     parts: list[Part] = []
     error: Failure | None = None
-    covered: dict[str, tuple[float, float]] = {}  # the range of each setting that was really run
+    covered: Ranges = {}  # the range of each setting that was really tested
     not_tested: list[str] = []
-    seed: int
-    alpha: float
-    effort: Effort
-    command: str  # runs this check again
+    facts: Facts = {}
+    charts: list[Chart] = []
+    seed: int | None = None
+    alpha: float | None = None  # None where a calculation decides
+    effort: Effort | None = None
+    command: str = ""  # runs this check again
+    written_as: int | None = None  # the older format of the file that this was read from
 
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
+
+    @property
+    def deciding(self) -> Part | None:
+        """The first part that has the result's verdict. The properties below are shortcuts into it."""
+        return next((part for part in self.parts if part.verdict == self.verdict), None)
+
+    @property
+    def smallest(self) -> Witness | None:
+        return self.deciding.smallest if self.deciding else None
+
+    @property
+    def worst(self) -> Witness | None:
+        return self.deciding.worst if self.deciding else None
+
+    @property
+    def exponents(self) -> list[Exponent]:
+        return self.deciding.exponents if self.deciding else []
+
+    @property
+    def rate(self) -> Rate | None:
+        return self.worst.evidence.rate if self.worst and self.worst.evidence else None
+
+    @property
+    def point(self) -> dict[str, Any]:
+        return self.worst.spec if self.worst else {}
+
+    @property
+    def simplest_point(self) -> dict[str, Any]:
+        return self.smallest.spec if self.smallest else {}
+
+    @property
+    def links(self) -> list[Part]:
+        return self.parts

@@ -1,0 +1,85 @@
+"""What a check may spend, and the count of what it has spent.
+
+Work is counted in steps of the subject, also under a budget of time, where the clock only says when to stop.
+So a timed check makes the same choices as one that is given the steps which it came to.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+from time import monotonic, process_time, time
+
+from kwikcheck.errors import UsageError
+
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
+RUN_OVERHEAD, SCENARIO_OVERHEAD = 8, 50  # what setting them up costs, in steps of a quick Python subject
+_SLOW_RUN_SECONDS, _SLOW_RUN_FACTOR = 0.05, 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: float = math.inf
+    seconds: float = math.inf
+
+    @classmethod
+    def parse(cls, given: str | float) -> "Budget":
+        match = re.fullmatch(r"(\d[\d_]*\.?\d*(?:e\+?\d+)?|\.\d+)\s*(s|min|m|h)?", str(given).strip().lower())
+        amount = float(re.sub("_", "", match[1])) if match else 0
+        if match is None or not 0 < amount < math.inf or (not match[2] and amount % 1):
+            raise UsageError(
+                f"The budget must be a time (30s, 5m) or a number of steps (500000), not {given!r}."
+            )
+        return cls(seconds=amount * _SECONDS[match[2]]) if match[2] else cls(steps=amount)
+
+    @property
+    def timed(self) -> bool:
+        return self.seconds < math.inf
+
+    def __mul__(self, share: float) -> "Budget":
+        return Budget(share * self.steps, share * self.seconds)
+
+    def __str__(self) -> str:
+        return f"{self.seconds:g}s" if self.timed else f"{self.steps:.0f}"
+
+
+class OutOfTime(Exception):
+    """A run passed `Meter.run_deadline`. Its argument is the number of steps that it had made."""
+
+
+@dataclass
+class Meter:
+    """One task's work, and its limits."""
+
+    allowance: float = math.inf  # in steps, overheads included
+    longest: int = 10**12  # the most steps that a new scenario's run may have
+    scale: float = 1.0  # this subject's steps in the time of one step of a quick Python subject
+    # These three are finite only under a budget of time.
+    deadline: float = math.inf  # by the calendar clock, which a cluster shares
+    run_seconds: float = math.inf
+    pace: float = math.inf  # the subject's usual seconds a step
+    spent: float = 0.0
+    steps: int = 0
+    runs: int = 0
+    scenarios: int = 0
+    cut_at: float = math.inf  # the fewest steps after which a run was too slow to finish
+    _run_began: float = math.inf
+
+    @property
+    def exhausted(self) -> bool:
+        return self.spent >= self.allowance or time() > self.deadline
+
+    def run_deadline(self) -> float:
+        """Call this as a run begins. Once `time.monotonic` passes it, the run should raise `OutOfTime`."""
+        self._run_began = process_time()
+        return monotonic() + min(self.run_seconds, self.deadline - time())
+
+    def count_run(self, steps: int) -> None:
+        """A subject that slows down as it learns pays for the time, or its long runs would crowd out all else."""
+        seconds, self._run_began = process_time() - self._run_began, math.inf
+        by_clock = seconds / (_SLOW_RUN_FACTOR * self.pace) if seconds > _SLOW_RUN_SECONDS else 0.0
+        self.steps, self.runs = self.steps + steps, self.runs + 1
+        self.spent += max(steps, by_clock) + RUN_OVERHEAD * self.scale
+
+    def charge(self, work: float) -> None:
+        """For a calculation that takes about as long as so many steps of a quick Python subject."""
+        self.spent += work * self.scale

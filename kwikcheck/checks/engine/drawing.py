@@ -1,0 +1,63 @@
+"""Hypothesis, through its public API: seeded, with no database and no deadline, and printing nothing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import hypothesis
+from hypothesis import Phase
+from hypothesis import strategies as st
+
+Example = TypeVar("Example")
+
+
+class Stop(BaseException):
+    """Ends `drive` at once. Hypothesis lets through what is not an Exception."""
+
+
+class Falsified(Exception):
+    """Raised by a test, this makes Hypothesis shrink the example."""
+
+
+def drive(
+    strategy: st.SearchStrategy[Example], test: Callable[[Example], None], seed: int, examples: int
+) -> bool:
+    """Call `test` on up to so many examples, or until it raises `Stop`. True if it did not."""
+    errors: list[Exception] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[Phase.generate, Phase.target, Phase.shrink],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        report_multiple_bugs=False,
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def run(example: Example) -> None:
+        try:
+            test(example)
+        except Falsified:
+            raise Falsified from None  # Hypothesis tells failures apart by where they were raised
+        except Exception as error:  # Hypothesis would replay and shrink it
+            errors.append(error)
+            raise Stop from None
+
+    try:
+        with suppress(Falsified, hypothesis.errors.Flaky):
+            run()
+    except Stop:
+        if errors:
+            raise errors[0] from None
+        return False
+    return True
+
+
+def examples_of(strategy: st.SearchStrategy[Example], count: int, seed: int = 0) -> list[Example]:
+    """Up to so many, the simplest first."""
+    found: list[Example] = []
+    drive(strategy, found.append, seed, count)
+    return found

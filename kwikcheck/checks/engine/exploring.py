@@ -1,0 +1,216 @@
+"""One task of the search, in a worker: draw new scenarios, and improve earlier ones.
+
+Hypothesis chooses scenarios only. Their noise comes from the task's seed, since a correct subject has unlucky seeds.
+"""
+
+import math
+import random
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from time import time
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kwikcheck.checks.engine.budget import SCENARIO_OVERHEAD, Meter, OutOfTime
+from kwikcheck.checks.engine.property import SURE, Lead, Origin, Property
+from kwikcheck.results.check import Ranges
+
+CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at once
+_DRAWING_SHARE = 0.35  # of a task's allowance; varying has the rest
+_DRAWN_AT_ONCE = 12
+_TARGETED_EXAMPLES = 200
+_RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
+_FEWEST_RUNS, _MOST_RUNS = 4, 4000
+_SPREAD_OF_ONE_RUN = 0.3  # of the score, until more runs show it
+_REAL_GAIN = 0.005  # in score; a smaller one leaves a lead as stale as it was
+
+
+class Standing(NamedTuple):
+    """What a task is told of the best lead of a cell."""
+
+    score: float = -math.inf
+    runs: int = 0
+
+
+@dataclass
+class Coverage:
+    """The ground that a search has covered."""
+
+    scenarios: int = 0
+    tested: int = 0  # scenarios in which the subject could have failed
+    runs: int = 0  # of those scenarios
+    expected_failures: float = 0.0  # in those runs, had each scenario failed just as often as it may
+    finest: float = math.inf  # the smallest allowed chance of a scenario that sees rare failures
+    ranges: Ranges = field(default_factory=dict)
+    exhaustive: bool = False  # the strategy has no other scenarios
+
+    def note_scenario(self, lead: Lead[Any]) -> None:
+        self.scenarios += 1
+        if lead.tested:
+            self.tested += 1
+            self.widen({name: (value, value) for name, value in lead.covered.items()})
+        self.note_runs(lead, len(lead.outcomes))
+
+    def note_runs(self, lead: Lead[Any], runs: int) -> None:
+        if lead.tested and runs:
+            self.runs += runs
+            self.expected_failures += runs * (1.0 if lead.sees_rare else lead.allowed)
+            self.finest = min(self.finest, lead.allowed if lead.sees_rare else math.inf)
+
+    def widen(self, ranges: Ranges) -> None:
+        for name, (low, high) in ranges.items():
+            least, most = self.ranges.get(name, (low, high))
+            self.ranges[name] = (min(low, least), max(high, most))
+
+    def add(self, other: "Coverage") -> None:
+        self.scenarios += other.scenarios
+        self.tested += other.tested
+        self.runs += other.runs
+        self.expected_failures += other.expected_failures
+        self.finest, self.exhaustive = min(self.finest, other.finest), self.exhaustive or other.exhaustive
+        self.widen(other.ranges)
+
+
+class Explorer:
+    def __init__(self, claim: Property[Any], seed: int, meter: Meter) -> None:
+        self.claim, self.meter, self.coverage = claim, meter, Coverage()
+        self.found: dict[Hashable, Lead[Any]] = {}
+        self._standings: dict[Hashable, Standing] = {}
+        self._seeds, self._rng = random.Random(seed), np.random.default_rng(seed)
+
+    def pilot(self, scenario: Any) -> Lead[Any]:
+        meter, seed = self.meter, self._seeds.getrandbits(52)
+        meter.scenarios += 1
+        meter.charge(SCENARIO_OVERHEAD)
+        spent, runs = meter.spent, meter.runs
+        lead = self.claim.pilot(scenario, seed, meter)
+        lead.seed, lead.cost = seed, meter.spent - spent + SCENARIO_OVERHEAD * meter.scale
+        lead.run_cost = (meter.spent - spent) / max(meter.runs - runs, 1)
+        self.coverage.note_scenario(lead)
+        return lead
+
+    def retest(self, lead: Lead[Any]) -> Lead[Any]:
+        """The lead with twice the runs. The pilot's are dropped, since they chose what is scored."""
+        kept, seed = (lead.outcomes, lead.seed) if lead.retested else ([], self._seeds.getrandbits(52))
+        spent, indexes = self.meter.spent, range(len(kept), max(2 * len(lead.outcomes), 2))
+        outcomes = [*kept, *self.claim.runs(lead.scenario, seed, indexes, self.meter)]
+        self.coverage.note_runs(lead, len(indexes))
+        run_cost = (self.meter.spent - spent) / len(indexes)
+        return replace(lead, outcomes=outcomes, seed=seed, retested=True, run_cost=run_cost)
+
+    def can_retest(self, lead: Lead[Any]) -> bool:
+        proved = lead.allowed == SURE and lead.evidence > 0
+        affordable = len(lead.outcomes) * lead.run_cost <= _RETEST_SHARE * self.meter.allowance
+        return lead.tested and not proved and affordable and len(lead.outcomes) < _MOST_RUNS
+
+    def explore(
+        self, starts: Sequence[Any], parents: Sequence[Lead[Any]], standings: Mapping[Hashable, Standing]
+    ) -> None:
+        """`starts` are scenarios to try first, and `parents` leads to vary."""
+        self._standings = dict(standings)
+        with suppress(_Convinced):
+            try:
+                for scenario in starts:
+                    self._offer(self.pilot(scenario))
+                if self.claim.varies:
+                    self._draw_and_vary(parents)
+                else:
+                    self._let_hypothesis_climb()
+            except OutOfTime as cut:
+                if time() < self.meter.deadline:
+                    self.meter.cut_at = cut.args[0]
+
+    def _draw_and_vary(self, parents: Sequence[Lead[Any]]) -> None:
+        from kwikcheck.checks.engine.drawing import examples_of
+
+        meter, drawing = self.meter, _DRAWING_SHARE if parents else 1.0
+        while meter.spent < drawing * meter.allowance and not meter.exhausted:
+            count = int(min(max(drawing * meter.allowance / meter.scale / 300, _DRAWN_AT_ONCE), 100))
+            drawn = examples_of(self.claim.scenarios(), count, self._seeds.getrandbits(64))
+            # Hypothesis begins with the simplest example, which only the first task needs.
+            for scenario in drawn[1:] if self._standings and len(drawn) > 1 else drawn:
+                if meter.spent < drawing * meter.allowance and not meter.exhausted:
+                    self._offer(self.pilot(scenario))
+        for place, parent in enumerate(parents):
+            if not meter.exhausted:
+                self._climb(parent, meter.spent + (meter.allowance - meter.spent) / (len(parents) - place))
+
+    def _let_hypothesis_climb(self) -> None:
+        from hypothesis import target
+
+        from kwikcheck.checks.engine.drawing import Stop, drive
+
+        seed, scores = self._seeds.getrandbits(64), list[float]()
+
+        def visit(scenario: Any) -> None:
+            lead = self.pilot(scenario)
+            lead.origin = Origin(seed, _TARGETED_EXAMPLES, tuple(scores))
+            scores.append(self._offer(lead).score)
+            target(scores[-1])
+            if self.meter.exhausted and len(scores) > 1:
+                raise Stop
+
+        finished = drive(self.claim.scenarios(), visit, seed, _TARGETED_EXAMPLES)
+        self.coverage.exhaustive = finished and len(scores) < _TARGETED_EXAMPLES
+
+    def _climb(self, parent: Lead[Any], until: float) -> None:
+        """Vary a lead again and again, and move on to any variant that is the best of its own cell."""
+        began = self.meter.spent
+        current = self.found.get(parent.cell, parent)
+        if current.known_usage is None and self.can_retest(current):  # a lucky lead must not reign for ever
+            current = self.retest(current)
+        self._keep(current)
+        start = current
+        try:
+            while True:
+                variant = self.pilot(self.claim.vary(current.scenario, self._rng))
+                variant = self._offer(variant)
+                if self.found.get(variant.cell) is variant and variant.score >= current.score:
+                    current = variant
+                if self.meter.spent >= until or self.meter.exhausted:
+                    return
+        finally:
+            holder = self.found[start.cell]
+            if holder.score < start.score + _REAL_GAIN:
+                holder.stale = start.stale + self.meter.spent - began
+
+    def _offer(self, lead: Lead[Any]) -> Lead[Any]:
+        """Retest the lead while it may be the best of its cell or may fail, and keep it if it is the best."""
+        rival = self._standings.get(lead.cell, Standing())
+        while lead.evidence < CONVINCING and self.can_retest(lead):
+            few_runs = len(lead.outcomes) < max(rival.runs, _FEWEST_RUNS)
+            contends = few_runs and lead.known_usage is None and lead.score + _luck(lead) > rival.score
+            if not (contends or lead.evidence > 1):
+                break
+            lead = self.retest(lead)
+        if lead.score >= rival.score or lead.evidence >= CONVINCING:
+            holder = self.found.get(lead.cell)
+            if holder and lead.score < holder.score + _REAL_GAIN:
+                lead.stale = holder.stale
+            self._keep(lead)
+        if lead.evidence >= CONVINCING:
+            raise _Convinced
+        return lead
+
+    def _keep(self, lead: Lead[Any]) -> None:
+        self.found[lead.cell] = lead
+        self._standings[lead.cell] = Standing(lead.score, len(lead.outcomes))
+
+
+class _Convinced(Exception):
+    """A lead is so strong that searching on would be a waste."""
+
+
+def _luck(lead: Lead[Any]) -> float:
+    """About how much higher the score might be, with more runs."""
+    ratios = np.array([outcome.ratio for outcome in lead.outcomes])
+    spread = ratios.std() / max(ratios.max(), 1e-9) if len(ratios) > 2 else _SPREAD_OF_ONE_RUN
+    return float(2 * spread / math.sqrt(len(ratios)))
+
+
+def explore(claim: Property[Any], meter: Meter, seed: int, *given: Any) -> tuple[list[Lead[Any]], Coverage]:
+    explorer = Explorer(claim, seed, meter)
+    explorer.explore(*given)
+    return list(explorer.found.values()), explorer.coverage

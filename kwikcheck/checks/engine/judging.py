@@ -1,0 +1,159 @@
+"""From what a search found to a part of the result: its verdict, its witnesses, and its words."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.confirmation import Confirmation
+from kwikcheck.checks.engine.property import Lead, Property
+from kwikcheck.checks.engine.search import Search
+from kwikcheck.checks.engine.session import Session
+from kwikcheck.checks.engine.verdict import Findings, decide, goes_against
+from kwikcheck.results.check import Calculation, Evidence, Part, Ranges, Witness
+
+_FEWEST_SCENARIOS = 15
+_FEWEST_TO_CALL_UNTESTED = 5
+_REAL_RUN = 100  # steps: a search that never got this far, where the claim does, was starved
+_NEAR_END = 1.25  # a range counts as reached within this factor of its end
+_TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
+_SAMPLING = {
+    "plain": "",
+    "tilted": " of tilted noise, weighted back",
+    "conditioned": " drawn where a model of the subject fails, weighted back",
+}
+
+
+def chance(value: float) -> str:
+    return f"{100 * value:.3g}%" if value >= 1e-4 or value == 0 else f"{value:.2g}"
+
+
+def _record(claim: Property[Any], meter: Meter, scenario: Any, evidence: Evidence, value: float) -> Witness:
+    """The run must give the value that it gave the bet. If not, runs were not independent and the bet is void."""
+    index = evidence.shown_run
+    (outcome,) = claim.runs(scenario, evidence.seed, range(index, index + 1), meter)
+    if not math.isclose(outcome.value, value, rel_tol=1e-6):
+        raise claim.unrepeatable()
+    return claim.witness(scenario, evidence.seed, index).model_copy(update={"evidence": evidence})
+
+
+def _calculation(claim: Property[Any], meter: Meter, lead: Lead[Any]) -> Calculation:
+    return claim.calculation(lead)
+
+
+def witnesses(session: Session, search: Search, bets: Sequence[Confirmation]) -> list[Witness]:
+    tasks = [(bet.lead.scenario, shown := bet.evidence(), bet.outcomes[shown.shown_run].value) for bet in bets]
+    return session.ask(_record, search.claim, *tasks)
+
+
+def judge(session: Session, search: Search) -> Part:
+    """The search's part of the result."""
+    part, closest = search.statement.part, search.closest
+    if search.refutation:
+        return part.model_copy(update=_refuted(session, search, search.refutation))
+    if session.ended_early:
+        interrupted = f"Interrupted after {search.coverage.scenarios:,} scenarios, none of which broke it."
+        verdict, summary = ("error", str(session.fault)) if session.fault else ("inconclusive", interrupted)
+        return part.model_copy(update={"verdict": verdict, "summary": summary})
+    if search.statement.untestable or not (closest and closest.outcomes):
+        return part.model_copy(update={"summary": search.statement.untestable or _TOO_LITTLE})
+    (witness,) = witnesses(session, search, [closest])
+    verdict, doubt = decide(_findings(search, closest, witness))
+    found = {"verdict": verdict, "worst": witness, "usage": closest.usage if closest.lead.tested else None}
+    summary = doubt or f"{_survival(search)} In the closest one found, {measurement(witness)}."
+    if lead := search.worst_calculated:
+        (calculation,) = session.ask(_calculation, search.claim, (lead,))
+        found["calculation"] = calculation
+        summary += (
+            f" Where a model of it fitted, the highest failure probability calculated was "
+            f"{chance(calculation.rate)}, against {chance(calculation.allowed)} allowed."
+        )
+    return part.model_copy(update=found | {"summary": summary})
+
+
+def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str, Any]:
+    """Shrinking can make a gross failure look marginal, so the worst witness is kept as well."""
+    bets = list(dict.fromkeys([first, search.smallest or first]))
+    found = witnesses(session, search, bets)
+    excesses = [betting.lower_bound(bet.bet.values) / bet.bet.mean for bet in bets]
+    worst = excesses.index(max(excesses))
+    summary = refutation(found[-1])
+    return {"verdict": "refuted", "summary": summary, "smallest": found[-1], "worst": found[worst]} | {
+        "usage": bets[worst].usage
+    }
+
+
+def _findings(search: Search, closest: Confirmation, witness: Witness) -> Findings:
+    coverage, bet = search.coverage, closest.bet
+    untested = not coverage.tested and (coverage.scenarios >= _FEWEST_TO_CALL_UNTESTED or coverage.exhaustive)
+    least, most = search.statement.ranges.get("steps", (1, 1))
+    reached, starved = coverage.ranges.get("steps", (1, 1))[1], None
+    few_scenarios = coverage.scenarios < _FEWEST_SCENARIOS and not coverage.exhaustive
+    if not coverage.tested or few_scenarios or len(bet.values) < betting.runs_needed(bet.mean, bet.alpha):
+        starved = _TOO_LITTLE
+    elif reached * _NEAR_END < max(least, min(most, _REAL_RUN)):
+        starved = (
+            f"The claim is about runs of up to {most:,.0f} steps, but this budget reached only {reached:,.0f}. "
+            "Check it with a larger --budget."
+        )
+    others = [(each.bet.values, each.bet.mean) for each in search.bets if each is not closest]
+    return Findings(
+        untested=search.claim.untested(witness) if untested else None,
+        suspect=goes_against([(bet.values, bet.mean)]) or goes_against(others),
+        starved=starved,
+        expected_failures=coverage.expected_failures,
+    )
+
+
+def covered(search: Search) -> Ranges:
+    """The ranges really tested. A δ counts only if there were runs enough to see a failure that rare."""
+    coverage = search.coverage
+    ranges = dict(coverage.ranges)
+    if "delta" in ranges and not search.refutation:
+        low, high = ranges["delta"]
+        ranges["delta"] = (min(max(low, min(coverage.finest, 1 / max(coverage.runs, 1))), high), high)
+    return ranges
+
+
+def _survival(search: Search) -> str:
+    reached, gaps = covered(search), []
+    for name, (least, most) in search.statement.ranges.items():
+        low, high = reached.get(name, (least, most))
+        if low > least * _NEAR_END > 0 and name != "steps":
+            gaps.append(f"{name} below {low:.3g} (claimed from {least:.3g})")
+        if high * _NEAR_END < most:
+            gaps.append(f"{name} above {high:,.6g} (claimed to {most:,.12g})")
+    unreached = f", but the search did not reach {' or '.join(gaps)}" if gaps else ""
+    return f"None of {search.coverage.tested:,} scenarios broke it{unreached}."
+
+
+def measurement(witness: Witness) -> str:
+    """How often a witness fails, or what its mean is, as a clause."""
+    assert witness.evidence
+    rate, mean = witness.evidence.rate, witness.mean
+    runs = f"{rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}"
+    if mean:
+        return f"{mean.quantity} was about {mean.at(rate.estimate, rate):.4g} against {mean.limit:.6g}, over {runs}"
+    measured = f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
+    at_most = f" (at most {chance(rate.upper)})" if rate.sampling == "plain" else ""
+    return f"the failure rate was {measured}{at_most}, where {chance(rate.allowed)} is allowed, over {runs}"
+
+
+def refutation(witness: Witness) -> str:
+    assert witness.evidence
+    rate, mean, event = witness.evidence.rate, witness.mean, witness.event[:1].upper() + witness.event[1:]
+    least = max(rate.lower, rate.allowed)
+    if not rate.allowed:
+        return f"{event}, where the claim allows no failure. It did so in {rate.failures:,} of {rate.runs:,} runs."
+    if mean:
+        found = (
+            f"{event}: it is about {mean.at(rate.estimate, rate):.4g} (at least {mean.at(least, rate):.4g}), "
+            f"where {mean.limit:.6g} is allowed"
+        )
+    else:
+        found = (
+            f"{event} with probability about {chance(rate.estimate)} (at least {chance(least)}), "
+            f"where {chance(rate.allowed)} is allowed"
+        )
+    return f"{found}. Confirmed on {rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}."

@@ -1,0 +1,111 @@
+"""What the search knows of one claim: the best lead of each cell, the bets under way, the ground covered."""
+
+import math
+import random
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.confirmation import Confirmation, Promise
+from kwikcheck.checks.engine.exploring import Coverage, Standing
+from kwikcheck.checks.engine.property import Lead, Property, Statement
+
+_PARENTS = 5  # for each task
+_RANK_OFFSET = 6  # a cell's weight as a parent is 1 / (its rank + this)
+_MOST_SUSPECTS = 60
+_SMALLEST_ALPHA_SHARE = 1e-4  # what a late bet may be left with
+
+
+@dataclass
+class Search:
+    claim: Property[Any]
+    statement: Statement
+    starts: Sequence[Any] = ()  # scenarios to try before any are drawn
+    best: dict[Hashable, Lead[Any]] = field(default_factory=dict)
+    suspects: list[Confirmation] = field(default_factory=list)  # leads that look like failing
+    bets: list[Confirmation] = field(default_factory=list)  # those that have had fresh runs
+    coverage: Coverage = field(default_factory=Coverage)
+    refutation: Confirmation | None = None
+    smallest: Confirmation | None = None
+    closest: Confirmation | None = None
+    exploring_cost: float = 0.0
+    confirming_cost: float = 0.0
+
+    def standings(self) -> dict[Hashable, Standing]:
+        return {cell: Standing(lead.score, len(lead.outcomes)) for cell, lead in self.best.items()}
+
+    def parents(self, allowance: float, rng: random.Random) -> list[Lead[Any]]:
+        """Leads to vary: the closer to failing the likelier, but less so if dear, or long without a gain.
+
+        So a harmless tie is soon left alone, and starves no other cell.
+        """
+        ranked = sorted(self.best.values(), key=lambda lead: -lead.score)
+        if not (ranked and self.claim.varies):
+            return []
+        turn = allowance / _PARENTS
+        weights = [
+            1 / (rank + _RANK_OFFSET) / (1 + lead.stale / max(turn, 10 * lead.cost)) / max(lead.cost / turn, 1)
+            for rank, lead in enumerate(ranked)
+        ]
+        return rng.choices(ranked, weights, k=_PARENTS)
+
+    def take(self, leads: Iterable[Lead[Any]], parents: Sequence[Lead[Any]], rng: random.Random) -> None:
+        """Merge what a task found. Its word on a parent stands even if lower, since it made more runs."""
+        for lead in leads:
+            holder = self.best.get(lead.cell)
+            is_parent = any(holder is parent for parent in parents)
+            if holder is None or is_parent or lead.score > holder.score:
+                self.best[lead.cell] = lead
+            known = any(each.lead.seed == lead.seed for each in self.suspects + self.bets)
+            if not known and Promise.of(lead).growth(errors=0):
+                self.suspects.append(Confirmation(lead, rng.getrandbits(52)))
+        self.suspects = sorted(self.suspects, key=_cost_per_success)[:_MOST_SUSPECTS]
+
+    def suspect(self, affordable: float) -> Confirmation | None:
+        """The bet that looks cheapest to win, unless the runs already ordered for it should do."""
+        hopeful = [each for each in self.suspects if each.cost_to_refute() < affordable]
+        for each in sorted(hopeful, key=_cost_per_success)[:2]:
+            if (each.ordered - len(each.outcomes)) * each.promise.run_cost < 1.5 * each.cost_to_refute():
+                return each
+        return None
+
+    def note(self, bet: Confirmation, runs: int) -> None:
+        """Take in a bet's latest runs. They also tell a lead that was only lucky."""
+        lead = bet.lead
+        self.coverage.note_runs(lead, runs)
+        self.bets += [bet] * (bet not in self.bets and bool(bet.outcomes))
+        self.refutation = self.refutation or (bet if bet.refuted else None)
+        holder = self.best.get(lead.cell)
+        if holder and holder.seed in (lead.seed, bet.seed) and len(bet.outcomes) > 2 * len(holder.outcomes):
+            self.best[lead.cell] = replace(holder, outcomes=list(bet.outcomes), seed=bet.seed, retested=True)
+
+    def closest_lead(self, allowance: float, alpha: float) -> Lead[Any] | None:
+        """The lead that came closest to failing, of those for which a fair test can be paid."""
+        leads = [lead for lead in self.best.values() if lead.tested] or list(self.best.values())
+
+        def least_cost(lead: Lead[Any]) -> float:
+            return fewest_runs(lead, alpha) * lead.run_cost
+
+        def sure_usage(lead: Lead[Any]) -> float:
+            doubt = 0.7 / math.sqrt(len(lead.outcomes)) if lead.known_usage is None else 0.0
+            return min(lead.usage, 2) * (1 - doubt)
+
+        affordable = [lead for lead in leads if 2 * least_cost(lead) <= allowance]
+        return max(affordable, key=sure_usage, default=min(leads, key=least_cost, default=None))
+
+    @property
+    def worst_calculated(self) -> Lead[Any] | None:
+        """Models that real runs went on to contradict are left out."""
+        leads = [lead for lead in self.best.values() if lead.calculated and lead.tested]
+        leads = [each for each in leads if (each.calculated or 0) <= each.allowed or Promise.of(each).growth(0)]
+        return max(leads, key=lambda lead: (lead.calculated or 0) / lead.allowed, default=None)
+
+
+def fewest_runs(lead: Lead[Any], alpha: float) -> int:
+    """Fewer could not refute even a subject that always fails."""
+    return betting.runs_needed(lead.allowed, _SMALLEST_ALPHA_SHARE * alpha) if lead.allowed < 1 else 1
+
+
+def _cost_per_success(bet: Confirmation) -> float:
+    return bet.cost_to_refute() * (1 + bet.promise.odds_of_luck)

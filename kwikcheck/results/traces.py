@@ -1,0 +1,73 @@
+"""One run of a witness, step by step. Steps are numbered from 1, states and actions from 0."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from kwikcheck.results.base import Data
+
+
+class Profile(Data):
+    """The first output of the truth, for the action last queried, where states have one dimension."""
+
+    states: list[float]
+    means: list[float]
+
+
+class LearnerTrace(Data):
+    """An entry for each step. An abstention has no estimate, error 0 and infinite epsilon."""
+
+    kind: Literal["learner"] = "learner"
+    scored: tuple[int, int]  # the first and last step that count
+    states: list[Any]
+    actions: list[int]
+    deltas: list[float]
+    truths: list[list[float]]
+    estimates: list[list[float] | None]
+    samples: list[Any]  # None where the learner got no sample
+    epsilons: list[float]
+    errors: list[float]
+    misses: list[bool]
+    profile: Profile | None = None
+    eps: float | None = None  # these two are set for a mistake bound
+    mistakes: int | None = None
+
+
+class AgentTrace(Data):
+    """Evenly spaced steps, and the last. The run fails where `measured` passes `limits`."""
+
+    kind: Literal["agent"] = "agent"
+    quantity: str  # what `measured` is, such as "mistakes so far"
+    steps: list[int]
+    states: list[Any]
+    actions: list[int]
+    rewards: list[float]
+    gaps: list[float]  # V* − Q* of the action taken
+    measured: list[float]
+    limits: list[float]
+
+
+class LogTrace(Data):
+    """If the run is long, each stretch of it is shown by its step of largest error over epsilon."""
+
+    kind: Literal["log"] = "log"
+    run: str
+    steps: list[float]
+    errors: list[float]
+    epsilons: list[float]
+    misses: list[bool]
+
+
+Trace = Annotated[LearnerTrace | AgentTrace | LogTrace, Field(discriminator="kind")]
+
+
+class WorldRecord(Data):
+    """A finite MDP. Its values are left empty where no discount or horizon is known."""
+
+    name: str
+    transitions: list[tuple[int, int, int, float]]  # state, action, next state, chance
+    rewards: list[list[float]]  # means, [state][action]
+    bernoulli: list[list[bool]]  # where the reward is a 0/1 draw, and not the mean itself
+    start: list[float]
+    optimal_values: list[float] = []  # at an episode's first step; relative values in the average family
+    gaps: list[list[float]] = []  # V* − Q*, likewise
