@@ -17,7 +17,7 @@ import time
 from itertools import cycle, islice
 
 import kwikcheck
-from kwikcheck.checks.betting import AlphaBudget, Bet
+from kwikcheck.checks.engine.betting import AlphaBudget, Bet
 from kwikcheck.checks.budget import Account, Meter
 from kwikcheck.checks.campaign import Attack, Campaign
 from kwikcheck.checks.learner.accuracy import Accuracy

@@ -24,6 +24,7 @@ WHOLE = {
 }
 _REAL = {"delta": (1e-250, 0.999)}
 _POSITIVE = (1e-12, 1e12)
+_END_CHANCE = 0.3
 
 
 def read_number(given: Any) -> float:
@@ -103,3 +104,23 @@ def ladder(name: str, low: float, high: float) -> list[Any]:
     else:
         values = [min(max(float(f"{value:.2g}"), low), high) for value in inner]
     return [*[low] * 6, *values, *[high] * 6]
+
+
+def varied(name: str, value: float, low: float, high: float, rng: np.random.Generator) -> Any:
+    """An end of the range, or a value near this one, at any scale."""
+    kind = rng.random()
+    if kind < _END_CHANCE or value <= 0:
+        return low if rng.random() < 0.5 else high
+    moved = value * math.exp(rng.standard_normal() * 10 ** rng.uniform(-2, 0.3))
+    if name in WHOLE:
+        moved = round(moved) if round(moved) != value else value + int(rng.choice((-1, 1)))
+    return min(max(moved if name in WHOLE else float(f"{moved:.4g}"), low), high)
+
+
+def rounder(value: float, low: float, high: float) -> list[float]:
+    """Numbers in the range that a person would sooner write than `value`, the roundest first."""
+    choices = [
+        10.0 ** round(math.log10(value)) if value > 0 else 0.0,
+        *(float(f"{value:.{n}g}") for n in (1, 2)),
+    ]
+    return [choice for choice in dict.fromkeys(choices) if low <= choice <= high and choice != value]

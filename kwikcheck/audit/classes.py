@@ -6,7 +6,7 @@ from kwikcheck.audit.methods import calculated
 from kwikcheck.audit.statement import Finding
 from kwikcheck.bounds.dimension.eluder import eluder_dimension
 from kwikcheck.bounds.dimension.witness import Step, Witness, is_independent
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 
 DOUBLINGS = 20
 

@@ -7,7 +7,7 @@ import numpy as np
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.composition import compose
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.planning.mdp import MDP
 
 COIN_STEPS = 1000

@@ -46,7 +46,9 @@ def replay(
     module, name = _CHECKS[stored.kind]
     kind: type[Check] = getattr(import_module(f"kwikcheck.checks.{module}"), name)
     beside = Path() if isinstance(result, Result) else Path(result).parent
-    found = _find(stored.subject, beside, kind) if subject is None else locate(subject, kind.built_in, "subject")
+    found = (
+        _find(stored.subject, beside, kind) if subject is None else locate(subject, kind.built_in, "subject")
+    )
     try:
         params = params or decode(stored.subject.params)
     except Unreadable as error:

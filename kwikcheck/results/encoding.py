@@ -57,7 +57,12 @@ def _state(value: Any) -> dict[str, Any] | None:
     return vars(value) if hasattr(value, "__dict__") and not callable(value) else None
 
 
-_FROM_TEXT: dict[str, Any] = {"float": float, "complex": complex, "Fraction": Fraction, "bytes": bytes.fromhex}
+_FROM_TEXT: dict[str, Any] = {
+    "float": float,
+    "complex": complex,
+    "Fraction": Fraction,
+    "bytes": bytes.fromhex,
+}
 _FROM_ITEMS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
 
 

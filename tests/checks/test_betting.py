@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
-from kwikcheck.checks import betting
+from kwikcheck.checks.engine import betting
 
 
 def chance_of_refuting(allowed, true_rate, alpha, runs):

@@ -9,7 +9,7 @@ from kwikcheck.audit.instances import catalogued, random_laws, random_mdp
 from kwikcheck.audit.methods import SEEDS, calculated, inequality
 from kwikcheck.audit.statement import Finding, Paper, Trial
 from kwikcheck.bounds.catalogue import formula_of
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.counts import Counts
 from kwikcheck.planning.exact import evaluate_policy, policy_iteration

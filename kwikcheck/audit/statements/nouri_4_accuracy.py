@@ -11,7 +11,7 @@ from kwikcheck.audit.instances import random_laws
 from kwikcheck.audit.methods import SEEDS, calculated, inequality, never_negative, tail
 from kwikcheck.audit.statement import Finding, Paper, Trial
 from kwikcheck.bounds.catalogue import formula_of
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.contracts import Spec
 from kwikcheck.learners.printed_kernel_regression import PrintedKernelRegression
 

@@ -14,7 +14,7 @@ from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.bounds.dimension.covering import covering_number
 from kwikcheck.bounds.dimension.parametric import IDENTITY, Construction, linear_sequence, quadratic_sequence
 from kwikcheck.bounds.dimension.witness import Step, Witness, is_independent
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 
 PAPER = Paper("osband", "Osband and Van Roy 2014")
 _RUNS: dict[str, Any] = {

@@ -47,7 +47,7 @@ def check_agent(
     asked |= {"eps": eps, "delta": delta, "settings": settings}
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.agent.vet", "kwikcheck.checks.drawing")
+        pool.preload("kwikcheck.checks.agent.vet", "kwikcheck.checks.engine.drawing")
         from kwikcheck.checks.agent.flow import run_check
         from kwikcheck.checks.session import Options
 

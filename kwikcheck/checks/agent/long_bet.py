@@ -8,7 +8,7 @@ from itertools import product
 
 from kwikcheck.checks.agent import scenario as scenarios
 from kwikcheck.checks.agent.target import AgentTarget, usage_of
-from kwikcheck.checks.betting import runs_needed
+from kwikcheck.checks.engine.betting import runs_needed
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from kwikcheck.agents.runner import Block, Reading
-from kwikcheck.checks.agent.randomness import Randomness
+from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.mdp import Floats
 

@@ -15,7 +15,7 @@ from kwikcheck.checks.agent import conditions, regret, sources
 from kwikcheck.checks.agent.claim import AgentClaim, Problem
 from kwikcheck.checks.agent.measure import Measure, Series
 from kwikcheck.checks.agent.mistakes import Mistakes
-from kwikcheck.checks.agent.randomness import Randomness
+from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.target import Outcome
 from kwikcheck.contracts import Spec

@@ -112,7 +112,7 @@ def _users_worlds(subject: Subject, step_timeout: float) -> list[FiniteWorld]:
     """The subject is a world, a Hypothesis strategy of worlds, or a function that returns either."""
     from hypothesis.strategies import SearchStrategy
 
-    from kwikcheck.checks.drawing import examples_of
+    from kwikcheck.checks.engine.drawing import examples_of
 
     with guarded(max(step_timeout, IMPORT_TIMEOUT)):
         given = subject.load()

@@ -74,7 +74,9 @@ class Check(ABC):
 def _typed(value: Any) -> str:
     if isinstance(value, Subject):
         return value.reference or value.name
-    return str(value if isinstance(value, str | int | float) else getattr(value, "__name__", type(value).__name__))
+    return str(
+        value if isinstance(value, str | int | float) else getattr(value, "__name__", type(value).__name__)
+    )
 
 
 def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
@@ -145,7 +147,9 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
 
 
 def _subject(check: Check) -> SubjectRecord:
-    return SubjectRecord(name=check.subject.name, reference=check.subject.reference, params=encode(dict(check.params)))
+    return SubjectRecord(
+        name=check.subject.name, reference=check.subject.reference, params=encode(dict(check.params))
+    )
 
 
 def _refuse_changed_claim(subject: SubjectRecord, stored: CheckResult | None) -> None:
@@ -164,7 +168,9 @@ def _replayed(session: Session, searches: list[Search], stored: CheckResult) -> 
         return []
     budget, session.budget = session.budget, Budget()
     try:
-        trials = [Search(each.claim, each.statement) for each in searches if each.statement.part.name in deciding]
+        trials = [
+            Search(each.claim, each.statement) for each in searches if each.statement.part.name in deciding
+        ]
         parts = [repeat(session, trial, deciding[trial.statement.part.name]) for trial in trials]
     except Unreadable:
         parts = []
@@ -191,10 +197,16 @@ def _judge_all(check: Check, session: Session, searches: list[Search], result: C
 def _write_down(check: Check, session: Session, result: CheckResult) -> None:
     options, total, fault = check.options, session.total, session.fault
     verdicts = [part.verdict for part in result.parts]
-    result.verdict = overall([*verdicts, "error" if fault else "inconclusive" if session.interrupted else "not_refuted"])
+    result.verdict = overall(
+        [*verdicts, "error" if fault else "inconclusive" if session.interrupted else "not_refuted"]
+    )
     deciding = [part for part in result.parts if part.verdict == result.verdict]
-    sentences = [f"{part.title}: {part.summary}" if len(result.parts) > 1 else part.summary for part in deciding]
-    result.summary = str(fault) if result.verdict == "error" else "\n".join(sentences) or "Interrupted before any finding."
+    sentences = [
+        f"{part.title}: {part.summary}" if len(result.parts) > 1 else part.summary for part in deciding
+    ]
+    result.summary = (
+        str(fault) if result.verdict == "error" else "\n".join(sentences) or "Interrupted before any finding."
+    )
     result.error = _failure(fault) if fault else None
     result.seed, result.alpha = options.seed, options.alpha
     budget = Budget.parse(options.budget)
@@ -207,7 +219,9 @@ def _write_down(check: Check, session: Session, result: CheckResult) -> None:
         interrupted=session.interrupted,
     )
     # A time may buy more or fewer steps on another day, and so another verdict.
-    steps = Budget(math.ceil(session.steps_to_verdict or total.spent)) if budget.timed and total.spent else budget
+    steps = (
+        Budget(math.ceil(session.steps_to_verdict or total.spent)) if budget.timed and total.spent else budget
+    )
     how = ["--seed", str(options.seed), "--alpha", f"{options.alpha:g}", "--budget", str(steps)]
     result.command = shlex.join(["kwikcheck", check.kind, _typed(check.subject), *check.flags(), *how])
     result.provenance = Provenance(libraries={name: version(name) for name in ("numpy", "hypothesis")})

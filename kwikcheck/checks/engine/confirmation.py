@@ -88,7 +88,9 @@ class Confirmation:
     def usage(self) -> float | None:
         """Conditioned runs see only the tail, so they cannot say."""
         lead = self.lead
-        return None if lead.sampling == "conditioned" else usage_of(self.outcomes, lead.allowed, lead.averaged)
+        return (
+            None if lead.sampling == "conditioned" else usage_of(self.outcomes, lead.allowed, lead.averaged)
+        )
 
     def cost_to_refute(self, errors: float = 1) -> float:
         """A hopeful guess."""

@@ -43,7 +43,9 @@ def _calculation(claim: Property[Any], meter: Meter, lead: Lead[Any]) -> Calcula
 
 
 def witnesses(session: Session, search: Search, bets: Sequence[Confirmation]) -> list[Witness]:
-    tasks = [(bet.lead.scenario, shown := bet.evidence(), bet.outcomes[shown.shown_run].value) for bet in bets]
+    tasks = [
+        (bet.lead.scenario, shown := bet.evidence(), bet.outcomes[shown.shown_run].value) for bet in bets
+    ]
     return session.ask(_record, search.claim, *tasks)
 
 
@@ -135,7 +137,9 @@ def measurement(witness: Witness) -> str:
     runs = f"{rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}"
     if mean:
         return f"{mean.quantity} was about {mean.at(rate.estimate, rate):.4g} against {mean.limit:.6g}, over {runs}"
-    measured = f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
+    measured = (
+        f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
+    )
     at_most = f" (at most {chance(rate.upper)})" if rate.sampling == "plain" else ""
     return f"the failure rate was {measured}{at_most}, where {chance(rate.allowed)} is allowed, over {runs}"
 

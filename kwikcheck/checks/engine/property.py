@@ -1,22 +1,19 @@
 """What the engine needs to know about a claim. docs/architecture.md explains the words."""
 
-import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from time import monotonic
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from kwikcheck.checks.engine import betting
-from kwikcheck.checks.engine.budget import Meter, OutOfTime
-from kwikcheck.checks.engine.randomness import Randomness
+from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.results.check import Calculation, Part, Ranges, Sampling, Witness
-from kwikcheck.results.encoding import decode, encode, plain
-from kwikcheck.runtime.guard import Fault, breach, run_generators
+from kwikcheck.results.encoding import decode
+from kwikcheck.runtime.guard import Fault, breach
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -25,9 +22,6 @@ Scenario = TypeVar("Scenario")
 Edit = Callable[[Scenario], Scenario]
 
 SURE = 1e-300  # stands for an allowed chance of 0, against which one failure wins any bet
-_ROUNDING = 1e-12
-_FAILURES_EXPECTED = 3  # in a pilot, of a claim that is exactly tight
-_FEWEST_PILOT_RUNS, _MOST_PILOT_RUNS, _PILOT_SHARE = 4, 1000, 0.1
 _LARGEST_USAGE = 2.0  # beyond this a failure is sure enough, and only its evidence counts
 _UNTESTED_PENALTY = 1.0
 
@@ -53,7 +47,7 @@ class Lead(Generic[Scenario]):
     """A scenario that is ready to be confirmed, with what the search's own runs of it showed."""
 
     scenario: Scenario
-    allowed: float
+    allowed: float  # the failure chance that is claimed, or the greatest mean of an `Outcome.value`
     outcomes: list[Outcome]
     tested: bool = True  # whether this subject could have failed here, by the statistic that is scored
     cell: Hashable = None  # the search keeps the best lead of each cell
@@ -118,8 +112,7 @@ class Statement:
 class Property(ABC, Generic[Scenario]):
     """One claim about one subject. It is pickled to the workers, and its methods run there, under the guard.
 
-    A claim needs `scenarios`, `allowed`, and `run` or `runs`. The other methods make the search stronger or
-    the report richer.
+    `SimpleProperty` supplies the abstract methods from `allowed` and `run`.
     """
 
     varies = False  # whether `vary` is offered; if not, Hypothesis climbs by its own targeting
@@ -127,50 +120,21 @@ class Property(ABC, Generic[Scenario]):
     @abstractmethod
     def scenarios(self) -> "SearchStrategy[Scenario]": ...
 
-    @abstractmethod
-    def allowed(self, scenario: Scenario) -> float:
-        """The failure chance that is claimed, or the greatest mean of an `Outcome.value`."""
-
-    def run(self, scenario: Scenario, rng: np.random.Generator) -> Any:
-        """(value, limit), which fails if the value is above the limit, or else whether the run failed."""
-        raise NotImplementedError
-
     @property
     def subject(self) -> Any:
         """The class or function that is blamed for a broken contract, and whose docstring is the claim."""
         return type(self)
 
-    def statement(self) -> Statement:
-        words = " ".join((self.subject.__doc__ or f"The property {self.subject.__name__} holds.").split())
-        notes = ["Scenarios that the strategy does not draw.", "Failures too rare to show in the runs made."]
-        return Statement(Part(name="property", title="Property", claim=words), not_tested=notes)
+    @abstractmethod
+    def statement(self) -> Statement: ...
 
+    @abstractmethod
     def runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
         """These runs, each counted on the meter. Run i depends on the scenario, `seed` and i alone."""
-        for index in indexes:
-            yield self._outcome(self._answer(scenario, run_generators(seed, index)[1], meter), scenario)
 
+    @abstractmethod
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         """Try a new scenario. The lead may hold a changed one, such as the same cut off at its worst step."""
-        allowed, rng = max(self.allowed(scenario), SURE), run_generators(seed, 0)[1]
-        randomness, before = Randomness(rng), meter.spent
-        answer = self._answer(scenario, rng, meter)
-        outcomes, certain = [self._outcome(answer, scenario)], not randomness.drawn
-        if not certain:
-            affordable = min(_PILOT_SHARE * meter.allowance / (meter.spent - before), _MOST_PILOT_RUNS)
-            wanted = _FAILURES_EXPECTED / allowed if allowed > SURE else 0
-            count = max(int(min(wanted, affordable)), _FEWEST_PILOT_RUNS)
-            outcomes += self.runs(scenario, seed, range(1, count), meter)
-        is_flag = isinstance(answer, bool)
-        return Lead(
-            scenario,
-            allowed,
-            outcomes,
-            tested=allowed < 1 and (is_flag or answer[1] < math.inf),
-            averaged=is_flag,
-            known_usage=outcomes[0].ratio if certain else None,
-            sees_rare=certain or allowed == SURE,
-        )
 
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         """A scenario near this one, which also meets the claim's assumptions."""
@@ -180,15 +144,9 @@ class Property(ABC, Generic[Scenario]):
         """For each aspect of the scenario, edits that simplify it, the boldest first."""
         return []
 
+    @abstractmethod
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        """The scenario in words, with one of its runs."""
-        answer = self._answer(scenario, run_generators(seed, index)[1], Meter())
-        return Witness(
-            description=f"The scenario is {plain(scenario)!s:.400}.",
-            event="a run fails",
-            scenario=encode(scenario),
-            facts={} if isinstance(answer, bool) else {"value": answer[0], "limit": answer[1]},
-        )
+        """The scenario in words and as data, with one of its runs. The engine adds the evidence."""
 
     def calculation(self, lead: Lead[Scenario]) -> Calculation:
         """Needed only if leads are `calculated`."""
@@ -223,27 +181,3 @@ class Property(ABC, Generic[Scenario]):
             "(keep it on self, set in __init__), or a generator is not seeded (use the rng that is passed in)"
         )
         return breach(cause, None, self.subject)
-
-    def _answer(self, scenario: Scenario, rng: np.random.Generator, meter: Meter) -> Any:
-        if monotonic() > meter.run_deadline():
-            raise OutOfTime(0)
-        answer = self.run(copy.deepcopy(scenario), rng)
-        meter.count_run(1)
-        if isinstance(answer, bool | np.bool_):
-            return bool(answer)
-        try:
-            value, limit = map(float, answer)
-            if not math.isnan(value - limit) or value == limit:
-                return value, limit
-        except (TypeError, ValueError):
-            pass
-        cause = f"run must return two numbers (value, limit), or True for a failure, not {answer!r:.200}"
-        raise breach(cause, None, self.subject.run)
-
-    def _outcome(self, answer: Any, scenario: Scenario) -> Outcome:
-        if isinstance(answer, bool):
-            return Outcome(float(answer), min(answer / max(self.allowed(scenario), SURE), 1e6))
-        value, limit = (min(max(number, -1e300), 1e300) for number in answer)
-        failed = value - limit > _ROUNDING * max(abs(value), abs(limit))
-        ratio = value / limit if value > 0 < limit else 2 ** math.tanh(value - limit) / (1 + (limit > 0))
-        return Outcome(float(failed), min(ratio, 1e6))

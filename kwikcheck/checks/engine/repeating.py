@@ -26,9 +26,15 @@ def _restored(claim: Property[Any], meter: Meter, witness: Witness, evidence: Ev
 
 def repeat(session: Session, search: Search, stored: Part) -> Part:
     """Raises `Unreadable` if a witness cannot be built again."""
-    kept = {each.evidence.seed: (each, each.evidence) for each in (stored.worst, stored.smallest) if each and each.evidence}
+    kept = {
+        each.evidence.seed: (each, each.evidence)
+        for each in (stored.worst, stored.smallest)
+        if each and each.evidence
+    }
     bets = []
-    for lead, (_, evidence) in zip(session.ask(_restored, search.claim, *kept.values()), kept.values(), strict=True):
+    for lead, (_, evidence) in zip(
+        session.ask(_restored, search.claim, *kept.values()), kept.values(), strict=True
+    ):
         lead.outcomes, lead.run_cost, lead.allowed = [], 1.0, max(lead.allowed, SURE)
         bet = Confirmation(lead, evidence.seed, evidence.alpha)
         for _ in range(_PATIENCE if stored.verdict == "refuted" else 1):
@@ -38,7 +44,7 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
     if won := [bet for bet in bets if bet.refuted]:
         search.refutation, search.smallest = won[0], won[-1]
         part = judging.judge(session, search)
-        same = part.smallest and stored.smallest and part.smallest.evidence == stored.smallest.evidence
+        same = _rate(part.smallest) == _rate(stored.smallest)
         part.summary = f"{'Reproduced exactly' if same else 'It still fails, in other runs'}. {part.summary}"
         return part
     (witness,) = judging.witnesses(session, search, bets[:1])
@@ -50,6 +56,13 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
             more="a new search, and not a replay",
         )
     )
-    survived = f"The stored scenario does not break it: {judging.measurement(witness)}. A replay does not search."
+    survived = (
+        f"The stored scenario does not break it: {judging.measurement(witness)}. A replay does not search."
+    )
     found = {"verdict": verdict, "summary": doubt or survived, "worst": witness, "usage": bets[0].usage}
     return search.statement.part.model_copy(update=found)
+
+
+def _rate(witness: Witness | None) -> tuple[int, float] | None:
+    rate = witness.evidence.rate if witness and witness.evidence else None
+    return (rate.runs, float(f"{rate.estimate:.9g}")) if rate else None

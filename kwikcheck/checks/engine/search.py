@@ -45,7 +45,10 @@ class Search:
             return []
         turn = allowance / _PARENTS
         weights = [
-            1 / (rank + _RANK_OFFSET) / (1 + lead.stale / max(turn, 10 * lead.cost)) / max(lead.cost / turn, 1)
+            1
+            / (rank + _RANK_OFFSET)
+            / (1 + lead.stale / max(turn, 10 * lead.cost))
+            / max(lead.cost / turn, 1)
             for rank, lead in enumerate(ranked)
         ]
         return rng.choices(ranked, weights, k=_PARENTS)
@@ -98,7 +101,9 @@ class Search:
     def worst_calculated(self) -> Lead[Any] | None:
         """Models that real runs went on to contradict are left out."""
         leads = [lead for lead in self.best.values() if lead.calculated and lead.tested]
-        leads = [each for each in leads if (each.calculated or 0) <= each.allowed or Promise.of(each).growth(0)]
+        leads = [
+            each for each in leads if (each.calculated or 0) <= each.allowed or Promise.of(each).growth(0)
+        ]
         return max(leads, key=lambda lead: (lead.calculated or 0) / lead.allowed, default=None)
 
 

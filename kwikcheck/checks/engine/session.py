@@ -36,7 +36,10 @@ _SHORTEST_LIMIT, _RUNS_AFFORDED = 64, 25  # the longest run allowed is the work 
 _RUNS_AFFORDED_IF_ASKED = 15
 _RUN_SHARE_OF_TIME = 0.1
 _CONFIRMING_SHARE = 0.4  # of the work, unless a lead is hardly likely to be luck
-_AFFORDABLE_FACTOR, _ALWAYS_AFFORDABLE = 4, 30_000  # a bet waits until it would cost at most so many times the work done
+_AFFORDABLE_FACTOR, _ALWAYS_AFFORDABLE = (
+    4,
+    30_000,
+)  # a bet waits until it would cost at most so many times the work done
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
 _SHRINKING_SHARE, _LEAST_SHRINKING = 0.5, 12_000  # of the work done, and at least
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
@@ -189,7 +192,9 @@ class Session:
         while live():
             done = self.total.spent - before
             ahead = max(int(math.sqrt(done / self.work(_WORK_FOR_ONE_AHEAD))), _FEWEST_AHEAD)
-            self.perform(tasks(ahead, max(2 * done, self.work(_WORK_FOR_ONE_AHEAD * _FEWEST_AHEAD**2))), ahead)
+            self.perform(
+                tasks(ahead, max(2 * done, self.work(_WORK_FOR_ONE_AHEAD * _FEWEST_AHEAD**2))), ahead
+            )
         standing = [search for search in searches if not search.refutation]
         if len(standing) < len(searches):
             self.steps_to_verdict = self.steps_to_verdict or 1.5 * self.total.spent + self.work(_USUAL_TASK)
@@ -203,13 +208,17 @@ class Session:
         left = (end - self.used) * self.budget.steps
         allowance = min(max(allowance, self.work(_SMALLEST_TASK)), left)
         bet = search.suspect(max(_AFFORDABLE_FACTOR * done, self.work(_ALWAYS_AFFORDABLE)))
-        within_share = search.confirming_cost <= _CONFIRMING_SHARE * (search.confirming_cost + search.exploring_cost)
+        within_share = search.confirming_cost <= _CONFIRMING_SHARE * (
+            search.confirming_cost + search.exploring_cost
+        )
         if bet and (within_share or bet.promise.odds_of_luck < 1):
             task = self._batch(search, bet, allowance)
             search.confirming_cost += task.meter.allowance
             return task
         search.exploring_cost += allowance
-        asked = min(search.statement.ranges.get("steps", (1,))[0], self.budget.steps / _RUNS_AFFORDED_IF_ASKED)
+        asked = min(
+            search.statement.ranges.get("steps", (1,))[0], self.budget.steps / _RUNS_AFFORDED_IF_ASKED
+        )
         longest = max(self.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked)
         parents, starts, search.starts = search.parents(allowance, self.rng), search.starts, ()
 
@@ -277,7 +286,9 @@ class Session:
         allowance = max(_SHRINKING_SHARE * self.total.spent, self.work(_LEAST_SHRINKING))
         allowance, found = min(allowance, (1 - self.used) * self.budget.steps / 2), []
         arguments = (self.rng.getrandbits(52), replace(refutation.lead, outcomes=refutation.outcomes))
-        task = Task(shrink, search.claim, self.meter(allowance), arguments, lambda lead, _: found.append(lead))
+        task = Task(
+            shrink, search.claim, self.meter(allowance), arguments, lambda lead, _: found.append(lead)
+        )
         self.perform([task])
         if found[0]:
             bet = Confirmation(found[0], self.rng.getrandbits(52))

@@ -39,14 +39,21 @@ def decide(findings: Findings) -> tuple[Verdict, str]:
         f"{findings.expected_failures:.2g} failures were to be expected. "
         f"Check it at a larger δ, or with {findings.more}."
     )
-    doubts = (findings.suspect and suspect, findings.untested, findings.starved, findings.expected_failures < 1 and weak)
+    doubts = (
+        findings.suspect and suspect,
+        findings.untested,
+        findings.starved,
+        findings.expected_failures < 1 and weak,
+    )
     reason = next(filter(None, doubts), "")
     return "inconclusive" if reason else "not_refuted", reason
 
 
 def goes_against(samples: Sequence[tuple[ArrayLike, float]]) -> bool:
     """Whether any of these (values, allowed mean) is too high by an ordinary test, at 0.1% for them all."""
-    return any(_p_value(np.asarray(values, float), mean) < SUSPICION_LEVEL / len(samples) for values, mean in samples)
+    return any(
+        _p_value(np.asarray(values, float), mean) < SUSPICION_LEVEL / len(samples) for values, mean in samples
+    )
 
 
 def _p_value(values: np.ndarray, allowed: float) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks import betting
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner import scenario as scenarios
 from kwikcheck.checks.learner.calibration import ratio_at_quantile

@@ -58,7 +58,7 @@ class Problem:
 def _simulated(subject: Subject, step_timeout: float) -> Family:
     from hypothesis.strategies import SearchStrategy
 
-    from kwikcheck.checks.drawing import examples_of
+    from kwikcheck.checks.engine.drawing import examples_of
 
     with guarded(max(step_timeout, IMPORT_TIMEOUT)):
         given = subject.load()

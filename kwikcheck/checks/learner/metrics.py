@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 
 _ERF = np.frompyfunc(math.erf, 1, 1)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import parse_formula
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.learner import scenario as scenarios
 from kwikcheck.checks.learner.claim import Problem

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.learner.adversaries import ADAPTIVE
 from kwikcheck.checks.learner.metrics import beyond_rounding, exceeds
 from kwikcheck.checks.learner.stage import Stage

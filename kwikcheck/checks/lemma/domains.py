@@ -62,7 +62,7 @@ def _read(name: str, given: Any) -> Domain:
     if isinstance(given, list | range | np.ndarray):
         return _choices(name, f"one of {given}"[:200], list(given))
     if hasattr(given, "example"):
-        from kwikcheck.checks.drawing import examples_of
+        from kwikcheck.checks.engine.drawing import examples_of
 
         return _choices(name, f"up to {_EXAMPLES} examples of a strategy", examples_of(given, _EXAMPLES))
     raise UsageError(

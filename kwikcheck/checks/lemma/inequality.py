@@ -9,7 +9,7 @@ import numpy as np
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.precise import TooLarge, Undefined, figures, reals
 from kwikcheck.bounds.reading import read_inequality
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.lemma.domains import Domain, read_domains
 from kwikcheck.checks.lemma.search import (
     Batch,

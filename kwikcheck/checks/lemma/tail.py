@@ -8,8 +8,8 @@ import numpy as np
 
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.precise import Undefined
-from kwikcheck.checks import betting
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.lemma.domains import Domain, read_domains
 from kwikcheck.checks.lemma.search import Batch, Point, climb, in_words, shown
 from kwikcheck.checks.lemma.terms import Assumptions, Conditions, Function, read_term, value_at

@@ -8,7 +8,7 @@ import numpy as np
 
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import read_formula, read_inequality
-from kwikcheck.checks.betting import Floats
+from kwikcheck.checks.engine.betting import Floats
 from kwikcheck.checks.lemma.search import Batch, Point, in_words
 from kwikcheck.errors import UsageError
 

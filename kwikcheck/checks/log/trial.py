@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import betaincinv
 
-from kwikcheck.checks import betting
+from kwikcheck.checks.engine import betting
 from kwikcheck.checks.log.copies import Copies
 from kwikcheck.checks.log.rounding import Precision
 from kwikcheck.checks.log.rows import Flags, Floats, Log, Ranks

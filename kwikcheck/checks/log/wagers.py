@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.checks import betting
+from kwikcheck.checks.engine import betting
 from kwikcheck.checks.log.rows import Flags, Floats, Ranks
 
 Steps = range | NDArray[np.intp]  # a window, or any steps

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kwikcheck.checks.betting import Bet, runs_needed
+from kwikcheck.checks.engine.betting import Bet, runs_needed
 from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import Log, constants
 from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from kwikcheck.checks.betting import Bet, runs_needed, upper_bound
+from kwikcheck.checks.engine.betting import Bet, runs_needed, upper_bound
 from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import constants
 from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of

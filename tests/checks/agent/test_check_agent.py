@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import kwikcheck
 from kwikcheck import UsageError
-from kwikcheck.checks.agent.randomness import Randomness
+from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.cli.app import app
 from kwikcheck.planning.exact import communicates, policy_iteration
 from kwikcheck.worlds.finite.shapes import with_near_ties
