@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import isinf
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_TELLING = ("text", "items", "name", "class")
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -44,6 +45,10 @@ def value(item: object, most: int = 6) -> str:
             return f"{item:,}"
         case float():
             return number(item)
+        case {"$": tag, **stored}:  # as `results.encoding` writes what JSON lacks
+            return value(next((stored[key] for key in _TELLING if key in stored), tag), most)
+        case {**named}:
+            return f"({', '.join(f'{name} = {value(entry, most)}' for name, entry in named.items())})"
         case [only]:
             return value(only, most)
         case [*entries]:

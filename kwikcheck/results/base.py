@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from kwikcheck import hooks
 from kwikcheck.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 Verdict = Literal["refuted", "error", "inconclusive", "not_refuted"]
 EXIT_CODES = {"not_refuted": 0, "refuted": 1, "error": 2, "inconclusive": 3}
 
@@ -30,7 +30,7 @@ class Provenance(Data):
 
 
 class Result(Data):
-    """A subclass fixes `kind` and is listed in `files.KINDS`."""
+    """Each `kind` is listed in `files.KINDS`, with its subclass."""
 
     format: int = FORMAT
     kind: str

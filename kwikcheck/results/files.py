@@ -9,15 +9,14 @@ from pydantic import ValidationError
 
 from kwikcheck.errors import UsageError
 from kwikcheck.results.base import FORMAT, Result
+from kwikcheck.results.migration import from_format_1
 from kwikcheck.runtime.atomic import write_atomically
 
 # kind: (module under results/, class)
 KINDS = {
-    "check": ("check", "CheckResult"),
-    "check-agent": ("agent", "AgentResult"),
-    "check-log": ("log", "LogResult"),
-    "check-psrl": ("posterior", "PosteriorResult"),
-    "lemma": ("lemma", "LemmaResult"),
+    **dict.fromkeys(
+        ("check", "check-agent", "falsify", "lemma", "check-log", "check-psrl"), ("check", "CheckResult")
+    ),
     "bound": ("bound", "BoundResult"),
     "eluder": ("eluder", "EluderResult"),
     "audit": ("audit", "AuditResult"),
@@ -41,10 +40,16 @@ def load(path: str | os.PathLike[str]) -> Result:
     if data["format"] > FORMAT:
         raise UsageError(
             f"{path} has format {data['format']}, from a newer kwikcheck. "
-            f"This one reads format {FORMAT}; upgrade it."
+            f"This one reads up to format {FORMAT}; upgrade it."
         )
     if data["format"] < 1 or str(data["kind"]) not in KINDS:
         raise UsageError(f"{path} is not a kwikcheck result: format {data['format']}, kind {data['kind']!r}.")
+    try:
+        data = from_format_1(data) if data["format"] == 1 else data
+    except KeyError as error:
+        raise UsageError(f"{path} is damaged at {error.args[0]}: it is missing or unknown.") from error
+    except (AttributeError, IndexError, TypeError, RecursionError) as error:
+        raise UsageError(f"{path} is damaged: {error}.") from error
     module, name = KINDS[data["kind"]]
     model: type[Result] = getattr(import_module(f"kwikcheck.results.{module}"), name)
     try:

@@ -1,67 +1,161 @@
-"""The check of a learner."""
+"""The result of any check: each claim with its witnesses, what was covered, and how to run it again."""
 
-from kwikcheck.reports import words
 from kwikcheck.reports.document import (
     Badge,
     Blocks,
+    Bullets,
+    Cell,
+    Code,
     Detail,
     Document,
+    Facts,
     Formula,
     Paragraph,
     Section,
+    Table,
 )
-from kwikcheck.reports.layouts import shared
-from kwikcheck.reports.layouts.witness import witness_section
-from kwikcheck.reports.plots import claims
-from kwikcheck.results.check import CheckResult, ClaimRecord, Part
+from kwikcheck.reports.layouts.witness import drawn, named, witness_sections
+from kwikcheck.reports.plots.claims import rate_against_delta
+from kwikcheck.reports.plots.curves import curves
+from kwikcheck.reports.words import assignments, chance, count, number, span, value
+from kwikcheck.results.check import Calculation, CheckResult, Exponent, Failure, Part
 
-_TITLES = {"accuracy": "Accuracy", "bound": "Mistake bound"}
+_CHECKED = {
+    "check": "a learner",
+    "check-agent": "an agent",
+    "falsify": "a property",
+    "lemma": "a lemma",
+    "check-log": "a log",
+    "check-psrl": "posterior sampling",
+}
+_HEURISTIC = Paragraph("This is a heuristic: nobody promised that the claim holds.")
+_MEANINGS = {
+    "refuted": "The claim allows no failure, so this one counterexample disproves it.",
+    "not_refuted": "The claim was tested and not broken. That is evidence, not proof: "
+    "it may fail in a case that was not tried.",
+    "inconclusive": "This check could not decide the claim. It is neither a pass nor a refutation.",
+    "error": "The code under test did not keep to its contract, so the claim was not judged.",
+}
 
 
 def document(result: CheckResult) -> Document:
-    claim = result.claim
+    subject = result.subject
     blocks: Blocks = [
-        *(Paragraph(part.claim, f"{_TITLES[part.name]} claim.") for part in result.parts),
-        shared.HEURISTIC if claim and claim.heuristic else None,
-        shared.meaning(result.verdict, result.alpha),
-        shared.failure(result.error, result.summary),
-        *(_part(part, claim, result.summary) for part in result.parts if claim),
-        *shared.coverage(result),
-        shared.rerun(result),
+        _HEURISTIC if result.options.get("heuristic") else None,
+        Detail([Paragraph(_meaning(result), "What the verdict means.")]),
+        _failure(result.error, result.summary) if result.error else None,
+        *(_part(part, result) for part in result.parts),
+        Section("Details", [Facts(named(result.facts)), *map(drawn, result.charts)]),
+        *_coverage(result),
+        _rerun(result),
     ]
-    return Document(
-        "Check of a learner", shared.title(result.learner), result.summary, blocks, Badge(result.verdict)
+    title = f"{subject.name} ({assignments(subject.params)})" if subject.params else subject.name
+    return Document(f"Check of {_CHECKED[result.kind]}", title, result.summary, blocks, Badge(result.verdict))
+
+
+def _meaning(result: CheckResult) -> str:
+    """For a reader who has never used kwikcheck."""
+    is_sure = result.worst is not None and not (result.rate and result.rate.allowed)
+    if result.verdict != "refuted" or result.alpha is None or is_sure:
+        return _MEANINGS[result.verdict]
+    return (
+        "The claim failed too often for chance to explain, allowing for how the case was found. "
+        f"A true claim gets this verdict with chance at most {number(result.alpha)}."
     )
 
 
-def _part(part: Part, claim: ClaimRecord, said_above: str) -> Section:
-    rates = part.rates or ([part.worst.evidence.rate] if part.worst and part.name == "accuracy" else [])
-    witnesses = shared.titled_witnesses(part.verdict, part.smallest, part.worst)
-    margin: Blocks = [
-        _slack(part),
-        claims.rate_against_delta(rates),
-        claims.mistakes_against_bound(part.mistakes) if part.mistakes else None,
+def _failure(error: Failure, summary: str) -> Section:
+    rows = [] if error.step is None else [("step", f"{error.step:,}")]
+    rows += [("where", f"{error.file}, line {error.line}")] if error.file else []
+    output: Blocks = [Paragraph("The last that it printed:"), Code(error.output)] if error.output else []
+    cause = None if error.cause in summary else Paragraph(error.cause)
+    return Section("What went wrong", [cause, Facts(rows), Code(error.code or ""), *output])
+
+
+def _part(part: Part, result: CheckResult) -> Section:
+    worst = part.worst
+    rates = part.rates or ([worst.evidence.rate] if worst and worst.evidence and not worst.mean else [])
+    readings: list[list[Cell]] = [
+        [each.scope, each.inputs, Badge(each.verdict), each.summary] for each in part.readings
     ]
     blocks: Blocks = [
-        None if part.summary in said_above else Paragraph(part.summary),
+        Paragraph(part.claim, "Claim."),
         Formula(part.formula, part.source),
+        None if part.formula else Detail([Paragraph(part.source, "Source.")]),
+        None if part.summary in result.summary else Paragraph(part.summary),
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
-        *(
-            witness_section(title, witness, claim, listed=witness is part.smallest)
-            for title, witness in witnesses
-        ),
-        Detail([Section("Margin", margin)]),
-        shared.readings(part.readings),
+        *witness_sections(part, result),
+        Section("Failure rate against δ", [rate_against_delta(rates)]),
+        _calculation(part.calculation) if part.calculation else None,
+        _growth(part.exponents),
+        Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], readings)]),
     ]
-    return Section(_TITLES[part.name], blocks, Badge(part.verdict))
+    return Section(part.title, blocks, Badge(part.verdict))
 
 
-def _slack(part: Part) -> Paragraph | None:
-    if part.usage is None:
-        return None
-    measured, claimed = ("error", "ε") if part.name == "accuracy" else ("count of mistakes", "B")
-    slack = f", which leaves {words.chance(1 - part.usage)} of {claimed} as slack" if part.usage < 1 else ""
-    usage = words.number(part.usage, 3)
-    return Paragraph(
-        f"In the hardest scenario, the 1 − δ quantile of the {measured} is {usage} times {claimed}{slack}."
+def _calculation(calculation: Calculation) -> Section:
+    found = f"{chance(calculation.rate)}, where {chance(calculation.allowed)} is allowed"
+    caveat = (
+        "This rate is calculated from a model of the subject, and not measured. It is the highest among the "
+        "scenarios that the model fitted, so it need not be that of the closest scenario above."
     )
+    blocks: Blocks = [
+        Paragraph(calculation.description),
+        Facts([("calculated rate", found)]),
+        Detail([Paragraph(caveat)]),
+        *map(drawn, calculation.charts),
+    ]
+    return Section("Highest failure rate calculated", blocks)
+
+
+def _growth(exponents: list[Exponent]) -> Section:
+    caption = "The claim gives a slope and no height, so its line starts at the first point."
+    rows, figures = [], []
+    for each in exponents:
+        interval = f"{span(each.lower, each.upper)} ({chance(each.confidence)})"
+        rows.append([each.variable, number(each.claimed, 3), number(each.fitted, 3), interval])
+        x, y = each.values, each.measured
+        series = {"measured": (x, y), "claimed slope": (x, [y[0] * (at / x[0]) ** each.claimed for at in x])}
+        figures.append(curves(caption, each.variable, "highest mean found", series, slopes=True))
+    table = Table(["in", "claimed exponent", "fitted", "interval"], rows)
+    return Section("Order of growth", [table, *figures])
+
+
+def _coverage(result: CheckResult) -> Blocks:
+    """The terminal shows these only where they limit the verdict."""
+    claimed = result.options.get("settings") or {}
+    rows = [
+        [name, _setting(claimed.get(name, "")), _setting(result.covered.get(name, ""))]
+        for name in claimed | result.covered
+    ]
+    sections = [
+        Section("Ranges", [Table(["setting", "claimed", "covered"], rows if result.covered else [])]),
+        Section("Not tested", [Bullets(result.not_tested)]),
+    ]
+    limiting = result.verdict in ("not_refuted", "inconclusive") or result.kind == "check-log"
+    return sections if limiting else [Detail(sections)]
+
+
+def _setting(setting: object) -> str:
+    match setting:
+        case [int(low) | float(low), int(high) | float(high)]:
+            return span(low, high)
+    return value(setting)
+
+
+def _rerun(result: CheckResult) -> Section:
+    facts, replay = [], list[Paragraph | Code]()
+    if effort := result.effort:
+        done = {"scenario": effort.scenarios, "run": effort.runs, "step": effort.steps}
+        work = ", ".join(count(amount, noun) for noun, amount in done.items())
+        stopped = ", then interrupted" if effort.interrupted else ""
+        facts += [("effort", f"{work}; {effort.seconds:.1f} s{stopped}"), ("budget", effort.budget)]
+    facts += [] if result.seed is None else [("seed", str(result.seed))]
+    facts += [] if result.alpha is None else [("α", number(result.alpha))]
+    if result.verdict == "refuted" and effort:
+        replay = [
+            Paragraph("To replay the witness from the result file, as written by --json:"),
+            Code("kwikcheck replay RESULT.json"),
+        ]
+    method = Facts(facts, in_brief=1) if effort else Detail([Facts(facts)])
+    return Section("Run it again", [Code(result.command), method, Detail(replay)])

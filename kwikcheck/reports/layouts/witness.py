@@ -1,88 +1,131 @@
-"""One scenario of a learner's check, with one of its runs."""
+"""A scenario of any check: its world, what its runs measured together, and one of them."""
 
-from itertools import accumulate
+from math import log
 
-from kwikcheck.reports import words
-from kwikcheck.reports.document import Badge, Blocks, Cell, Detail, Facts, Paragraph, Section, Table
-from kwikcheck.reports.layouts.shared import evidence_rows
+from kwikcheck.reports.document import Blocks, Detail, Facts, Figure, Paragraph, Section
+from kwikcheck.reports.layouts.learner_run import learner_run
+from kwikcheck.reports.layouts.world import world_blocks
 from kwikcheck.reports.plots.claims import error_against_epsilon, measured_against_bound
-from kwikcheck.reports.plots.witness import picture
-from kwikcheck.results.check import ClaimRecord, Trace, Witness
+from kwikcheck.reports.plots.curves import curves
+from kwikcheck.reports.words import assignments, chance, count, number, value
+from kwikcheck.results import check
+from kwikcheck.results.check import Chart, CheckResult, Evidence, Mean, Part, Rate, Witness
+from kwikcheck.results.traces import AgentTrace, LearnerTrace, LogTrace
 
-_STEPS_LISTED = 6
-_TILTED = (
-    "The run drawn here had its noise tilted towards a miss, so it is not a typical one. "
-    "The failure rate is that of ordinary runs."
-)
+Rows = list[tuple[str, str]]
+
+_SPEC_LEADS = {"check": "The learner was told:", "check-agent": "The agent was told:", "lemma": "Point:"}
+_SAMPLING = {
+    "plain": "",
+    "tilted": " under tilted noise, which the rate corrects for",
+    "conditioned": " when drawn where a model of the subject fails, which the rate corrects for",
+}
+_UNTYPICAL = {
+    "plain": "",
+    "tilted": "The run shown had its noise tilted towards a miss, so it is not a typical one. "
+    "The failure rate is that of ordinary runs.",
+    "conditioned": "The run shown was drawn where a model of the subject fails, so it is not a typical one. "
+    "The failure rate is that of ordinary runs, but counts only the failures that the model foresaw.",
+}
 
 
-def witness_section(title: str, witness: Witness, claim: ClaimRecord, listed: bool) -> Section:
-    """`listed` puts the steps around the miss in the terminal too."""
-    if witness.eps is None or witness.bound is None:
-        run = _accuracy(witness, claim, listed)
+def named(facts: check.Facts) -> Rows:
+    return [(name, value(amount)) for name, amount in facts.items()]
+
+
+def drawn(chart: Chart) -> Figure | None:
+    return curves(chart.caption, chart.x_label, chart.y_label, chart.curves, slopes=chart.logarithmic)
+
+
+def witness_sections(part: Part, result: CheckResult) -> Blocks:
+    smallest, worst = part.smallest, part.worst
+    if smallest and worst and smallest != worst:
+        titled = [("Smallest witness", smallest), ("Worst witness found", worst)]
     else:
-        run = _mistakes(witness, claim, witness.eps, witness.bound)
-    told = Detail([Paragraph(words.assignments(witness.spec), "The learner was told:")])
-    return Section(
-        f"{title} ({words.count(witness.steps, 'step')})", [Paragraph(witness.description), *run, told]
-    )
+        title = "Witness" if part.verdict == "refuted" else "Closest case found"
+        titled = [(title, only)] if (only := smallest or worst) else []
+    return [_section(title, witness, part, result) for title, witness in titled]
 
 
-def _accuracy(witness: Witness, claim: ClaimRecord, listed: bool) -> Blocks:
-    trace, focus = witness.trace, _focus(witness)
-    steps = _steps(trace, focus)
+def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> Section:
+    evidence, trace = witness.evidence, witness.trace
+    drawing, listing = world_blocks(witness.world, trace) if witness.world else (None, None)
+    spec = Paragraph(assignments(witness.spec), _SPEC_LEADS.get(result.kind, "Scenario:"))
+    measured = _evidence(evidence, witness.mean) if evidence else []
+    if part.usage is not None and witness == part.worst:
+        measured.append(("claim used", _usage(part.usage, witness)))
+    further = Facts(named(witness.facts))
+    blocks: Blocks = [
+        Paragraph(witness.description),
+        None if witness.description else spec,
+        drawing,
+        Facts(measured, in_brief=1),
+        Detail([Paragraph(_UNTYPICAL[evidence.rate.sampling])] if evidence and trace else []),
+        *_run(witness, result, listed=witness == part.smallest),
+        Detail([further]) if trace else further,
+        *map(drawn, witness.charts),
+        Detail([listing, spec if witness.description else None]),
+    ]
+    return Section(f"{title} ({count(witness.steps, 'step')})" if witness.steps else title, blocks)
+
+
+def _run(witness: Witness, result: CheckResult, listed: bool) -> Blocks:
+    match trace := witness.trace:
+        case LearnerTrace():
+            return learner_run(witness, trace, result.options, listed)
+        case AgentTrace(measured=[*_, last], limits=[*_, limit]):
+            reached = f"{number(last)}, against a limit of {number(limit)}, at the end of the run shown"
+            return [
+                Facts([(trace.quantity, reached)]),
+                measured_against_bound(trace.quantity, trace.steps, trace.measured, trace.limits),
+            ]
+        case LogTrace():
+            caption = f"Run {trace.run}: the stated ε and the error."
+            series = trace.errors, trace.epsilons, trace.misses, trace.steps
+            return [error_against_epsilon(*series, caption=caption)]
+    return []
+
+
+def _evidence(evidence: Evidence, mean: Mean | None) -> Rows:
+    rate = evidence.rate
+    rows = _mean(rate, mean) if mean else _rate(rate)
+    ends = "its lower end" if rate.sampling == "conditioned" else "each end of the interval"
+    rows.append(("confidence", f"{chance(rate.confidence)} for {ends}"))
+    if evidence.log_wealth is not None and rate.allowed:
+        won, needed = evidence.log_wealth / log(10), -log(evidence.alpha, 10)
+        rows.append(("evidence", f"log10 of the e-value is {won:.1f}; refuting takes {needed:.1f}"))
+    return rows
+
+
+def _rate(rate: Rate) -> Rows:
+    """Conditioned runs say nothing of the failures that their model missed, so they set no upper end."""
+    estimate, low = chance(rate.estimate), chance(rate.lower)
+    if rate.sampling == "conditioned":
+        found = f"{estimate} (at least {low}) from the failures that a model foresaw"
+    else:
+        found = f"{estimate} ({low} to {chance(rate.upper)})"
     return [
-        Detail([Paragraph(_TILTED)] if witness.evidence.rate.tilted else []),
-        picture(witness, claim, focus),
-        error_against_epsilon(trace.errors, trace.epsilons, trace.misses, scored=witness.scored),
-        Facts(evidence_rows(witness.evidence), in_brief=1),
-        steps if listed else Detail([steps]),
+        ("failure rate", f"{found}, where {chance(rate.allowed) if rate.allowed else 'none'} is allowed"),
+        ("runs", f"{rate.failures:,} of {count(rate.runs, 'run')} failed{_SAMPLING[rate.sampling]}"),
     ]
 
 
-def _mistakes(witness: Witness, claim: ClaimRecord, eps: float, bound: float) -> Blocks:
-    trace = witness.trace
-    if claim.protocol == "kwik":
-        noun, counted = "abstentions", [estimate is None for estimate in trace.estimates]
-    else:
-        noun, counted = "mistakes", [epsilon >= eps for epsilon in trace.epsilons]
-    found = (
-        f"{words.value(witness.mistakes)} at ε = {words.number(eps)}; the bound is {words.number(bound, 7)}"
-    )
+def _mean(rate: Rate, mean: Mean) -> Rows:
+    estimate, low, high = (number(mean.at(share, rate)) for share in (rate.estimate, rate.lower, rate.upper))
+    interval = f"at least {low}" if rate.sampling == "conditioned" else f"{low} to {high}"
     return [
-        measured_against_bound(noun, range(1, len(counted) + 1), [*accumulate(map(int, counted))], bound),
-        error_against_epsilon(trace.errors, trace.epsilons, trace.misses)
-        if claim.protocol != "kwik"
-        else None,
-        Facts([(noun, found), *evidence_rows(witness.evidence)], in_brief=2),
+        (mean.quantity, f"{estimate} ({interval}), where {number(mean.limit, 6)} is allowed"),
+        ("runs", f"{rate.runs:,}"),
     ]
 
 
-def _focus(witness: Witness) -> int:
-    """The index of the scored step whose error is largest beside its epsilon, a miss if there is one."""
-    trace, (first, last) = witness.trace, witness.scored
-    scored = range(first - 1, min(last, len(trace.errors)))
-    return max(scored, key=lambda t: (trace.misses[t], trace.errors[t] / (trace.epsilons[t] or 1e-300), t))
-
-
-def _steps(trace: Trace, focus: int) -> Table:
-    def row(t: int) -> list[Cell]:
-        estimate = "abstains" if trace.estimates[t] is None else trace.estimates[t]
-        cells = (
-            trace.errors[t],
-            trace.epsilons[t],
-            trace.deltas[t],
-            trace.states[t],
-            trace.actions[t],
-            trace.truths[t],
-            estimate,
-            trace.samples[t],
-        )
-        return [
-            f"{t + 1:,}",
-            Badge("miss") if trace.misses[t] else "",
-            *(words.value(cell, most=2) for cell in cells),
-        ]
-
-    columns = ["step", "", "error", "ε", "δ", "state", "action", "truth", "estimate", "sample"]
-    return Table(columns, [row(t) for t in range(max(focus + 1 - _STEPS_LISTED, 0), focus + 1)])
+def _usage(usage: float, witness: Witness) -> str:
+    """It names its statistic, since the one run shown may use far more of the claim, or less."""
+    if witness.mean:
+        statistic = ", by the mean of this scenario's runs"
+    elif witness.trace:
+        statistic = " at the 1 − δ quantile of this scenario's runs, which need not be the run shown"
+    else:
+        statistic = ", over all of this scenario's runs" if witness.evidence else ""
+    slack = f". That leaves {chance(1 - usage)} as slack here" if 0 <= usage < 1 else ""
+    return f"{number(usage, 3)} times the limit{statistic}{slack}"

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kwikcheck.reports.document import Figure
-from kwikcheck.reports.plots.marks import CLAIMED, FEW_POINTS, GREY, MEASURED, MISS, scale
+from kwikcheck.reports.plots.marks import CLAIMED, FEW_POINTS, GREY, MEASURED, MISS
 from kwikcheck.reports.plots.thinning import extremes, some
 from kwikcheck.reports.words import chance
-from kwikcheck.results.check import MistakePoint, Rate
+from kwikcheck.results.check import Rate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,8 +72,10 @@ def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
         ends = [min(deltas) / 4, min(max(deltas) * 4, 1)]
         floor = min([ends[0], *((rate.estimate or rate.upper or 1) / 4 for rate in rates)])
         axes.plot(ends, ends, label="allowed: δ", **CLAIMED)
-        lows = [max(rate.lower, floor) for rate in rates]
-        axes.vlines(deltas, lows, [rate.upper for rate in rates], label="interval", **MEASURED)
+        for is_open, label, dashes in ((False, "interval", "-"), (True, "no upper end", ":")):
+            if alike := [rate for rate in rates if (rate.sampling == "conditioned") == is_open]:
+                spans = np.array([(rate.allowed, max(rate.lower, floor), rate.upper) for rate in alike])
+                axes.vlines(*spans.T, label=label, linestyle=dashes, **MEASURED)
         seen = [rate for rate in rates if rate.estimate > 0]
         axes.plot([r.allowed for r in seen], [r.estimate for r in seen], "o", label="measured", **MEASURED)
         axes.set(xscale="log", yscale="log", xlabel="δ", ylabel="failure rate")
@@ -106,18 +108,3 @@ def measured_against_bound(
         step_axis(axes, at[0], at[-1])
 
     return Figure(f"One run: {noun}, against the bound.", draw)
-
-
-def mistakes_against_bound(points: Sequence[MistakePoint]) -> Figure:
-    def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
-        eps, bounds, mistakes = np.array(sorted((p.eps, p.bound, p.mistakes) for p in points)).T
-        axes.plot(eps, bounds, label="bound B(ε)", marker=".", **CLAIMED)
-        axes.plot(eps, mistakes, label="mistakes", marker="o", **MEASURED)
-        if (over := mistakes > bounds).any():
-            axes.plot(eps[over], mistakes[over], label="over the bound", **MISS)
-        axes.set(
-            xscale=scale(eps), yscale=scale(np.maximum([*bounds, *mistakes], 1)), xlabel="ε", ylabel="steps"
-        )
-
-    return Figure("Mistakes in one run, against the bound at each ε.", draw)

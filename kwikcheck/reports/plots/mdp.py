@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.marks import BLUE, GREY, INK, RED
 from kwikcheck.reports.words import number
-from kwikcheck.results.agent import WorldRecord
+from kwikcheck.results.traces import WorldRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +25,7 @@ _ROLES: dict[str, dict[str, Any]] = {  # the first are kept when there are too m
     "worse, and taken": {"color": RED, "linestyle": "--"},
     "optimal": {"color": BLUE, "linestyle": "-"},
     "worse": {"color": GREY, "linestyle": ":"},
+    "transition": {"color": INK, "linestyle": "-"},  # where the values are not known
 }
 
 
@@ -41,6 +42,8 @@ def graph(world: WorldRecord, states: Sequence[int], taken: Collection[tuple[int
     """`world` among `states`. `taken` holds each (state, action) that the agent took at a loss."""
 
     def role(state: int, action: int) -> str:
+        if not world.gaps:
+            return "transition"
         if world.gaps[state][action] < _TIE:
             return "optimal"
         return "worse, and taken" if (state, action) in taken else "worse"
@@ -57,12 +60,13 @@ def graph(world: WorldRecord, states: Sequence[int], taken: Collection[tuple[int
         axes.set_axis_off()
         places = {state: -np.exp(-2j * np.pi * index / len(states)) for index, state in enumerate(states)}
         for state, place in places.items():
-            _state(axes, state, place, starts=world.start[state] > 0)
+            _state(axes, state, place, starts=bool(world.start) and world.start[state] > 0)
         _arrows(axes, arrows, places)
         for name in dict.fromkeys(arrow.role for arrow in arrows):
             axes.plot([], [], label=name, **_ROLES[name])
 
-    caption = "The world. Thicker arrows are likelier, and a run may start at a shaded state."
+    caption = "The world. Thicker arrows are likelier"
+    caption += ", and a run may start at a shaded state." if any(world.start) else "."
     if len(arrows) <= _MOST_LABELLED:
         caption += " Labels give the action and its chance, if below 1."
     if len(arrows) < len(world.transitions):

@@ -12,7 +12,7 @@ from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.claims import step_axis
 from kwikcheck.reports.plots.marks import BLUE, CLAIMED, GREY, INK, MEASURED, MISS, ORANGE, RED, SKY
 from kwikcheck.reports.words import number
-from kwikcheck.results.check import ClaimRecord, Profile, Trace, Witness
+from kwikcheck.results.traces import LearnerTrace, Profile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,35 +22,34 @@ Reach = Callable[[float], float]  # from epsilon to a distance between outputs
 _RECENT = 120  # steps drawn, up to the one in focus
 
 
-def picture(witness: Witness, claim: ClaimRecord, focus: int) -> Figure | None:
+def picture(
+    trace: LearnerTrace, focus: int, family: str, metric: str, noise_sd: float | None
+) -> Figure | None:
     """What happened at the step of index `focus`, or None if the learner abstained there."""
-    trace = witness.trace
     estimate = trace.estimates[focus]
     if estimate is None:
         return None
-    noise_sd = witness.spec.get("noise_sd")
-    if claim.family == "tabular" or (claim.metric in ("l1", "tv") and not noise_sd):
-        return _law(witness, estimate, focus)
-    reach = partial(_reach, metric=claim.metric, noise_sd=noise_sd or 0)
+    if family == "tabular" or (metric in ("l1", "tv") and not noise_sd):
+        return _law(trace, estimate, focus)
+    reach = partial(_reach, metric=metric, noise_sd=noise_sd or 0)
     gaps = np.abs(np.subtract(estimate, trace.truths[focus]))
     if len(gaps) > 1 and trace.misses[focus] and gaps.max() <= reach(trace.epsilons[focus]):
         return _outputs_together(gaps.tolist(), reach(trace.epsilons[focus]), focus)
-    return _one_output(witness, focus, int(gaps.argmax()), reach)
+    return _one_output(trace, focus, int(gaps.argmax()), reach)
 
 
-def _one_output(witness: Witness, focus: int, output: int, reach: Reach) -> Figure:
+def _one_output(trace: LearnerTrace, focus: int, output: int, reach: Reach) -> Figure:
     """Against the state where that is one number and varies, and otherwise against the step."""
-    trace = witness.trace
     steps = [t for t in range(max(focus - _RECENT, 0), focus + 1) if trace.actions[t] == trace.actions[focus]]
     repeats_one_input = len(steps) > 3 and all(trace.states[t] == trace.states[focus] for t in steps)
-    profile = None if output or repeats_one_input else witness.profile
+    profile = None if output or repeats_one_input else trace.profile
     zoomed = focus > _RECENT and not profile  # the band is by now far narrower than the samples' scatter
     outputs = len(trace.truths[focus])
 
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         places = {t: np.ravel(trace.states[t])[0] if profile else t + 1 for t in steps}
-        _truth(axes, witness, profile, places, output)
+        _truth(axes, trace, profile, places, output)
         if not zoomed:
             _samples(axes, trace, {t: places[t] for t in steps[:-1]}, output)
         _answers(axes, trace, reach, {focus: places[focus]} if profile else places, output)
@@ -66,18 +65,18 @@ def _one_output(witness: Witness, focus: int, output: int, reach: Reach) -> Figu
 
 
 def _truth(
-    axes: "Axes", witness: Witness, profile: Profile | None, places: dict[int, float], output: int
+    axes: "Axes", trace: LearnerTrace, profile: Profile | None, places: dict[int, float], output: int
 ) -> None:
     if profile:
         axes.plot(profile.states, profile.means, label="truth", **MEASURED)
         axes.set_xlabel("state")
     else:
-        truths = [witness.trace.truths[t][output] for t in places]
+        truths = [trace.truths[t][output] for t in places]
         axes.plot(list(places.values()), truths, "_", markersize=9, label="truth", zorder=4, **MEASURED)
         step_axis(axes, min(places.values()), max(places.values()))
 
 
-def _samples(axes: "Axes", trace: Trace, places: dict[int, float], output: int) -> None:
+def _samples(axes: "Axes", trace: LearnerTrace, places: dict[int, float], output: int) -> None:
     """A user's simulator may give samples that are not numbers like its mean, and those are left out."""
     samples = {t: np.ravel(trace.samples[t]) for t in places}
     points = [
@@ -95,7 +94,7 @@ def _samples(axes: "Axes", trace: Trace, places: dict[int, float], output: int) 
         )
 
 
-def _answers(axes: "Axes", trace: Trace, reach: Reach, places: dict[int, float], output: int) -> None:
+def _answers(axes: "Axes", trace: LearnerTrace, reach: Reach, places: dict[int, float], output: int) -> None:
     """Estimates with their bands. Blind guesses may leave the picture, so that they do not flatten it."""
     rows = [
         (place, estimate[output], reach(trace.epsilons[t]))
@@ -121,9 +120,7 @@ def _reach(epsilon: float, metric: str, noise_sd: float) -> float:
     return 2 * noise_sd * NormalDist().inv_cdf(level) if level < 1 else inf
 
 
-def _law(witness: Witness, estimate: list[float], focus: int) -> Figure:
-    trace = witness.trace
-
+def _law(trace: LearnerTrace, estimate: list[float], focus: int) -> Figure:
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         states = np.arange(len(estimate))
