@@ -14,8 +14,9 @@ AWKWARD = (
 
 @pytest.fixture
 def samples():
-    """One saved result of each kind, as format 1 wrote it. They must open for as long as format 1 is read."""
-    return {kind: Path(__file__).parent / "samples" / f"{kind}.json" for kind in KINDS}
+    """One saved result of each kind: of format 1, but for a kind that it did not have."""
+    folder = Path(__file__).parent / "samples"
+    return {kind: folder / ("format-2" if kind == "falsify" else "") / f"{kind}.json" for kind in KINDS}
 
 
 @pytest.fixture

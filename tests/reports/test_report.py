@@ -53,7 +53,7 @@ def test_terminal_needs_no_heavy_library(samples):
 def test_a_refutation_is_told_in_order(samples):
     result = kwikcheck.load(samples["check"])
     page = html(result).partition("<body>")[2]
-    order = ["refuted", "claim.", "<math", "itness", "<img", "failure rate", "Not tested", "replay", "Python"]
+    order = ["refuted", "Claim.", "<math", "itness", "failure rate", "<img", "Not tested", "replay", "Python"]
     places = [page.index(piece) for piece in order]
     assert places == sorted(places)
 
@@ -110,11 +110,12 @@ def test_a_million_steps_give_a_small_report(samples):
     witness = result.parts[0].worst
     result.parts, result.parts[0].smallest = result.parts[:1], None
     for name, column in witness.trace:
-        setattr(witness.trace, name, column[-1:] * steps)
+        if isinstance(column, list):
+            setattr(witness.trace, name, column[-1:] * steps)
     errors = np.random.default_rng(0).random(steps)
     witness.trace.errors, witness.trace.epsilons = errors.tolist(), [0.5] * steps
     witness.trace.misses = (errors > 0.5).tolist()
-    witness.steps, witness.scored = steps, (1, steps)
+    witness.steps, witness.trace.scored = steps, (1, steps)
     assert len(html(result).encode()) < 500_000
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -6,11 +7,13 @@ import kwikcheck
 from kwikcheck.errors import UsageError
 from kwikcheck.results.files import KINDS
 
+STORED = sorted((Path(__file__).parent / "samples").rglob("*.json"))
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_format_1_opens_and_survives_saving(kind, samples, tmp_path):
-    result = kwikcheck.load(samples[kind])
-    assert (result.format, result.kind) == (1, kind)
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_every_stored_file_opens_and_survives_saving(path, tmp_path):
+    result = kwikcheck.load(path)
+    assert (result.format, result.kind) == (2, json.loads(path.read_bytes())["kind"])
     kwikcheck.save(result, tmp_path / "again.json")
     assert kwikcheck.load(tmp_path / "again.json") == result
 
@@ -41,7 +44,7 @@ def test_foreign_file_is_refused(content, cause, tmp_path):
 
 
 def test_newer_file_is_refused_and_the_old_report_kept(samples, tmp_path):
-    (tmp_path / "new.json").write_text(json.dumps(json.loads(samples["bound"].read_bytes()) | {"format": 2}))
+    (tmp_path / "new.json").write_text(json.dumps(json.loads(samples["bound"].read_bytes()) | {"format": 3}))
     (tmp_path / "report.html").write_text("earlier")
     with pytest.raises(UsageError, match="newer kwikcheck"):
         kwikcheck.report([samples["bound"], tmp_path / "new.json"], tmp_path / "report.html")

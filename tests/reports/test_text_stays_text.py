@@ -54,7 +54,7 @@ def test_figure(awkward_document, awkward):
 
 def test_terminal(samples):
     result = kwikcheck.load(samples["check"])
-    result.learner.name, result.learner.params = "[bold]x[/] :smile: \x1b[2J", {}
+    result.subject.name, result.subject.params = "[bold]x[/] :smile: \x1b[2J", {}
     assert text(result).startswith("REFUTED  [bold]x[/] :smile: \ufffd[2J\n")
 
 

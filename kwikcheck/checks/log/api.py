@@ -15,11 +15,10 @@ from kwikcheck.checks.log.rows import Floats, Log, read_log
 from kwikcheck.checks.log.trial import Standard, Trial
 from kwikcheck.contracts import Scope
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.results.base import Verdict
-from kwikcheck.results.check import Reading
-from kwikcheck.results.log import LogEvidence, LogResult
+from kwikcheck.results.check import CheckResult, Evidence, Part, Reading, SubjectRecord, Witness
 
 SMALLEST_DELTA = 1e-100
+_TITLES = {"error": "Accuracy", "coverage": "Coverage of observations"}
 
 
 def check_log(
@@ -31,7 +30,7 @@ def check_log(
     confidence: float = 0.95,
     exact: bool = False,
     independent: bool = False,
-) -> LogResult:
+) -> CheckResult:
     """Test the claim in a table of independent runs: CSV, TSV, JSON Lines or Parquet.
 
     Its columns are run, step, epsilon, either error or both estimate and observed, and optionally delta.
@@ -59,33 +58,38 @@ def check_log(
         if (lenient := judge(lenient_log, reading)).finding == "survived":
             log, trial, remark = lenient_log, lenient, wording.last_digits(log)
     one_delta = float(deltas[0]) if deltas.min() == deltas.max() else None
-    where = wording.scored(log, trial, reading)
-    summary = wording.summary(log, trial, reading, where) + remark
+    verdict, summary = wording.judged(log, trial, reading)
     run_scope_fell = (reading, trial.finding) == ("run", "refuted")
     readings = [_step_reading(log, judge(log, "step"))] if run_scope_fell else []
     ratios = pictures.usage(log)
     flags = ["--scope", reading, "--alpha", repr(alpha), *(["--delta", repr(delta)] if delta else [])]
     flags += ["--confidence", repr(confidence), *["--exact"] * exact, *["--independent"] * independent]
     shown = _shown(log.path)
-    return LogResult(
-        verdict=_verdict(trial),
-        summary=summary,
-        file=shown,
-        measured=log.measured,
-        scope=reading,
-        delta=one_delta,
+    part = Part(
+        name=log.measured,
+        title=_TITLES[log.measured],
         claim=wording.claim(log, reading, one_delta),
         formula=wording.formula(log, reading),
-        rows=len(log.run),
-        runs=log.n_runs,
-        steps=log.n_steps,
-        misses=int(log.miss.sum()),
-        runs_needed=trial.runs_needed,
-        usage=float(ratios.max()),
-        evidence=LogEvidence(scored=where, rate=trial.rate, log_wealth=trial.log_wealth),
+        verdict=verdict,
+        summary=summary + remark,
+        worst=Witness(
+            description=f"Scored on {wording.scored(log, trial, reading)}.",
+            evidence=Evidence(rate=trial.rate, log_wealth=trial.log_wealth, alpha=alpha),
+            trace=pictures.trace(log, ratios),
+        ),
         readings=readings,
-        profile=pictures.profile(log, deltas),
-        trace=pictures.trace(log, ratios),
+    )
+    facts = {"rows": len(log.run), "runs": log.n_runs, "steps": log.n_steps, "misses": int(log.miss.sum())}
+    needed = {"runs needed": trial.runs_needed} if trial.runs_needed else {}
+    return CheckResult(
+        kind="check-log",
+        verdict=verdict,
+        summary=part.summary,
+        subject=SubjectRecord(name=shown),
+        options={"scope": reading, "delta": one_delta},
+        parts=[part],
+        facts={**facts, "largest error over its ε": float(ratios.max()), **needed},
+        charts=pictures.profile(log, deltas),
         not_tested=wording.not_tested(log, trial),
         alpha=alpha,
         command=shlex.join(["kwikcheck", "check-log", shown, *flags]),
@@ -105,16 +109,10 @@ def _scope(text: str) -> Scope:
     return scopes[text]
 
 
-def _verdict(trial: Trial) -> Verdict:
-    if trial.finding == "refuted":
-        return "refuted"
-    return "not_refuted" if trial.finding == "survived" else "inconclusive"
-
-
 def _step_reading(log: Log, trial: Trial) -> Reading:
     """It is tested only once the stronger claim has fallen, so it needs no alpha of its own."""
-    summary = wording.summary(log, trial, "step", wording.scored(log, trial, "step"))
-    return Reading(scope="step", inputs="logged", verdict=_verdict(trial), summary=summary)
+    verdict, summary = wording.judged(log, trial, "step")
+    return Reading(scope="step", inputs="logged", verdict=verdict, summary=summary)
 
 
 def _row_deltas(log: Log, scope: Scope, delta: float | None) -> Floats:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.checks.log.rows import Floats, Log
-from kwikcheck.results.log import LogProfile, LogTrace
+from kwikcheck.results.check import Chart
+from kwikcheck.results.traces import LogTrace
 
 _PROFILE_POINTS, _TRACE_POINTS = 200, 2000
 
@@ -17,16 +18,18 @@ def usage(log: Log) -> Floats:
     return ratios
 
 
-def profile(log: Log, delta: Floats) -> LogProfile | None:
+def profile(log: Log, delta: Floats) -> list[Chart]:
+    """The share of rows that missed, in consecutive groups of steps, by where each group starts."""
     if log.step_numbers is None:
-        return None
+        return []
     firsts = _group_starts(log.n_steps, _PROFILE_POINTS)
     starts = np.searchsorted(log.step, firsts.astype(log.step.dtype))
-    return LogProfile(
-        steps=log.step_numbers[firsts].tolist(),
-        rates=[group.mean() for group in np.split(log.miss, starts[1:])],
-        allowed=[group.mean() for group in np.split(delta, starts[1:])],
-    )
+    curves = {
+        name: (log.step_numbers[firsts].tolist(), [group.mean() for group in np.split(column, starts[1:])])
+        for name, column in (("missed", log.miss), ("δ", delta))
+    }
+    caption = "The share of rows that missed, along the run."
+    return [Chart(caption=caption, x_label="step", y_label="share", curves=curves)]
 
 
 def trace(log: Log, ratios: Floats) -> LogTrace | None:

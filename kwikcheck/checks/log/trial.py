@@ -1,4 +1,4 @@
-"""One reading of a log's claim, from its misses to its verdict."""
+"""One reading of a log's claim, from its misses to what the verdict rule is told."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.verdict import goes_against
 from kwikcheck.checks.log.copies import Copies
 from kwikcheck.checks.log.rounding import Precision
 from kwikcheck.checks.log.rows import Flags, Floats, Log, Ranks
@@ -82,7 +83,7 @@ class Trial:
             return once if copies.evident else self
         if self.finding in ("refuted", "suspect"):
             return undecided
-        if self.finding == "survived" and copies.evident and once.log_wealth < _SUSPECT:
+        if self.finding == "survived" and copies.evident and not once.is_suspect:
             return once if once.finding == "survived" else undecided
         return self
 
@@ -100,7 +101,7 @@ class Trial:
             return "copies"
         if self.log_wealth >= -math.log(self.alpha):
             return "refuted"
-        if self.log_wealth >= _SUSPECT and self.n_runs >= self._runs_to_refute:
+        if self.is_suspect and self.n_runs >= self._runs_to_refute:
             return "suspect"
         if self.n_runs < self.fewest_runs:
             return "too few runs"
@@ -118,6 +119,18 @@ class Trial:
         return float(np.logaddexp.reduce([wager.log_wealth for wager in self._wagers]))
 
     @cached_property
+    def is_suspect(self) -> bool:
+        """By the ordinary test of all steps together, or by the bets, which see local faults too."""
+        if self.log_wealth >= _SUSPECT:
+            return True
+        scores = self._sure_scores
+        if not len(scores.score):
+            return False
+        top = float(scores.score.max())  # in its units, a run of one step scores 0 or 1
+        by_run = np.bincount(scores.run, scores.score / top, self.n_runs) / self.n_steps
+        return goes_against([(by_run, 1 / top)])
+
+    @cached_property
     def typical_delta(self) -> float:
         return float(np.median(self.delta))
 
@@ -127,8 +140,8 @@ class Trial:
 
     @property
     def runs_needed(self) -> int | None:
-        if self.finding == "suspect":  # wealth grows in proportion to the runs, on a log scale
-            best = self.worst
+        if self.finding == "suspect" and (best := self.worst).log_growth > 0:
+            # Wealth grows in proportion to the runs, on a log scale.
             return max(
                 self.n_runs + 1, math.ceil(self.n_runs * -math.log(self.alpha * best.share) / best.log_growth)
             )
@@ -138,7 +151,7 @@ class Trial:
     @cached_property
     def worst(self) -> Wager:
         """The bet that won most, or if there is nothing to suspect, the one step that missed most."""
-        if self.log_wealth >= _SUSPECT or self.n_steps == 1:
+        if self.is_suspect or self.n_steps == 1:
             return max(self._wagers, key=lambda wager: wager.log_wealth)
         step = int(np.bincount(self.step[self.miss], minlength=1).argmax())
         window = range(step, step + 1)
@@ -180,11 +193,15 @@ class Trial:
 
     @cached_property
     def _wagers(self) -> list[Wager]:
+        return list(wagers(self._sure_scores, self.ordered))
+
+    @property
+    def _sure_scores(self) -> Scores:
         scores = self._scores(self.sure)
         distinct = np.unique(scores.score)
         lowest = 1 / self.standard.delta_precision.ceiling(1 / distinct)  # δ may have been rounded down
         np.take(lowest, np.searchsorted(distinct, scores.score), out=scores.score)
-        return list(wagers(scores, self.ordered))
+        return scores
 
     def _among(self, runs: Flags) -> "Trial":
         rows = runs[self.run]

@@ -1,8 +1,10 @@
 """What a log's result says in words."""
 
+from kwikcheck.checks.engine.verdict import Findings, decide
 from kwikcheck.checks.log.rows import Log
 from kwikcheck.checks.log.trial import Trial
 from kwikcheck.contracts import Scope
+from kwikcheck.results.base import Verdict
 
 _MISS = {
     "error": ("the distance from the truth is above the stated ε", r"\mathrm{error}_t > \epsilon_t"),
@@ -44,17 +46,25 @@ def scored(log: Log, trial: Trial, scope: Scope) -> str:
     return f"{len(steps):,} steps picked on half of the runs, such as step {first}"
 
 
-def summary(log: Log, trial: Trial, scope: Scope, where: str) -> str:
-    finding = _finding(trial, scope, where)
-    copies = log.n_runs - trial.n_runs
-    return (
-        f"{copies:,} of the {_runs(log.n_runs)} repeat another and are left out. {finding}"
-        if copies
-        else finding
+def judged(log: Log, trial: Trial, scope: Scope) -> tuple[Verdict, str]:
+    """The verdict and its summary."""
+    needed = trial.runs_needed
+    verdict, doubt = decide(
+        Findings(
+            refuted=trial.finding == "refuted",
+            suspect=trial.finding == "suspect",
+            untested=_obstacle(trial),
+            more=f"about {needed:,} runs" if needed else "more runs",
+        )
     )
+    measured = _measured(trial, scope, scored(log, trial, scope))
+    summary = f"{measured} {doubt}" if trial.finding == "suspect" else doubt or measured
+    if copies := log.n_runs - trial.n_runs:
+        summary = f"{copies:,} of the {_runs(log.n_runs)} repeat another and are left out. {summary}"
+    return verdict, summary
 
 
-def _finding(trial: Trial, scope: Scope, where: str) -> str:
+def _measured(trial: Trial, scope: Scope, where: str) -> str:
     rate = trial.rate
     if scope == "run":
         seen = f"{rate.failures:,} of {_runs(rate.runs)} had a miss"
@@ -70,6 +80,19 @@ def _finding(trial: Trial, scope: Scope, where: str) -> str:
                 f"The log refutes the claim: {seen}. "
                 f"The true rate is at least {_percent(rate.lower)}, with {confidence}."
             )
+        case "survived":
+            worst = "" if scope == "run" else " No step has more misses."
+            rate_of = "The rate of logged misses" if trial.is_ragged else "The true rate"
+            return (
+                f"The log does not refute the claim: {seen}.{worst} "
+                f"{rate_of} is at most {_percent(rate.upper)}, with {confidence}."
+            )
+    return f"In the log, {seen}."
+
+
+def _obstacle(trial: Trial) -> str | None:
+    """Why this log is no fair test of the claim, and what would make it one."""
+    match trial.finding:
         case "too few runs":
             return (
                 f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes "
@@ -87,11 +110,6 @@ def _finding(trial: Trial, scope: Scope, where: str) -> str:
                 "As written the log misses too often, but the rounding of its numbers could explain that. "
                 "Write them with more digits, or pass --exact if they are not rounded."
             )
-        case "suspect":
-            return (
-                f"The claim looks false, but not at α = {trial.alpha:g}: {seen}. "
-                f"At that rate, about {trial.runs_needed:,} runs would decide it."
-            )
         case "suspect where logged":
             return (
                 "The logged steps miss too often, but many runs lack those steps, and which runs have them "
@@ -103,13 +121,7 @@ def _finding(trial: Trial, scope: Scope, where: str) -> str:
                 "Log more runs, or longer ones, with the steps numbered within each run, and with digits "
                 "enough to show an error of the size of ε."
             )
-        case "survived":
-            worst = "" if scope == "run" else " No step has more misses."
-            rate_of = "The rate of logged misses" if trial.is_ragged else "The true rate"
-            return (
-                f"The log does not refute the claim: {seen}.{worst} "
-                f"{rate_of} is at most {_percent(rate.upper)}, with {confidence}."
-            )
+    return None
 
 
 def last_digits(log: Log) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Integral
+from time import time
 from typing import Any, get_args
 
 import numpy as np
@@ -13,8 +14,9 @@ from kwikcheck.checks.posterior import regret, sets
 from kwikcheck.checks.posterior.log import AgentFactory, Log, constants, record
 from kwikcheck.checks.posterior.study import Study
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.results.base import Verdict
-from kwikcheck.results.posterior import Link, PosteriorResult, RegretSplit
+from kwikcheck.results.base import Verdict, overall
+from kwikcheck.results.check import Chart, CheckResult, Effort, Part, SubjectRecord
+from kwikcheck.results.encoding import decode, encode
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.worlds.systems.registry import make_system
 from kwikcheck.worlds.systems.system import System
@@ -35,6 +37,7 @@ FORMULAS = {
 }
 MAX_LOGGED = 2 * 10**7  # runs × steps × the length of a state
 _POINTS = 200
+_TERMS = ("regret", "optimal less imagined", "Bellman error", "martingale")
 
 
 def run_psrl(
@@ -69,12 +72,13 @@ def check_psrl(
     alpha: float = 1e-6,
     seed: int = 0,
     jobs: int | None = 1,
-) -> PosteriorResult:
+) -> CheckResult:
     """Check each link of the proof that posterior sampling has low regret, on independent runs.
 
     `agent` is "psrl", "ucrl-eluder", or a callable (system, rng) whose result has `choose` and `update`.
     `formulas` replaces what a link claims. With `jobs=1` the runs stay in this process.
     """
+    began, system_name = time(), system if isinstance(system, str) else None
     system, factory = _system(system, settings), _factory(agent)
     _check_sizes(system, runs, episodes, delta)
     if not 0 < alpha < 1:
@@ -93,24 +97,46 @@ def check_psrl(
         )
 
     logs = list(map(run, range(runs))) if jobs == 1 else _in_workers(run, runs, jobs)
-    study = Study(system, logs, claimed, delta, alpha / len(names))
+    study = Study(system, logs, claimed, delta, alpha / len(names), seed)
     found = [link for name in names for link in LINKS[name](study)]
     if not found:
         raise UsageError(f"Nothing to check: {', '.join(names)} concerns a class that this system knows.")
-    verdict: Verdict = next(one for one in get_args(Verdict) if any(link.verdict == one for link in found))
-    return PosteriorResult(
-        system=system.name,
-        agent=agent if isinstance(agent, str) else getattr(agent, "__name__", "agent"),
-        verdict=verdict,
+    agent_name = agent if isinstance(agent, str) else getattr(agent, "__name__", "agent")
+    asked = {"system": system_name, "links": names, "formulas": claimed, "settings": dict(settings or {})}
+    split, steps = _split(study), runs * study.steps
+    totals = {f"mean total: {term}": values[-1] for term, (_, values) in split.curves.items()}
+    return CheckResult(
+        kind="check-psrl",
+        verdict=overall([link.verdict for link in found]),
         summary=_summary(found),
-        links=found,
-        split=_split(study),
-        runs=runs,
-        steps=study.steps,
-        delta=delta,
-        alpha=alpha,
+        subject=SubjectRecord(
+            name=f"{agent_name} on the {system.name} system",
+            reference=agent if isinstance(agent, str) else None,
+        ),
+        options=encode(asked | {"runs": runs, "episodes": episodes, "delta": delta}),
+        parts=found,
+        facts={"runs": int(runs), "steps of each": study.steps, "δ": delta} | totals,
+        charts=[split],
         seed=seed,
+        alpha=alpha,
+        effort=Effort(
+            budget=str(steps), seconds=round(time() - began, 3), steps=steps, runs=runs, scenarios=1
+        ),
     )
+
+
+def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) -> CheckResult:
+    """The same runs again. A result holds only names, so your own agent or system must be passed in."""
+    if stored.written_as:
+        raise UsageError("That result does not hold its formulas and settings. Call check_psrl again.")
+    options = decode(stored.options)
+    given = {"agent": agent or stored.subject.reference, "system": system or options["system"]}
+    if None in given.values():
+        raise UsageError(
+            "That check had an agent or a system of your own. Pass it in: "
+            "kwikcheck.replay(result, agent, family=system)."
+        )
+    return check_psrl(**options | given | {"seed": stored.seed, "alpha": stored.alpha, "jobs": jobs or 1})
 
 
 def _system(system: str | System, settings: Mapping[str, Any] | None) -> System:
@@ -159,7 +185,7 @@ def _in_workers(run: Any, runs: int, jobs: int | None) -> list[Log]:
         return list(pool.map(run, range(runs)))
 
 
-def _summary(links: list[Link]) -> str:
+def _summary(links: list[Part]) -> str:
     sentences = []
     for verdict in get_args(Verdict):
         names = [link.title for link in links if link.verdict == verdict]
@@ -168,18 +194,19 @@ def _summary(links: list[Link]) -> str:
     return " ".join(sentences)
 
 
-def _split(study: Study) -> RegretSplit:
+def _split(study: Study) -> Chart:
     terms = [
         (log.regret, log.optimal - log.imagined, log.bellman_error.sum(axis=1), log.martingale.sum(axis=1))
         for log in study.logs
     ]
     totals = np.mean(terms, axis=0).cumsum(axis=1)
     shown = np.unique(np.linspace(0, totals.shape[1] - 1, _POINTS).round().astype(int))
-    regrets, optimism, bellman, martingale = totals[:, shown].tolist()
-    return RegretSplit(
-        steps=((shown + 1) * study.system.horizon).tolist(),
-        regret=regrets,
-        optimal_minus_imagined=optimism,
-        bellman_error=bellman,
-        martingale=martingale,
+    steps = ((shown + 1) * study.system.horizon).tolist()
+    return Chart(
+        caption="Mean regret, and the three terms that sum to it.",
+        x_label="step",
+        y_label="total",
+        curves={
+            term: (steps, values) for term, values in zip(_TERMS, totals[:, shown].tolist(), strict=True)
+        },
     )

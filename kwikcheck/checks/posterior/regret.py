@@ -4,48 +4,41 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kwikcheck.checks.engine.betting import Bet, runs_needed
-from kwikcheck.checks.leaning import leans_against
 from kwikcheck.checks.posterior.log import Log, constants
-from kwikcheck.checks.posterior.study import LEANING, ROUNDING, Study, verdict_of
+from kwikcheck.checks.posterior.study import ROUNDING, Statistic, Study, by_calculation, link
 from kwikcheck.errors import UsageError
 from kwikcheck.function_classes.model import Model
 from kwikcheck.planning.mdp import Floats
-from kwikcheck.results.posterior import Link
+from kwikcheck.results.check import Mean, Part, Witness
 from kwikcheck.worlds.systems.system import System
 
-_STATISTICS = ("a higher value", "a better fit to past rewards", "a better fit to past transitions")
+_MEASURES = ("value", "fit to past rewards", "fit to past transitions")
 _BLIND_DRAWS = 8
 
 
-def sampling_identity(study: Study) -> Iterator[Link]:
+def sampling_identity(study: Study) -> Iterator[Part]:
     """Given the past, the truth and the model chosen are exchangeable (Osband et al. 2013, Lemma 1).
 
     So by any measure the model comes out above the truth half of the time, a tie counting half. That
     holds at each episode, and hence for a run's share over episodes fixed in advance.
     """
     shares = np.array([_shares_above(study.system, log) for log in study.logs])
-    alpha = study.alpha / (2 * len(_STATISTICS))
-    bets = []
-    for statistic, column in zip(_STATISTICS, shares.T, strict=True):
-        for side in (column, 1 - column):
-            bet = Bet(0.5, alpha)
-            bet.add(side)
-            bets.append((bet, statistic, column.mean()))
-    best, statistic, share = max(bets, key=lambda each: each[0].peak)
-    needed, doubt = runs_needed(0.5, alpha), ""
-    if not any(functions.diameter > 0 for functions in study.system.classes):
-        doubt = " This system has nothing unknown to sample."
-    elif len(shares) < needed:
-        doubt = f" A refutation needs at least {needed} runs."
-    elif not best.refuted and leans_against([bet for bet, *_ in bets]):
-        doubt = LEANING
-    yield Link(
-        name="sampling-identity",
-        claim="Given the past, the model chosen has the same law as the truth.",
-        verdict=verdict_of(best.refuted, not doubt),
-        evidence=f"Of three measures, the furthest from 50%: the model had {statistic} than the truth "
-        f"{share:.1%} of the time.{doubt}",
+    description = (
+        "The model and the truth are compared by three measures, at episodes 1, 2, 4, … of each run."
+    )
+    statistics = []
+    for measure, column in zip(_MEASURES, shares.T, strict=True):
+        for side, values in (("above", column), ("below", 1 - column)):
+            share = f"the share of episodes in which the model is {side} the truth in {measure}"
+            mean = Mean(quantity=share, scale=1, limit=0.5)
+            witness = Witness(description=description, event=f"{share} is too high", mean=mean)
+            statistics.append(Statistic(values, 0.5, witness))
+    has_unknowns = any(functions.diameter > 0 for functions in study.system.classes)
+    yield study.by_betting(
+        link("sampling-identity", "Given the past, the model chosen has the same law as the truth."),
+        statistics,
+        study.alpha,
+        untested=None if has_unknowns else "This system has nothing unknown to sample.",
     )
 
 
@@ -67,7 +60,7 @@ def _fits(system: System, log: Log, model: Model, episode: int) -> Iterator[floa
         )
 
 
-def lipschitz(study: Study) -> Iterator[Link]:
+def lipschitz(study: Study) -> Iterator[Part]:
     """The Hölder step: the error in the future value is at most K times the error in the next mean."""
     largest = closest = 0.0
     for log in study.logs:
@@ -81,15 +74,16 @@ def lipschitz(study: Study) -> Iterator[Link]:
             ratios = slopes[slopes > 0] / np.maximum(claimed[slopes > 0], 0)
         largest, closest = max(largest, slopes.max()), max(closest, ratios.max(initial=0))
     if study.system.classes[1].diameter > 0:
-        yield Link(
-            name="lipschitz",
-            claim=f"The future value is Lipschitz in the next mean, with K = {study.formulas['lipschitz']}.",
-            verdict=verdict_of(closest > 1 + ROUNDING, closest > 0),
-            evidence=f"The steepest slope met is {largest:.4g}. A slope reached {closest:.3g} times its K.",
+        claim = f"The future value is Lipschitz in the next mean, with K = {study.formulas['lipschitz']}."
+        yield by_calculation(
+            link("lipschitz", claim),
+            f"The steepest slope met is {largest:.4g}. A slope reached {closest:.3g} times its K.",
+            refuted=closest > 1 + ROUNDING,
+            untested=None if closest > 0 else "The future value was never wrong, so no K could have failed.",
         )
 
 
-def theorem(study: Study) -> Iterator[Link]:
+def theorem(study: Study) -> Iterator[Part]:
     """Theorem 1. It could have failed only if the same test would refute an agent that never learns."""
     system = study.system
     values = {"horizon": system.horizon, "steps": study.steps, "value_lipschitz": system.value_lipschitz}
@@ -102,19 +96,20 @@ def theorem(study: Study) -> Iterator[Link]:
     regrets, blind = np.array(
         [(max(log.regret.sum(), 0), _blind_regret(system, log)) for log in study.logs]
     ).T
-    bet, control = Bet(bound, study.alpha), Bet(bound, study.alpha)
-    bet.add(regrets)
-    control.add(blind)
-    caveat = "" if control.refuted or bet.refuted else ", too little to refute it; run more episodes"
-    leaning = not bet.refuted and leans_against([bet])
-    yield Link(
-        name="regret",
-        claim=f"The expected regret is at most {study.formulas['regret']}.",
-        verdict=verdict_of(bet.refuted, control.refuted and not leaning),
-        evidence=f"The mean regret is {regrets.mean():.4g}, against {bound:.4g} "
-        f"with eluder dimensions of at most "
-        f"{values['eluder_dim_r']:g} and {values['eluder_dim_p']:g}. "
-        f"Never learning costs {blind.mean():.4g}{caveat}.{LEANING * leaning}",
+    most = max(2 * system.classes[0].mean_bound * study.steps, regrets.max(), bound)  # that a run can lose
+    witness = Witness(
+        description=f"The bound takes eluder dimensions of at most {values['eluder_dim_r']:g} and "
+        f"{values['eluder_dim_p']:g}. An agent that never learns loses {blind.mean():.4g} on average.",
+        event="the mean regret passes the bound",
+        mean=Mean(quantity="the mean regret", scale=most, limit=bound),
+    )
+    control = study.confirm(Statistic(blind / most, bound / most, witness), study.alpha)
+    vacuous = f"Never learning costs {blind.mean():.4g}, too little to refute it; run more episodes."
+    yield study.by_betting(
+        link("regret", f"The expected regret is at most {study.formulas['regret']}."),
+        [Statistic(regrets / most, bound / most, witness)],
+        study.alpha,
+        untested=None if control.refuted else vacuous,
     )
 
 

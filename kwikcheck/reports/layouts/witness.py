@@ -15,6 +15,7 @@ from kwikcheck.results.traces import AgentTrace, LearnerTrace, LogTrace
 Rows = list[tuple[str, str]]
 
 _SPEC_LEADS = {"check": "The learner was told:", "check-agent": "The agent was told:", "lemma": "Point:"}
+_UNSEARCHED = ("check-log", "check-psrl")
 _SAMPLING = {
     "plain": "",
     "tilted": " under tilted noise, which the rate corrects for",
@@ -43,6 +44,7 @@ def witness_sections(part: Part, result: CheckResult) -> Blocks:
         titled = [("Smallest witness", smallest), ("Worst witness found", worst)]
     else:
         title = "Witness" if part.verdict == "refuted" else "Closest case found"
+        title = "Evidence" if result.kind in _UNSEARCHED else title
         titled = [(title, only)] if (only := smallest or worst) else []
     return [_section(title, witness, part, result) for title, witness in titled]
 

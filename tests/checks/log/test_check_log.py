@@ -54,9 +54,9 @@ def test_fixed_n_width_holds_at_each_step_but_not_for_whole_runs(tmp_path):
     connection.register("coin", {name: column.ravel() for name, column in columns.items()})
     connection.table("coin").write_parquet(str(tmp_path / "coin.parquet"))
     result = kwikcheck.check_log(tmp_path / "coin.parquet", scope="run", delta=0.05)
-    assert (result.verdict, result.readings[0].verdict) == ("refuted", "not_refuted")
-    assert result.evidence.rate.failures == (error > columns["epsilon"]).any(axis=1).sum()
-    assert result.evidence.rate.lower < 0.103 < result.evidence.rate.upper
+    assert (result.verdict, result.parts[0].readings[0].verdict) == ("refuted", "not_refuted")
+    assert result.rate.failures == (error > columns["epsilon"]).any(axis=1).sum()
+    assert result.rate.lower < 0.103 < result.rate.upper
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_faults_are_found_and_placed(write, bad, rate, scored):
     rates[bad] = rate
     result = kwikcheck.check_log(write(csv_of(misses(rates, 200))), delta=0.05)
     assert result.verdict == "refuted"
-    assert scored in result.evidence.scored
-    assert result.evidence.rate.lower <= rate
+    assert scored in result.worst.description
+    assert result.rate.lower <= rate
 
 
 def test_wealth_has_mean_at_most_one_by_enumeration():
@@ -123,16 +123,23 @@ def test_misses_where_delta_is_small_are_not_hidden_by_the_average():
 def test_too_few_runs_name_a_number_that_is_enough(write, scope):
     few = kwikcheck.check_log(write(csv_of(np.zeros((2, 500)))), scope=scope, delta=0.05)
     assert few.verdict == "inconclusive"
-    assert f"{few.runs_needed} independent runs" in few.summary
-    enough = write(csv_of(1 + np.random.default_rng(0).random((few.runs_needed, 500))))
+    assert f"{few.facts['runs needed']} independent runs" in few.summary
+    enough = write(csv_of(1 + np.random.default_rng(0).random((few.facts["runs needed"], 500))))
     assert kwikcheck.check_log(enough, scope=scope, delta=0.05).verdict == "refuted"
 
 
 def test_a_suspect_log_is_not_passed(write):
     result = kwikcheck.check_log(write(csv_of((np.arange(20) < 7)[:, None])), delta=0.05)
     assert result.verdict == "inconclusive"
-    more = (np.arange(20 * math.ceil(result.runs_needed / 20)) % 20 < 7)[:, None]
+    more = (np.arange(20 * math.ceil(result.facts["runs needed"] / 20)) % 20 < 7)[:, None]
     assert kwikcheck.check_log(write(csv_of(more)), delta=0.05).verdict == "refuted"
+
+
+def test_runs_that_go_against_the_claim_by_an_ordinary_test_are_not_passed():
+    """Every run misses at 51 of 1,000 steps, which no bet on so few runs can tell from 5%."""
+    miss = np.random.default_rng(0).permuted(np.tile(np.arange(1000) < 51, (40, 1)), axis=1)
+    found = trial(miss, 0.05, 1e-6)
+    assert (found.log_wealth < 1, found.finding) == (True, "suspect")
 
 
 @pytest.mark.parametrize("scope", ["step", "run"])
@@ -187,7 +194,7 @@ def test_copies_add_nothing_to_the_runs_that_they_repeat(write, runs, largest, v
     errors = largest * uniform(runs, 12)
     once, often = (kwikcheck.check_log(write(csv_of(np.tile(errors, (k, 1)))), delta=0.05) for k in (1, 30))
     assert once.verdict == often.verdict == verdict
-    assert once.evidence == often.evidence
+    assert (once.worst.description, once.worst.evidence) == (often.worst.description, often.worst.evidence)
 
 
 @pytest.mark.parametrize("size", [1, 1 / 3])
@@ -241,12 +248,12 @@ def test_a_tight_learner_passes_with_three_figures(write):
     epsilon = uniform(100, 6)
     log = write(rounded_log([str, ROUNDINGS["%.3g"]], error=epsilon, epsilon=epsilon))
     result = kwikcheck.check_log(log, delta=0.05)
-    assert (result.verdict, result.misses) == ("not_refuted", 0)
+    assert (result.verdict, result.facts["misses"]) == ("not_refuted", 0)
 
 
 def test_the_upper_end_of_the_rate_counts_doubtful_misses(write):
     errors = uniform(3000, 1)
-    rate = kwikcheck.check_log(write(csv_of(errors, 0.961)), delta=0.05).evidence.rate
+    rate = kwikcheck.check_log(write(csv_of(errors, 0.961)), delta=0.05).rate
     assert rate.failures == (errors > 0.961).sum()
 
 
@@ -274,7 +281,7 @@ def test_a_rounded_delta_does_not_refute(write):
 @pytest.mark.parametrize(("runs", "delta"), [(1, 1e-9), (500, 1e-3)])
 def test_runs_too_few_to_see_failures_at_delta_are_not_passed(write, scope, runs, delta):
     result = kwikcheck.check_log(write(csv_of(uniform(runs, 2) / 2)), delta=delta, scope=scope)
-    assert (result.verdict, result.runs_needed) == ("inconclusive", round(1 / delta))
+    assert (result.verdict, result.facts["runs needed"]) == ("inconclusive", round(1 / delta))
     assert f"{round(1 / delta):,} independent runs" in result.summary
 
 
@@ -283,7 +290,7 @@ def test_the_rate_is_exact_at_the_chosen_confidence(write, failures):
     log = write(csv_of((np.arange(1000) < failures)[:, None]))
     result = kwikcheck.check_log(log, delta=0.01, confidence=0.99)
     assert result.verdict == "not_refuted"
-    assert binom.cdf(failures, 1000, result.evidence.rate.upper) == pytest.approx(0.01)
+    assert binom.cdf(failures, 1000, result.rate.upper) == pytest.approx(0.01)
     assert failures or "at most 0.459%, with 99% confidence" in result.summary
 
 
@@ -291,34 +298,39 @@ def test_a_result_names_no_folder_above_the_current_one(write, tmp_path, monkeyp
     log = write(csv_of(uniform(30, 2)))
     assert tmp_path.name not in kwikcheck.check_log(log, delta=0.05).model_dump_json()
     monkeypatch.chdir(tmp_path.parent)
-    assert kwikcheck.check_log(log, delta=0.05).file == f"{tmp_path.name}/log.csv"
+    assert kwikcheck.check_log(log, delta=0.05).subject.name == f"{tmp_path.name}/log.csv"
 
 
 def test_rounding_is_no_miss(write):
-    assert kwikcheck.check_log(write(csv_of(np.full((30, 2), 0.1 + 0.2), 0.3)), delta=0.05).misses == 0
+    assert (
+        kwikcheck.check_log(write(csv_of(np.full((30, 2), 0.1 + 0.2), 0.3)), delta=0.05).facts["misses"] == 0
+    )
     large = "".join(f"{run},1,1e9,1000000000.001,0.001\n" for run in range(30))
-    assert kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + large), delta=0.05).misses == 0
+    assert (
+        kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + large), delta=0.05).facts["misses"]
+        == 0
+    )
 
 
 def test_observations_are_labelled_as_coverage(write):
     observed = np.random.default_rng(0).standard_normal(600)
     lines = "".join(f"r{run},1,0,{value},1\n" for run, value in enumerate(observed))
     result = kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + lines), delta=0.05)
-    assert (result.verdict, result.measured) == ("refuted", "coverage")
-    assert result.misses == (np.abs(observed) > 1).sum()
-    assert "Coverage" in result.claim
+    assert (result.verdict, result.parts[0].name) == ("refuted", "coverage")
+    assert result.facts["misses"] == (np.abs(observed) > 1).sum()
+    assert "Coverage" in result.parts[0].claim
 
 
 def test_steps_may_be_text(write):
     log = write(csv_of(misses([0, 0.9, 0], 40), step_label=lambda t: f"t{t}"))
     result = kwikcheck.check_log(log, delta=0.05)
-    assert (result.verdict, result.evidence.scored) == ("refuted", "step t2")
+    assert (result.verdict, result.worst.description) == ("refuted", "Scored on step t2.")
 
 
 @pytest.mark.parametrize("labels", [("7", "abc"), (2**63 + 1, 2**63 + 2), ("1.1", "1.10"), ("a", "b")])
 def test_runs_may_have_any_labels(write, labels):
     result = kwikcheck.check_log(write(f"{HEADER}\n{labels[0]},1,0,1\n{labels[1]},1,2,1\n"), delta=0.05)
-    assert (result.runs, result.trace.run) == (2, str(labels[1]))
+    assert (result.facts["runs"], result.worst.trace.run) == (2, str(labels[1]))
 
 
 def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
@@ -331,7 +343,7 @@ def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
         duckdb.sql(f"COPY (FROM '{write(clean)}') TO '{file}'")
 
     def findings(file):
-        return kwikcheck.check_log(file, delta=0.05).model_dump(exclude={"file", "command", "provenance"})
+        return kwikcheck.check_log(file, delta=0.05).model_dump(exclude={"subject", "command", "provenance"})
 
     expected = findings(write(clean))
     assert expected["verdict"] == "refuted"

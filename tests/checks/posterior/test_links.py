@@ -124,7 +124,7 @@ def test_a_model_of_the_wrong_shape_is_named():
 
 def test_workers_give_the_same_result():
     here, there = (kwikcheck.check_psrl("linear", runs=3, episodes=5, jobs=jobs) for jobs in (1, 2))
-    assert (here.links, here.split) == (there.links, there.split)
+    assert (here.links, here.charts) == (there.links, there.charts)
 
 
 def test_sampling_is_untested_where_nothing_is_unknown():
@@ -145,7 +145,35 @@ def test_evidence_that_falls_short_of_alpha_is_no_pass():
     options = {"links": ["sampling-identity"], "runs": 120, "episodes": 2}
     assert kwikcheck.check_psrl("tabular", Hopeful, **options).verdict == "refuted"
     (link,) = kwikcheck.check_psrl("tabular", Hopeful, **options, alpha=1e-30).links
-    assert (link.verdict, "go against the claim" in link.evidence) == ("inconclusive", True)
+    assert (link.verdict, "went against the claim" in link.evidence) == ("inconclusive", True)
+
+
+def test_coverage_needs_runs_enough_to_see_a_miss_at_delta():
+    options = {"runs": 40, "episodes": 30}
+    assert verdict("coverage", "linear", delta=1e-9, **options) == "inconclusive"
+
+
+def test_the_regret_reported_is_the_mean_of_the_runs():
+    result = kwikcheck.check_psrl(BANDIT, NeverLearns, links=["regret"], runs=20)
+    mean = np.mean([kwikcheck.run_psrl(BANDIT, NeverLearns, seed=[0, run]).regret.sum() for run in range(20)])
+    assert result.worst.mean.at(result.rate.estimate, result.rate) == pytest.approx(mean)
+    assert f"about {mean:.4g}" in result.summary + result.links[0].evidence
+
+
+def test_a_refuted_link_replays(tmp_path):
+    options = {"links": ["lipschitz"], "formulas": {"lipschitz": "value_span/2"}, "runs": 20, "episodes": 10}
+    result = kwikcheck.check_psrl("tabular", seed=3, settings={"n_states": 4}, **options)
+    kwikcheck.save(result, tmp_path / "links.json")
+    again = kwikcheck.replay(tmp_path / "links.json")
+    assert (again.verdict, again.links) == ("refuted", result.links)
+
+
+def test_a_replay_asks_for_an_agent_and_a_system_that_have_no_name():
+    result = kwikcheck.check_psrl(BANDIT, NeverLearns, links=["regret"], runs=20)
+    with pytest.raises(kwikcheck.UsageError, match="Pass it in"):
+        kwikcheck.replay(result, NeverLearns)
+    assert kwikcheck.replay(result, NeverLearns, family=BANDIT).verdict == "refuted"
+    assert kwikcheck.replay(result, "psrl", family=BANDIT).verdict == "not_refuted"
 
 
 def choosing(*model):
