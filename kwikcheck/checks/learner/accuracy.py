@@ -1,130 +1,211 @@
 """The claim that errors are within epsilon: at each step (Nouri 2011, Definition 10), or at all at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from kwikcheck.checks.engine import betting
-from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.budget import Meter
-from kwikcheck.checks.learner import scenario as scenarios
-from kwikcheck.checks.learner.calibration import ratio_at_quantile
-from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.learner.pilot import covered, new_lead, pilot_runs
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.property import Lead, Outcome, Statement
+from kwikcheck.checks.learner import witness, wording
+from kwikcheck.checks.learner.base import LearnerProperty, size_class
+from kwikcheck.checks.learner.models import Fit, Prober, charts_of, fit_model
 from kwikcheck.checks.learner.run import Run
-from kwikcheck.checks.learner.scenario import Scenario
-from kwikcheck.checks.learner.stage import staged
-from kwikcheck.checks.target import Genes, Lead, Outcome, weighted_quantile
+from kwikcheck.checks.learner.scenario import FIXED, Method, Scenario
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.checks.learner.variation import Space
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.results.check import Calculation, Witness
+from kwikcheck.worlds.families.continuous import Continuous
+
+_ADAPTIVE_RULES = ("worst samples", "worst samples", "worst answer", "hunt", "hunt", "hunt")
+_PILOT_STEPS, _MOST_PILOT_RUNS = 200, 3
+_FAR_FROM_FAILING = 0.5
+_NEARLY_BLIND, _BLIND_DISCOUNT = 0.95, 0.2
+_MODEL_RUNS = 4  # a model takes several times the steps of a plain pilot, so its runs are kept shorter
+_TRIES_OF_A_MODEL = 2
+Window = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Accuracy:
-    problem: Problem
+class Accuracy(LearnerProperty):
     multiplier: float = 1.0  # of every epsilon, when looking for a repair
     steady_delta: bool = False  # a learner built for whole runs may rely on spec.delta
 
-    def genes(self) -> Genes:
-        genes = scenarios.genes(self.problem, counting=False)
-        return genes | {"opening": ["same"]} if self.steady_delta else genes
-
-    def themes(self) -> Sequence[Mapping[str, Any]]:
-        return scenarios.themes(self.problem, counting=False)
-
-    def run(self, frozen: Scenario, seed: int, runs: range, meter: Meter) -> list[Outcome]:
-        outcomes = []
-        with staged(self.problem, frozen) as stage:
-            for index in runs:
-                run = Run(stage, seed, index)
-                meter.count_run(frozen.stop)
-                outcomes.append(self._outcome(run, self._ratios(run), frozen.first, frozen.stop))
-        return outcomes
-
-    def probe(self, values: Mapping[str, Any], seed: int, runs: int, meter: Meter) -> Lead:
-        with staged(self.problem, lambda: scenarios.build(self.problem, values)) as stage:
-            pilots, ratios, informative = [], [], False
-            for run in pilot_runs(stage, seed, runs, meter):
-                pilots.append(run)
-                ratios.append(self._ratios(run))
-                informative = informative or bool((np.array(run.epsilons) < 0.999999 * run.blind).any())
-                if runs <= 4 and len(ratios) == 2 and max(row.max() for row in ratios) < 0.7:
-                    break  # too far from failing to be worth a closer look
-            table = np.array([row[: min(map(len, ratios))] for row in ratios])
-            freeze = self._freeze_run if self.problem.claim.scope == "run" else self._freeze_step
-            (first, stop), outcomes = freeze(pilots, table)
-            sharp = ratio_at_quantile(pilots) if first == stage.scenario.length - 1 else None
-        frozen = replace(stage.scenario, first=first, stop=stop)
-        found, used, weights = np.array(outcomes).T
-        steady = len(used) > 1 and used.std() < 0.03 * used.mean()  # then the error is bias, not noise
-        return new_lead(
-            stage,
-            frozen,
-            outcomes,
-            usage=weighted_quantile(used, weights, frozen.delta)
-            if sharp is None
-            else sharp / self.multiplier,
-            foreseen=sharp is not None and sharp > 1.02 * self.multiplier,
-            tested=informative or bool(found.any()),
-            niche=(frozen.rule, steady, stage.tilt is None, stop > 250),
-            covered=covered(stage, table.shape[1]),
+    @property
+    def space(self) -> Space:
+        claim = self.problem.claim
+        by_step = claim.scope == "step"
+        adaptive = _ADAPTIVE_RULES if by_step else ("worst samples", "least known")
+        methods: tuple[Method, ...] = ("sample",)
+        if isinstance(claim.family, str):
+            is_noisy_function = isinstance(self.problem.family, Continuous) and claim.settings["noise"] != "none"
+            methods = ("sample", "sample", "model", "model", *(("quiet",) if is_noisy_function else ()))
+        return Space(
+            self.problem,
+            (FIXED,) * 6 + adaptive * (claim.inputs == "adaptive"),
+            methods,
+            by_step and claim.protocol == "ckwik" and claim.delta is None and not self.steady_delta,
         )
 
-    def _ratios(self, run: Run) -> Floats:
-        """An answer no better than a blind guess may be tight, but says nothing, so it counts for less."""
-        ratios = run.ratios() / self.multiplier
-        vacuous = (ratios <= 1) & (self.multiplier * np.array(run.epsilons) >= 0.95 * run.blind)
-        return np.where(vacuous, 0.2 * ratios, ratios)
+    def statement(self) -> Statement:
+        return self.stating(wording.accuracy_claim(self.problem))
 
-    def _outcome(self, run: Run, ratios: Floats, first: int, stop: int) -> Outcome:
+    def _ratios(self, run: Run, smooth: bool = False) -> Floats:
+        """An answer no better than a blind guess may be tight, but says nothing, so it counts for less."""
+        ratios = (run.smooth_ratios() if smooth else run.ratios) / self.multiplier
+        blind = self.multiplier * np.array(run.epsilons) >= _NEARLY_BLIND * run.stage.blind[run.places]
+        return np.where(blind & (ratios <= 1), _BLIND_DISCOUNT * ratios, ratios)
+
+    def outcome(self, run: Run, window: Window | None = None) -> Outcome:
+        (first, stop), ratios = window or (run.stage.scenario.first, len(run.places)), self._ratios(run)
         misses = first + np.flatnonzero(ratios[first:stop] > 1)
         if self.problem.claim.scope == "run":
             # The first miss is a stopping time, so the likelihood ratio may stop there.
-            step = misses[:1] if len(misses) else np.array([ratios[:stop].argmax()])
-            weight = float(run.weights(step)[0])
+            weight = float(run.weights(misses[:1] if len(misses) else ratios[:stop].argmax(keepdims=True))[0])
             return Outcome(weight * bool(len(misses)), float(ratios[:stop].max()), weight)
         # A window scores its share of misses. One of its steps, the same whatever happened, shows the usage.
         shown = stop - 1 - run.index * 7919 % (stop - first)
         weights = run.weights(np.append(misses, shown))
         return Outcome(float(weights[:-1].sum()) / (stop - first), float(ratios[shown]), float(weights[-1]))
 
-    def _freeze_run(self, pilots: list[Run], table: Floats) -> tuple[tuple[int, int], list[Outcome]]:
-        """Runs end early if nearly all the failures come early."""
-        stop = table.shape[1]
-        firsts = (table > 1).argmax(axis=1)[(table > 1).any(axis=1)]
-        if len(firsts) >= max(len(pilots) / 2, 4):
-            stop = int(np.sort(firsts)[int(0.9 * len(firsts))]) + 1
-        return (0, stop), [self._outcome(run, row, 0, stop) for run, row in zip(pilots, table, strict=True)]
+    def could_fail(self, run: Run, window: Window | None = None) -> bool:
+        scored = slice(*window or (run.stage.scenario.first, None))
+        useful = self.multiplier * np.array(run.epsilons) < 0.999999 * run.stage.blind[run.places]
+        return bool((useful | (run.ratios > self.multiplier))[scored].any())
 
-    def _freeze_step(self, pilots: list[Run], table: Floats) -> tuple[tuple[int, int], list[Outcome]]:
-        """The last step, unless another window gives clearly more evidence."""
-        stage, stop = pilots[0].stage, table.shape[1]
-        if stage.switch >= stop:  # cut short before delta changed, so no step can be scored at it
-            return (stage.switch, stage.switch + 1), [Outcome(0.0, 0.0)] * len(pilots)
-        last = [self._outcome(run, row, stop - 1, stop) for run, row in zip(pilots, table, strict=True)]
-        missed = table > 1
-        missed[:, : stage.switch] = False
-        if not missed[:, :-1].any():
-            return (stop - 1, stop), last
-        weighted = np.zeros(table.shape)
+    def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        if scenario.method == "model":
+            shortened = scenario.shortened(max(meter.longest / _MODEL_RUNS, min(meter.longest, _PILOT_STEPS)))
+            prober = Prober(self.problem, self.multiplier, seed, meter)
+            if (fit := fit_model(prober, shortened)).usage is not None and (lead := self._modelled(fit, seed, meter)):
+                return lead
+            scenario = fit.scenario  # which may have gained a worse truth
+        scenario = scenario.shortened(meter.longest)
+        if scenario.method == "quiet" and (lead := self._quiet(scenario, seed, meter)):
+            return lead
+        return self._sampled(scenario, seed, meter)
+
+    def _cell(self, stage: Stage, *flavour: Hashable) -> Hashable:
+        scenario, width = stage.scenario, stage.world.spec.get("dim", stage.world.means.shape[1] - 1)
+        sizes = (scenario.length, 6), (1.5 * len(set(stage.first_equal.tolist())), 3), (1.5 * width, 3)
+        return *flavour, scenario.rule != FIXED, *(size_class(*each) for each in sizes)
+
+    def _modelled(self, fit: Fit, seed: int, meter: Meter) -> Lead[Scenario] | None:
+        """None if the real learner does not fail where its model does."""
+        run, draws_nothing = self.first_run(stage := Stage(self.problem, fit.scenario), seed, meter)
+        outcomes = [self.outcome(run)]
+        while fit.scenario.model and not outcomes[-1].value:
+            if len(outcomes) == _TRIES_OF_A_MODEL:
+                return None
+            outcomes.append(self.outcome(Run(stage, seed, len(outcomes), meter).play()))
+        findings = {"known_usage": fit.usage, "calculated": fit.rate, "cell": self._cell(stage, "model", fit.kind)}
+        return self.lead(stage, outcomes, draws_nothing, tested=self.could_fail(run), **findings)
+
+    def _quiet(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario] | None:
+        """A run without noise shows bias at the cost of one run. None if it misses, and real runs are due."""
+        stage = Stage(self.problem, replace(scenario, rule=FIXED))
+        run = Run(stage, seed, 0, meter, stage.world.means[stage.order]).play()
+        return None if (run.ratios > self.multiplier).any() else self._certain(run, [], False)
+
+    def _certain(self, run: Run, outcomes: list[Outcome], draws_nothing: bool) -> Lead[Scenario]:
+        """The last step is scored, unless one misses, so that a harmless tie earlier on hides nothing."""
+        scenario, ratios = run.stage.scenario, self._ratios(run, smooth=True)
+        ratios[: scenario.switch] = 0
+        step = int((ratios > 1).argmax()) if ratios.max() > 1 else len(ratios) - 1
+        window = (step * (self.problem.claim.scope == "step"), step + 1)
+        stage = Stage(self.problem, self._scoring(scenario, window))
+        sharpness = size_class(min(run.stage.blind[run.places[step]] / (run.epsilons[step] + 1e-200), 1e6), 30)
+        return self.lead(
+            stage,
+            [self.outcome(run, window) for _ in outcomes],
+            draws_nothing,
+            tested=self.could_fail(run, window),
+            known_usage=float(ratios[step]),
+            cell=self._cell(stage, "certain", sharpness),
+        )
+
+    def _sampled(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        is_random = self.problem.family.is_random(scenario.world)
+        stage = Stage(self.problem, replace(scenario, method="sample") if is_random else scenario)
+        run, draws_nothing = self.first_run(stage, seed, meter)
+        if draws_nothing and not is_random:
+            return self._certain(run, [self.outcome(run)], draws_nothing)
+        pilots = [run]
+        while len(pilots) < min(_PILOT_STEPS // len(run.places), _MOST_PILOT_RUNS):
+            if len(pilots) == 2 and max(each.ratios.max() for each in pilots) < _FAR_FROM_FAILING * self.multiplier:
+                break
+            pilots.append(Run(stage, seed, len(pilots), meter).play())
+        window = self._best_window(pilots) if self.problem.claim.scope == "step" else self._early_end(pilots)
+        outcomes = [self.outcome(each, window) for each in pilots]
+        tested = any(self.could_fail(each, window) for each in pilots)
+        if window != (0, len(run.places)):
+            stage = Stage(self.problem, self._scoring(stage.scenario, window))
+        return self.lead(stage, outcomes, draws_nothing, tested=tested, cell=self._cell(stage, "sample", not stage.tilt))
+
+    @staticmethod
+    def _scoring(scenario: Scenario, window: Window) -> Scenario:
+        """An adversary that acts on the last step alone has not acted in a run that ends sooner."""
+        acts_late = scenario.rule in ("worst samples", "worst answer") and window[1] < scenario.length
+        return (replace(scenario, rule=FIXED) if acts_late else scenario).scoring(*window)
+
+    def _early_end(self, pilots: list[Run]) -> Window:
+        """A whole run is scored, but it may end once every pilot has failed."""
+        missed = np.array([run.ratios for run in pilots]) > self.multiplier
+        always = len(pilots) > 1 and missed.any(axis=1).all()
+        return 0, int(missed.argmax(axis=1).max()) + 1 if always else missed.shape[1]
+
+    def _best_window(self, pilots: list[Run]) -> Window:
+        """The last step, unless other steps give clearly more evidence."""
+        scenario, stop = pilots[0].stage.scenario, len(pilots[0].places)
+        missed, switch = np.array([run.ratios for run in pilots]) > self.multiplier, scenario.switch
+        missed[:, :switch] = False
+        if not missed[:, :-1].any() or scenario.rule == "hunt":
+            return stop - 1, stop
+        weighted = np.zeros(missed.shape)
         for run, row, out in zip(pilots, missed, weighted, strict=True):
-            out[np.flatnonzero(row)] = run.weights(np.flatnonzero(row))
-
-        def evidence(window: tuple[int, int]) -> float:
-            return betting.log_wealth(weighted[:, slice(*window)].mean(axis=1), stage.scenario.delta)
-
-        # Picking the best of many steps costs the log of their number.
-        picked = np.log(stop - stage.switch)
+            out[row] = run.weights(np.flatnonzero(row))
         means = weighted.mean(axis=0)
-        peak, hit = int(means.argmax()), np.flatnonzero(means > means.max() / 4)
-        windows = {
-            (peak, peak + 1): 0.5 * picked,
-            (int(hit[0]), int(hit[-1]) + 1): 0.5 * picked,
-            (stage.switch, stop): 1.0,
-            (max(stage.switch, stop // 2), stop): 1.0,
-            (max(stage.switch, stop - 1 - stop // 8), stop): 1.0,
+        peak, hit = int(means.argmax()), np.flatnonzero(means >= means.max() / 4)
+        # Each window has a price: picking the best of many steps costs the log of their number.
+        prices = {
+            (peak, peak + 1): np.log(stop - switch) / 2,
+            (int(hit[0]), int(hit[-1]) + 1): np.log(stop - switch) / 2,
+            (max(switch, stop // 2), stop): 1.0,
+            (max(switch, stop - 1 - stop // 8), stop): 1.0,
+            (stop - 1, stop): 0.0,
         }
-        best = max(windows, key=lambda window: evidence(window) - windows[window])
-        if evidence(best) - windows[best] <= max(evidence((stop - 1, stop)), 0):
-            return (stop - 1, stop), last
-        return best, [self._outcome(run, row, *best) for run, row in zip(pilots, table, strict=True)]
+
+        def merit(window: Window) -> float:
+            evidence = betting.log_wealth(weighted[:, slice(*window)].mean(axis=1), scenario.delta)
+            return float(max(evidence, 0) - prices[window])
+
+        return max(prices, key=merit)
+
+    def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
+        run = Run(Stage(self.problem, scenario), seed, index, Meter()).play()
+        first, last = scenario.first + 1, scenario.length
+        if first == last:
+            event = f"the answer at step {last:,} misses"
+        elif self.problem.claim.scope == "run":
+            event = f"some answer within {last:,} steps misses"
+        else:
+            event = f"an answer at steps {first:,} to {last:,} misses, on average over those steps,"
+        return witness.record(run, event)
+
+    def calculation(self, lead: Lead[Scenario]) -> Calculation:
+        prober = Prober(self.problem, self.multiplier, lead.seed, Meter())
+        return Calculation(
+            rate=lead.calculated or 0.0,
+            allowed=lead.allowed,
+            description=witness.describe(Stage(self.problem, lead.scenario)),
+            charts=charts_of(prober, lead.scenario),
+        )
+
+    def untested(self, closest: Witness) -> str:
+        what = "The learner always abstained, or eps" if self.problem.claim.protocol == "kwik" else "ε"
+        return (
+            f"{what} never beat a blind guess in the runs made, so no answer could miss. "
+            "Longer runs (--set steps=...), or settings under which it learns sooner, would decide it."
+        )

@@ -1,120 +1,131 @@
-"""Rules for choosing inputs. Each gives places among a scenario's inputs: 0 is the query, -1 the far one.
+"""Rules by which an adversary departs from the planned inputs. Each sees the truth and the steps so far.
 
-An adaptive rule is a generator, resumed after each update. It reads only the steps recorded so far.
+A rule is a generator of inputs, which is resumed after each update.
 """
 
 import heapq
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
+from kwikcheck.checks.learner.metrics import exceeds, tolerances
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.planning.mdp import Floats
 from kwikcheck.worlds.families.base import Indexes
 
-if TYPE_CHECKING:
-    from kwikcheck.checks.learner.run import Run
+_WORTH_A_LOOK = 0.6  # of epsilon: one more sample seldom turns a smaller error into a miss
+_LOOKS_APART = 48  # a look costs more than a step, and an estimate of so many samples moves slowly
 
 
-def fixed_order(rule: str, length: int, count: int) -> Indexes | None:
-    """The places visited by a rule that ignores the learner; None if the rule is adaptive."""
-    steps = np.arange(length)
-    others = 1 + steps % max(count - 2, 1)
-    match rule:
-        case "repeat":
-            return 0 * steps
-        case "probe":
-            return np.where(steps < length - 1, others, 0)
-        case "return":
-            return np.where((length // 2 <= steps) & (steps < length - 1), others, 0)
-        case "warm-up":
-            return np.where(steps < min(length // 2, 8 * (count - 2)), others, 0)
-        case "cycle":
-            return steps % count
-        case "blocks":
-            return (steps * count // length)[::-1]
-        case "shuffle":
-            return np.random.default_rng(length).integers(count, size=length)
-    return None
+class History:
+    """The steps of a run so far. An adversary may add one input of its own."""
+
+    def __init__(self, stage: Stage) -> None:
+        world = stage.world
+        self.stage, self.means, self.actions = stage, world.means, world.actions.tolist()
+        self.states: list[Any] = world.states.tolist() if world.states.ndim == 1 else list(world.states)
+        self.places: list[int] = []
+        self.epsilons: list[float] = []
+        self.estimates = np.empty((len(stage.order), world.means.shape[1]))
+        self.samples: dict[int, Any] = {}  # by step
+
+    @property
+    def sampled(self) -> Any:
+        return np.bincount(list(self.samples), minlength=len(self.places)) > 0
+
+    def ratios_of(self, steps: slice) -> Floats:
+        truths, estimates = self.means[self.places[steps]], self.estimates[: len(self.places)][steps]
+        beyond = np.abs(estimates - truths) - tolerances(estimates, truths, self.stage.resolution)
+        return exceeds(self.stage.distance(np.clip(beyond, 0, 1e100)), np.array(self.epsilons[steps]))
+
+    def residuals(self, steps: list[int]) -> tuple[Indexes, Floats]:
+        """The inputs of these steps, and each sample less its mean, or 0 if a sample is no such thing."""
+        places = np.array([self.places[step] for step in steps])
+        vectors = self.stage.family.as_vectors([self.samples[step] for step in steps], self.means.shape[1])
+        return places, 0 * self.means[places] if vectors is None else vectors - self.means[places]
 
 
-def _in_turn(run: "Run") -> Iterator[int]:
-    return (step % run.stage.count for step in range(run.stage.scenario.length - 1))
-
-
-def _furthest_samples(run: "Run") -> int:
+def _furthest_samples(history: History) -> int:
     """Where the mean of the samples is furthest from the truth, in units of its deviation."""
-    stage, steps = run.stage, np.flatnonzero(run.sampled[: len(run.places)])
-    if len(steps) == 0:
-        return 0
-    places = np.array(run.places)[steps]
-    residuals = run.sampler.residuals(steps, places)
-    if (aimed := run.aim(places, residuals)) is not None:
-        return aimed
-    sums = np.zeros((stage.count, residuals.shape[1]))
+    stage, world = history.stage, history.stage.world
+    if not history.samples:
+        return len(world) - 1
+    places, residuals = history.residuals(list(history.samples))
+    own = world.actions[places] == world.actions[-1]
+    if len(set(places[own].tolist())) > 1 and (state := stage.family.aim(world, places[own], residuals[own])) is not None:
+        history.states.append(state)
+        history.actions.append(history.actions[-1])
+        history.means = np.vstack([world.means, stage.family.truth_at(world, state[None], world.actions[-1:])])
+        return len(world)
+    sums = np.zeros(world.means.shape)
     np.add.at(sums, stage.first_equal[places], residuals)
-    counts = np.maximum(np.bincount(stage.first_equal[places], minlength=stage.count), 1)
-    return int(np.argmax(stage.norm(sums / np.sqrt(counts)[:, None])))
+    counts = np.maximum(np.bincount(stage.first_equal[places], minlength=len(world)), 1)
+    return int(np.argmax(stage.distance.norm(sums / np.sqrt(counts)[:, None])))
 
 
-def _worst_samples(run: "Run") -> Iterator[int]:
-    yield from _in_turn(run)
-    yield _furthest_samples(run)
+def _as_planned_until(last: Callable[[History], int]) -> Callable[[History], Iterator[int]]:
+    def rule(history: History) -> Iterator[int]:
+        order = history.stage.order.tolist()
+        yield from order[:-1]
+        yield last(history) if len(order) == history.stage.scenario.counts.sum() else order[-1]
+
+    return rule
 
 
-def _worst_answer(run: "Run") -> Iterator[int]:
-    yield from _in_turn(run)
-    recent = slice(max(len(run.places) - run.stage.count, 0), len(run.places))
-    yield run.places[recent][int(np.argmax(run.ratios(recent)))] if run.places else 0
+def _worst_answer(history: History) -> int:
+    """Of the latest answer at each input."""
+    if not history.places:
+        return 0
+    latest = list({place: step for step, place in enumerate(history.places)}.values())
+    return history.places[latest[int(history.ratios_of(slice(None))[latest].argmax())]]
 
 
-def _hunt(run: "Run") -> Iterator[int]:
-    """Sample each input in turn until an answer is off, wait elsewhere so that it stays off, and return."""
-    stage, last = run.stage, run.stage.scenario.length - 1
-    turn, check_at = hunting_turn(last + 1, stage.count), 0
-    for step in range(last):
-        place, visits = divmod(step, turn)
+def _is_off(history: History, step: int, earlier: int) -> bool:
+    """Whether the next answer at that input would miss, were it a mean of `earlier` + 1 samples."""
+    error, distance = history.estimates[step] - history.means[history.places[step]], history.stage.distance
+    if not distance(error) > _WORTH_A_LOOK * history.epsilons[step]:
+        return False
+    if step in history.samples and (residual := history.residuals([step])[1][0]).any():
+        error = (earlier * error + residual) / (earlier + 1)
+    return bool(distance(error) > history.epsilons[step])
+
+
+def _hunt(history: History) -> Iterator[int]:
+    """Follow the plan until an answer is off, wait elsewhere so that it stays off, and return."""
+    stage, last = history.stage, len(history.stage.order) - 1
+    visits, next_look = [0] * len(stage.world), [0] * len(stage.world)
+    for step, place in enumerate(stage.order[:-1].tolist()):
         yield place
-        if (
-            visits == 0 or visits >= check_at
-        ):  # a look costs more than a step, and an old estimate moves slowly
-            check_at = visits + 1 + visits // 48
-            if run.is_off(step, visits):
-                yield from [stage.count - 1] * (last - step - 1)
+        earlier, visits[place] = visits[place], visits[place] + 1
+        if earlier >= next_look[place]:
+            next_look[place] = earlier + 1 + earlier // _LOOKS_APART
+            if _is_off(history, step, earlier):
+                yield from [stage.elsewhere(place)] * (last - step - 1)
                 yield place
                 return
-    yield _furthest_samples(run)
+    yield _furthest_samples(history)
 
 
-def hunting_turn(length: int, count: int) -> int:
-    return max(-(-(length - 1) // (count - 1)), 1)
-
-
-def _least_known(run: "Run") -> Iterator[int]:
+def _least_known(history: History) -> Iterator[int]:
     """Always the input whose last epsilon was largest."""
-    queue = [(-np.inf, 0, place) for place in range(run.stage.count)]
-    for step in range(run.stage.scenario.length):
+    queue = [(-np.inf, 0, place) for place in range(len(history.stage.world))]
+    for step in range(len(history.stage.order)):
         yield queue[0][2]
-        heapq.heapreplace(queue, (-run.epsilons[step], step + 1, queue[0][2]))
+        heapq.heapreplace(queue, (-history.epsilons[step], step + 1, queue[0][2]))
 
 
-ADAPTIVE: dict[str, Callable[["Run"], Iterator[int]]] = {
-    "worst samples": _worst_samples,
-    "worst answer": _worst_answer,
+RULES: dict[str, Callable[[History], Iterator[int]]] = {
+    "worst samples": _as_planned_until(_furthest_samples),
+    "worst answer": _as_planned_until(_worst_answer),
     "hunt": _hunt,
     "least known": _least_known,
 }
-
-# {query} is the first input, {others} those after it, and {count} the number of all.
 DESCRIPTIONS = {
-    "repeat": "Every step asks about {query}.",
-    "probe": "The learner is trained on {others}, and then asked about {query}.",
-    "return": "The learner is trained on {query}, then on {others}, and is then asked about the first again.",
-    "warm-up": "The learner is trained on {others}; all later steps ask about {query}.",
-    "cycle": "The steps take {count} inputs in turn, from {query} on.",
-    "blocks": "The steps take up to {count} inputs, one stretch each, and end with {query}.",
-    "shuffle": "The steps visit {count} inputs, {query} among them, in an order fixed beforehand.",
-    "worst samples": "The steps take {count} inputs in turn; the last goes where the samples lie worst.",
-    "worst answer": "The steps take {count} inputs in turn; the last returns to the worst recent answer.",
-    "hunt": "From {query} on, each input is sampled until an answer is off; the last step returns there.",
-    "least known": "Each step asks about whichever of {count} inputs last had the largest ε.",
+    "worst samples": "The last step is adaptive: it asks wherever the samples so far are most misleading.",
+    "worst answer": "The last step is adaptive: it returns to the input whose latest answer was worst.",
+    "hunt": "The inputs are adaptive: once the samples at an input would make its answer miss, the steps go "
+    "elsewhere, and the last step returns to that input.",
+    "least known": "The inputs are adaptive: in place of that plan, each step asks about whichever of these "
+    "inputs last had the largest ε.",
 }

@@ -44,8 +44,6 @@ def check(
 
     A failure of the learner is the verdict "error". A mistake in these arguments raises `UsageError`.
     """
-    if not isinstance(params or {}, Mapping):
-        raise UsageError(f"params must be a dict of keywords for the constructor, not {params!r}.")
     subject = locate(learner, LEARNERS, "learner")
     asked = {
         "family": family,
@@ -59,9 +57,10 @@ def check(
     }
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.learner.vet", "kwikcheck.checks.search")
-        from kwikcheck.checks.learner.flow import run_check
-        from kwikcheck.checks.session import Options
+        pool.preload("kwikcheck.checks.learner.check", "kwikcheck.checks.engine.drawing")
+        from kwikcheck.checks.engine.check import run
+        from kwikcheck.checks.engine.session import Options
+        from kwikcheck.checks.learner.check import LearnerCheck
 
         options = Options(budget, seed, alpha, step_timeout, progress)
-        return run_check(pool, subject, asked, params or {}, options, repair)
+        return run(LearnerCheck(subject, asked, params or {}, options, repair), pool)

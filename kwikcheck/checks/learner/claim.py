@@ -9,12 +9,12 @@ from typing import Any, get_args
 from kwikcheck import contracts
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.runtime.guard import IMPORT_TIMEOUT, guarded
+from kwikcheck.runtime.guard import load_guarded
 from kwikcheck.runtime.subject import Subject, locate
 from kwikcheck.settings import parse_range
 from kwikcheck.worlds.families.base import Family
 from kwikcheck.worlds.families.registry import FAMILIES
-from kwikcheck.worlds.families.simulator import Simulated
+from kwikcheck.checks.learner.simulator import simulated
 
 _CHOICES = {
     "metric": get_args(contracts.Metric),
@@ -24,7 +24,6 @@ _CHOICES = {
 }
 _RUN_RANGES = {"delta": (0.001, 0.5), "steps": (1, 5000)}
 _KWIK_EPS = (0.02, 0.9)
-_SIMULATORS_DRAWN = 128
 MOST_CELLS = 5 * 10**7  # steps times the length of an estimate
 
 
@@ -36,39 +35,21 @@ class Problem:
     params: Mapping[str, Any]
     claim: Claim
     step_timeout: float
-    declared: str = ""  # the fingerprint of the learner's own claim
-    longest: int = 10**9  # the longest run that the budget affords
-    run_seconds: float = float("inf")  # a pilot run is cut short after this long
 
-    def with_longest(self, longest: int) -> "Problem":
-        return replace(self, longest=longest)
+    @property
+    def factory(self) -> Any:
+        """This and `family` load the user's code, so they belong in a worker."""
+        return load_guarded(self.learner, self.step_timeout)
 
     @property
     def family(self) -> Family:
         family = self.claim.family
-        return FAMILIES[family] if isinstance(family, str) else _simulated(family, self.step_timeout)
+        return FAMILIES[family] if isinstance(family, str) else simulated(family, self.step_timeout)
 
     @property
     def family_name(self) -> str:
         family = self.claim.family
         return family if isinstance(family, str) else str(family.reference or family.name)
-
-
-@lru_cache(maxsize=2)
-def _simulated(subject: Subject, step_timeout: float) -> Family:
-    from hypothesis.strategies import SearchStrategy
-
-    from kwikcheck.checks.engine.drawing import examples_of
-
-    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
-        given = subject.load()
-        worlds = getattr(given, "worlds", given)
-        if not isinstance(worlds, SearchStrategy) and (
-            worlds is not given or isclass(given) or isfunction(given)
-        ):
-            worlds = worlds()
-        drawn = examples_of(worlds, _SIMULATORS_DRAWN) if isinstance(worlds, SearchStrategy) else [worlds]
-        return Simulated(subject.name, drawn)
 
 
 def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> Claim:
@@ -99,6 +80,8 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
     settings = family_settings(built_in, claim.protocol, [_with_delta(declared), _with_delta(asked)])
     low, high = settings["delta"]
     bound = None if claim.bound is None or str(claim.bound).lower() == "none" else str(claim.bound)
+    if bound is not None and not bound.strip():
+        raise UsageError("The bound is empty. Give a formula, or none for no bound.")
     delta = low if low == high else None
     return replace(claim, family=family, metric=metric, bound=bound, settings=settings, delta=delta)  # type: ignore[arg-type]
 

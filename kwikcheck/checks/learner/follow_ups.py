@@ -3,18 +3,24 @@
 import math
 from dataclasses import replace
 
-from kwikcheck.checks.campaign import Attack
-from kwikcheck.checks.confirmation import Confirmation
-from kwikcheck.checks.learner import wording
-from kwikcheck.checks.learner.accuracy import Accuracy
-from kwikcheck.checks.learner.adversaries import ADAPTIVE
-from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.session import Session
-from kwikcheck.contracts import Claim
-from kwikcheck.results.check import Reading, Repair
+import numpy as np
 
+from kwikcheck.checks.engine import judging
+from kwikcheck.worlds.families.noise import UNTILTED_SHARE
+from kwikcheck.checks.engine.budget import Budget
+from kwikcheck.checks.engine.confirmation import Confirmation, rate_of, run_batch
+from kwikcheck.checks.engine.search import Search
+from kwikcheck.checks.engine.session import Session
+from kwikcheck.checks.learner.accuracy import Accuracy
+from kwikcheck.checks.learner.scenario import FIXED, Scenario
+from kwikcheck.contracts import Claim
+from kwikcheck.results.check import Rate, Reading, Repair
+
+_READING_STEPS = 12_000  # for each weaker reading
+_RATE_STEPS, _FEWEST_RATE_RUNS, _MOST_RATE_RUNS, _OTHER_DELTAS = 4000, 10, 400, 4
 _LARGEST_MULTIPLIER = 1e6
 _CLOSE_ENOUGH = 1.04
+_MOST_SURVIVALS, _MOST_FAILURES = 3, 14
 
 
 def _implies(stronger: Claim, weaker: Claim) -> bool:
@@ -23,73 +29,71 @@ def _implies(stronger: Claim, weaker: Claim) -> bool:
     )
 
 
-def weaker_readings(session: Session, problem: Problem, refutations: list[Confirmation]) -> list[Reading]:
-    claim = problem.claim
+def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> list[Reading]:
+    problem, claim = accuracy.problem, accuracy.problem.claim
     readings = [
         weaker
         for scope in ("run", "step")
         for inputs in ("adaptive", "fixed")
         if _implies(claim, weaker := replace(claim, scope=scope, inputs=inputs)) and weaker != claim
     ]
-    broken = [_weakest_broken(claim, each) for each in refutations]
-    parents = [each.lead.values_of_genes for each in refutations]
-    attacks = [
-        (
-            reading,
-            Attack(Accuracy(replace(problem, claim=reading), steady_delta=claim.scope == "run"), parents),
-        )
+    witnesses = [bet.lead.scenario for bet in (search.refutation, search.smallest) if bet]
+    broken = [_weakest_broken(claim, each) for each in witnesses]
+    trials = [
+        (reading, Search(Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run"), search.statement, witnesses))
         for reading in readings
         if not any(_implies(reading, each) for each in broken)
     ]
-    if attacks and session.account.left > 0:
-        allowance = min(4 * len(attacks) * session.campaign.quantum, session.account.left)
-        session.campaign.attack([attack for _, attack in attacks], allowance, stop_at_first=False)
-    broken += [
-        _weakest_broken(reading, attack.refutation) for reading, attack in attacks if attack.refutation
-    ]
+    if trials and session.used < 1:
+        session.search([trial for _, trial in trials], len(trials) * _READING_STEPS, stop_at_first=False)
+    broken += [_weakest_broken(each, trial.refutation.lead.scenario) for each, trial in trials if trial.refutation]
 
     def outcome(reading: Claim) -> Reading:
         named = {"scope": reading.scope, "inputs": reading.inputs}
         if any(_implies(reading, each) for each in broken):
-            return Reading(
-                **named, verdict="refuted", summary=f"It is also false in {wording.reading(reading)}."
-            )
-        attack = next(attack for each, attack in attacks if each == reading)
-        flags = f"--scope {reading.scope} --inputs {reading.inputs}"
-        if not attack.tested or attack.closest is None:
-            return Reading(
-                **named, verdict="inconclusive", summary=f"The budget ran out first; check it with {flags}."
-            )
-        summary = f"It survived a short search ({attack.scenarios} scenarios)."
-        summary += f" For a full one use {flags}."
+            summary = f"It is also false in {reading.scope} scope with {reading.inputs} inputs."
+            return Reading(**named, verdict="refuted", summary=summary)
+        trial, flags = next(trial for each, trial in trials if each == reading), f"--scope {reading.scope} --inputs {reading.inputs}"
+        if judging.verdict_of(trial)[0] != "not_refuted":
+            return Reading(**named, verdict="inconclusive", summary=f"A short search did not decide it; check it with {flags}.")
+        summary = f"It survived a short search ({trial.coverage.tested} scenarios). For a full one use {flags}."
         return Reading(**named, verdict="not_refuted", summary=summary)
 
     return [outcome(reading) for reading in readings]
 
 
-def _weakest_broken(claim: Claim, refutation: Confirmation) -> Claim:
+def _weakest_broken(claim: Claim, scenario: Scenario) -> Claim:
     """A witness that does not adapt breaks the fixed reading too; one of a single step, the step reading."""
-    scenario = refutation.lead.frozen
-    adapts = scenario.rule in ADAPTIVE and scenario.stop > 1
-    return replace(
-        claim, inputs="adaptive" if adapts else "fixed", scope=claim.scope if scenario.stop > 1 else "step"
-    )
+    adapts = scenario.rule != FIXED and scenario.length > 1
+    return replace(claim, inputs="adaptive" if adapts else "fixed", scope=claim.scope if scenario.length > 1 else "step")
 
 
-def repair(session: Session, problem: Problem, attack: Attack, allowance: float) -> Repair:
+def rates_by_delta(session: Session, search: Search, bet: Confirmation) -> list[Rate]:
+    """The same scenario at other deltas. These are measurements; no verdict rests on them."""
+    lead, scenario = bet.lead, bet.lead.scenario
+    deltas = sorted({float(f"{each:.2g}") for each in np.geomspace(*search.statement.ranges["delta"], _OTHER_DELTAS)})
+    runs = min(int(_RATE_STEPS / len(deltas) / bet.promise.run_cost), _MOST_RATE_RUNS)
+    if len(deltas) < 2 or runs < _FEWEST_RATE_RUNS or scenario.model or session.used >= 1:
+        return []
+    tasks = [(replace(scenario, delta=delta), session.rng.getrandbits(52), range(runs)) for delta in deltas]
+    measured = zip(deltas, session.ask(run_batch, search.claim, *tasks), strict=True)
+    rates = [rate_of(outcomes, replace(lead, allowed=delta, ceiling=1 / UNTILTED_SHARE if scenario.tilt else 1.0)) for delta, outcomes in measured]
+    return sorted([rate_of(bet.outcomes, lead), *rates], key=lambda rate: rate.allowed)
+
+
+def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
     """Bracket the multiplier of epsilon. Each one tried gets a new search, on fresh seeds."""
-    refuted, survives = (1.0, math.inf) if attack.refutation else (0.0, 1.0)
-    last, failures, survivals = attack, 0, 0
-    parents = [each.lead.values_of_genes for each in [attack.refutation or attack.closest] if each]
+    refuted, survives = (1.0, math.inf) if search.refutation else (0.0, 1.0)
+    last, failures, survivals = search, 0, 0
+    starts = [bet.lead.scenario for bet in [search.refutation or search.closest] if bet]
     while (
         survives > _CLOSE_ENOUGH * refuted
         and refuted < _LARGEST_MULTIPLIER
-        and survivals < 3
-        and failures < 14
+        and survivals < _MOST_SURVIVALS
+        and failures < _MOST_FAILURES
     ):
-        scale = refuted if last.refutation else survives
-        measured = last.refutation or last.sharpest or last.closest
-        guess = 1.03 * scale * max(measured.usage if measured else 1, 1e-3)
+        scale, measured = refuted if last.refutation else survives, last.refutation or last.closest
+        guess = 1.03 * scale * max((measured.usage or measured.lead.usage) if measured and measured.outcomes else 1, 1e-3)
         if math.isinf(survives):
             multiplier = min(max(guess, refuted * 1.05 ** (2**failures)), _LARGEST_MULTIPLIER)
         elif refuted * 1.02 < guess < survives / 1.02:
@@ -97,21 +101,21 @@ def repair(session: Session, problem: Problem, attack: Attack, allowance: float)
         else:
             multiplier = math.sqrt(refuted * survives) if refuted else 0.85 * survives
         multiplier = float(f"{multiplier:.3g}")
-        session.account.grant(allowance)
-        last = Attack(Accuracy(problem, multiplier), parents[-3:])
-        session.campaign.attack([last], allowance)
+        session.extend(Budget.parse(session.options.budget) * 0.5)
+        last = Search(replace(accuracy, multiplier=multiplier), search.statement, starts[-3:])
+        session.search([last])
         if last.refutation:
             refuted, failures = multiplier, failures + 1
-            parents.append(last.refutation.lead.values_of_genes)
-        elif last.underpowered and last.tested:
-            break
-        else:
+            starts.append(last.refutation.lead.scenario)
+        elif not last.coverage.tested:
+            return Repair(survives=None, refuted=refuted, summary=_no_repair(refuted))
+        elif judging.verdict_of(last)[0] == "not_refuted":
             survives, survivals = multiplier, survivals + 1
-            if not last.tested:
-                return Repair(survives=None, refuted=refuted, summary=_no_repair(refuted))
+        else:
+            break
     if math.isinf(survives):
         return Repair(survives=None, refuted=refuted, summary=_no_repair(refuted))
-    if attack.refutation:
+    if search.refutation:
         summary = (
             f"Multiplying ε by {survives:g} survived a new search on fresh seeds; {refuted:g} is not enough."
         )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kwikcheck.checks.engine.betting import Floats
+from kwikcheck.planning.mdp import Floats
 
+SINGLE_PRECISION = 1e-6
 _ERF = np.frompyfunc(math.erf, 1, 1)
 
 
@@ -28,15 +29,29 @@ class Distance:
         variation = np.asarray(_ERF(np.sqrt(squared / 8) / self.deviation), dtype=float)
         return 2 * variation if self.metric == "l1" else variation
 
+    @property
+    def norm(self) -> "Distance":
+        """A norm that ranks errors as this metric does."""
+        return Distance("l2") if self.deviation or self.metric == "l2-squared" else self
 
-def beyond_rounding(estimates: Floats, truths: Floats, resolution: float) -> Floats:
-    """Estimate less truth, shrunk by what rounding could explain, in single precision if that was used."""
+    def in_norm(self, epsilons: Floats) -> Floats:
+        """The size, in that norm, of an error that just reaches each epsilon."""
+        if self.deviation is None:
+            return np.sqrt(epsilons) if self.metric == "l2-squared" else epsilons
+        from scipy.special import erfinv
+
+        variation = np.minimum(epsilons / (2 if self.metric == "l1" else 1), 1)
+        return np.asarray(math.sqrt(8) * self.deviation * erfinv(variation))
+
+
+def tolerances(estimates: Floats, truths: Floats, resolution: float) -> Floats:
+    """For each row, the error in a coordinate that rounding explains, in single precision if that was used."""
     with np.errstate(over="ignore"):
         single = (estimates.astype(np.float32) == estimates).all(axis=-1, keepdims=True)
-    tolerance = np.where(single, 1e-6, 1e-9) * np.abs(truths).max(axis=-1, keepdims=True) + resolution + 1e-12
-    return np.asarray(np.clip(np.abs(estimates - truths) - tolerance, 0, 1e100))
+    size = np.abs(truths).max(axis=-1, keepdims=True)
+    return np.asarray(np.where(single, SINGLE_PRECISION, 1e-9) * size + resolution + 1e-12)
 
 
 def exceeds(errors: Floats, epsilons: Floats) -> Floats:
     """Error over epsilon, which is above 1 just when the step is a miss. Epsilon is rounded too."""
-    return np.minimum(errors / (epsilons * (1 + 1e-6) + 1e-200), 1e6)
+    return np.minimum(errors / (epsilons * (1 + SINGLE_PRECISION) + 1e-200), 1e6)

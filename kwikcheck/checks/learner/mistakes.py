@@ -1,7 +1,6 @@
 """The claim that at most B(eps) steps have epsilon >= eps, or abstain (Nouri 2011, Eq. 3.11)."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -10,124 +9,171 @@ import numpy as np
 
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import parse_formula
-from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.budget import Meter
-from kwikcheck.checks.learner import scenario as scenarios
-from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.learner.pilot import covered, new_lead, pilot_runs
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.property import Lead, Outcome, Statement
+from kwikcheck.checks.learner import witness, wording
+from kwikcheck.checks.learner.base import LearnerProperty, size_class
+from kwikcheck.checks.learner.packing import packed
 from kwikcheck.checks.learner.run import Run
-from kwikcheck.checks.learner.scenario import Scenario
-from kwikcheck.checks.learner.stage import Stage, staged
-from kwikcheck.checks.target import Genes, Lead, Outcome
+from kwikcheck.checks.learner.scenario import FIXED, Scenario
+from kwikcheck.checks.learner.stage import LARGEST_TILTED_DELTA, Stage
+from kwikcheck.checks.learner.variation import Space
 from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.results.check import Chart, Witness
+from kwikcheck.settings import varied
 
 _MARGIN = 1e-6  # eps is put this far below a stated epsilon, so that rounding never decides a count
-_TRIED = 150
+_LEVELS_TRIED, _LEVELS_DRAWN = 150, 40
 _SMALL_BOUND = 3  # a bound of 1 or 2 is often met exactly, and tells little about the formula
+_SMALLEST_EPS = 1e-9
+_LARGEST_TILTED_DELTA = LARGEST_TILTED_DELTA / 20  # counts seldom depend on noise, so tilting is a last resort
+_PACKING_CHANCE, _DOUBTING_CHANCE = 0.3, 0.15
+_SHORTEST_COUNT = 0.2  # of a run; a lower count is better tested by a shorter run
 
 
 @lru_cache(maxsize=8)
-def bound_formula(text: str, names: frozenset[str]) -> Formula:
+def _formula(text: str, names: frozenset[str]) -> Formula:
     return parse_formula(text, names | {"eps"})
 
 
-def numeric_names(told: Mapping[str, Any]) -> frozenset[str]:
-    return frozenset(name for name, value in told.items() if isinstance(value, int | float | np.number))
+def _numbers(stage: Stage) -> dict[str, Any]:
+    return {name: value for name, value in stage.told.items() if isinstance(value, int | float | np.number)}
 
 
 def bound_at(stage: Stage, eps: float) -> float:
     """Infinite where the formula has no value or a negative one, since it claims nothing there."""
-    formula = bound_formula(str(stage.problem.claim.bound), numeric_names(stage.told))
+    formula = _formula(str(stage.problem.claim.bound), frozenset(values := _numbers(stage)))
     try:
-        value = formula.evaluate({**stage.told, "eps": eps})
+        value = formula.evaluate(values | {"eps": eps})
     except UsageError:
         return math.inf
     return value * (1 + 1e-12) if value >= 0 else math.inf
 
 
-def count_at(run: Run, eps: Floats | float) -> Any:
+def _rough_bounds(stage: Stage, levels: Floats) -> Floats:
+    formula = _formula(str(stage.problem.claim.bound), frozenset(values := _numbers(stage)))
+    values = {name: float(value) for name, value in values.items()} | {"eps": levels}
+    bounds = formula.over_arrays(**{name: values[name] for name in formula.names}) + 0 * levels
+    return np.where(bounds >= 0, bounds * (1 + 1e-12), np.inf)
+
+
+def counted(run: Run, eps: float) -> Any:
+    """Which steps are mistakes."""
     if run.stage.scenario.eps is not None:
-        return np.full(np.shape(eps), len(run.abstained))
-    return len(run.epsilons) - np.sort(run.epsilons).searchsorted(np.multiply(eps, 1 + _MARGIN / 2))
+        return np.bincount(run.abstained, minlength=len(run.places)) > 0
+    return np.array(run.epsilons) >= eps * (1 + _MARGIN / 2)
 
 
-def levels(run: Run, most: int = _TRIED) -> Floats:
+def _counts(run: Run, levels: Floats) -> Any:
+    if run.stage.scenario.eps is not None:
+        return np.full(len(levels), len(run.abstained))
+    return len(run.epsilons) - np.sort(run.epsilons).searchsorted(levels * (1 + _MARGIN / 2))
+
+
+def _eps_range(stage: Stage) -> tuple[float, float]:
+    low, high = stage.problem.claim.settings.get("eps", (_SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1)))
+    return low, high
+
+
+def _levels(run: Run, most: int) -> Floats:
     """Values of eps worth trying: the count is highest, for its bound, just under a stated epsilon."""
-    stage = run.stage
-    if stage.scenario.eps is not None:
-        return np.array([stage.scenario.eps])
-    low, high = stage.problem.claim.settings.get("eps", (1e-9, max(float(stage.blind.max()), 1.0) * 0.999))
-    stated = np.unique(np.clip(np.array(run.epsilons) * (1 - _MARGIN), low, high))
-    ranks = np.concatenate(
-        [np.geomspace(1, len(stated), most * 2 // 3), np.linspace(1, len(stated), most // 3)]
-    )
+    if run.stage.scenario.eps is not None:
+        return np.array([run.stage.scenario.eps])
+    stated = np.unique(np.clip(np.array(run.epsilons) * (1 - _MARGIN), *_eps_range(run.stage)))
+    if len(stated) <= most:
+        return stated
+    ranks = np.concatenate([np.geomspace(1, len(stated), most // 2), np.linspace(1, len(stated), most // 2)])
     return np.asarray(stated[np.unique(len(stated) - ranks.round().astype(int))])
 
 
 @dataclass(frozen=True)
-class Mistakes:
-    problem: Problem
+class Mistakes(LearnerProperty):
+    @property
+    def space(self) -> Space:
+        adaptive = ("least known",) * (self.problem.claim.inputs == "adaptive")
+        return Space(self.problem, (FIXED, FIXED, *adaptive), ("sample", "sample", "pack"))
 
-    def genes(self) -> Genes:
-        return scenarios.genes(self.problem, counting=True)
+    def statement(self) -> Statement:
+        bound_at(Stage(self.problem, self.sample_scenario()), 1.0)  # so that a slip in the formula shows now
+        return self.stating(wording.bound_claim(self.problem))
 
-    def themes(self) -> Sequence[Mapping[str, Any]]:
-        return scenarios.themes(self.problem, counting=True)
+    def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        scenario = super().vary(scenario, rng)
+        if rng.random() < _PACKING_CHANCE and scenario.counted_eps:
+            eps = varied("eps", scenario.counted_eps, scenario.counted_eps / 4, 2 * scenario.counted_eps, rng)
+            scenario = replace(scenario, method="pack", counted_eps=eps)
+        return replace(scenario, steady=None) if rng.random() < _DOUBTING_CHANCE else scenario
 
-    def run(self, frozen: Scenario, seed: int, runs: range, meter: Meter) -> list[Outcome]:
-        outcomes, eps = [], float(frozen.counted_eps or 0)
-        with staged(self.problem, frozen) as stage:
-            bound = bound_at(stage, eps)
-            for index in runs:
-                outcomes.append(_outcome(Run(stage, seed, index), eps, bound))
-                meter.count_run(frozen.stop)
-        return outcomes
+    def outcome(self, run: Run, eps: float | None = None) -> Outcome:
+        """The count passes the bound at a stopping time, so the likelihood ratio may stop there."""
+        eps = eps or run.stage.scenario.counted_eps or 0.0
+        counts, bound = np.cumsum(counted(run, eps)), bound_at(run.stage, eps)
+        failed = counts[-1] > bound
+        weight = float(run.weights(np.array([(counts > bound).argmax() if failed else len(counts) - 1]))[0])
+        return Outcome(weight * failed, float(counts[-1]) / max(bound, 0.5), weight)
 
-    def probe(self, values: Mapping[str, Any], seed: int, runs: int, meter: Meter) -> Lead:
-        with staged(self.problem, lambda: scenarios.build(self.problem, values, counting=True)) as stage:
-            pilots = list(pilot_runs(stage, seed, runs, meter))
-        length = min(len(run.places) for run in pilots)
-        tried = levels(pilots[0])
-        bounds = np.array([bound_at(stage, eps) for eps in tried.tolist()])
-        counts = np.array([count_at(run, tried) for run in pilots])
-        # Failures first; then a bound that a run could pass; then nearness.
-        nearness = counts.mean(axis=0) / (np.floor(bounds) + _SMALL_BOUND)
-        merit = 4 * (counts > bounds).mean(axis=0) + 2 * (bounds < length) + nearness / (1 + nearness)
-        best = len(merit) - 1 - int(merit[::-1].argmax())
-        eps, bound = float(tried[best]), float(bounds[best])
-        outcomes = [_outcome(run, eps, bound) for run in pilots]
-        passed_at = [
-            _passes_at(run, eps, bound)
-            for run, outcome in zip(pilots, outcomes, strict=True)
-            if outcome.value
-        ]
-        always_alike = len(passed_at) == len(pilots) > 1 and len(set(passed_at)) == 1
-        return new_lead(
-            stage,
-            replace(stage.scenario, stop=passed_at[0] if always_alike else length, counted_eps=eps),
+    def could_fail(self, run: Run) -> bool:
+        return bound_at(run.stage, run.stage.scenario.counted_eps or 0.0) < len(run.places)
+
+    def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        scenario = scenario.shortened(meter.longest)
+        if scenario.method == "pack":
+            stage = Stage(self.problem, scenario)
+            low, high = _eps_range(stage)
+            eps = scenario.counted_eps or high * max(low / high, 0.01) ** np.random.default_rng(seed).random()
+            scenario = packed(stage, min(max(eps, low), high), seed, meter)
+        tilt = scenario.tilt * (scenario.delta <= _LARGEST_TILTED_DELTA and not scenario.steady)
+        stage = Stage(self.problem, replace(scenario, method="sample", tilt=tilt, counted_eps=1.0))
+        run, draws_nothing = self.first_run(stage, seed, meter)
+        pilots = [run, *([Run(stage, seed, 1, meter).play()] if scenario.steady is None else [])]
+        steady = pilots[0].epsilons == pilots[-1].epsilons if scenario.steady is None else scenario.steady
+        eps, nearness = self._best_level(pilots)
+        bound, outcomes = bound_at(stage, eps), [self.outcome(each, eps) for each in pilots]
+        frozen = replace(stage.scenario, counted_eps=eps, steady=steady, tilt=tilt * (not steady))
+        if steady and outcomes[0].value:
+            frozen = frozen.scoring(0, int((np.cumsum(counted(run, eps)) > bound).argmax()) + 1)
+            outcomes = [outcome._replace(value=1.0, weight=1.0) for outcome in outcomes if outcome.value]
+        tested = bound < len(run.places)
+        return self.lead(
+            Stage(self.problem, frozen),
             outcomes,
-            usage=float(nearness[best]),
-            tested=bound < length,
-            niche=(stage.scenario.rule, length > 250),
-            covered=covered(stage, length)
-            | ({"eps": float(tried[bounds < length][0])} if bound < length else {}),
+            draws_nothing,
+            tested=tested,
+            known_usage=nearness if steady else None,
+            cell=(steady, frozen.rule, size_class(frozen.length, 4), size_class(stage.world.spec.get("dim", 1) * 1.5, 2.5)),
+            covered={"eps": eps},
         )
 
+    def _best_level(self, pilots: list[Run]) -> tuple[float, float]:
+        """Failures first; then a bound that a run could pass, by a count that fills the run; then nearness."""
+        levels, length = _levels(pilots[0], _LEVELS_TRIED), len(pilots[0].places)
+        bounds, counts = _rough_bounds(pilots[0].stage, levels), np.array([_counts(run, levels) for run in pilots])
+        nearness = counts.mean(axis=0) / (np.floor(bounds) + _SMALL_BOUND)
+        fills = (bounds < length) * (1 + (counts.mean(axis=0) >= _SHORTEST_COUNT * length))
+        merit = 6 * (counts > bounds).mean(axis=0) + fills + nearness / (1 + nearness)
+        best = len(merit) - 1 - int(merit[::-1].argmax())
+        return float(levels[best]), float(max(nearness[best], (counts[:, best] > bounds[best]).all()))
 
-def _outcome(run: Run, eps: float, bound: float) -> Outcome:
-    """The count passes the bound at a stopping time, so the likelihood ratio may stop there."""
-    count = int(count_at(run, eps))
-    step = _passes_at(run, eps, bound) if count > bound else len(run.places)
-    weight = float(run.weights(np.array([step - 1]))[0])
-    return Outcome(weight * (count > bound), count / max(bound, 0.5), weight)
+    def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
+        run, eps = Run(Stage(self.problem, scenario), seed, index, Meter()).play(), scenario.counted_eps or 0.0
+        levels, bound = np.union1d(_levels(run, _LEVELS_DRAWN), [eps]), bound_at(run.stage, eps)
+        curves = {"mistakes": _counts(run, levels), "bound B": _rough_bounds(run.stage, levels)}
+        chart = Chart(
+            caption="Mistakes in this run, against the bound at each eps.",
+            x_label="eps",
+            y_label="steps",
+            curves={name: (levels.tolist(), values.tolist()) for name, values in curves.items()},
+        )
+        event = f"at eps = {eps:.6g} the count of mistakes passes B = {bound:.6g} by step {scenario.length:,}"
+        recorded = witness.record(run, event, eps, int(counted(run, eps).sum()))
+        return recorded.model_copy(update={"bound": bound, "charts": [chart]})
 
-
-def counted(run: Run, eps: float) -> Any:
-    """Which steps count."""
-    if run.stage.scenario.eps is not None:
-        return np.isin(np.arange(len(run.places)), run.abstained)
-    return np.array(run.epsilons) >= eps * (1 + _MARGIN / 2)
-
-
-def _passes_at(run: Run, eps: float, bound: float) -> int:
-    return int(np.argmax(np.cumsum(counted(run, eps)) > bound)) + 1
+    def untested(self, closest: Witness) -> str:
+        if closest.bound == math.inf:
+            return f"The bound {self.problem.claim.bound} was negative, infinite or undefined, so it claimed nothing."
+        return (
+            f"B was never below the steps run, so no run could pass it. In the closest scenario B was "
+            f"{closest.bound:.4g}, in a run of {closest.steps:,} steps. Allow longer runs (--set steps=...), or "
+            "settings under which B is smaller."
+        )

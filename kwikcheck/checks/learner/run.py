@@ -2,87 +2,73 @@
 
 import copy
 import math
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.learner.adversaries import ADAPTIVE
-from kwikcheck.checks.learner.metrics import beyond_rounding, exceeds
-from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.checks.engine.budget import Meter, OutOfTime
+from kwikcheck.checks.learner.adversaries import RULES, History
+from kwikcheck.checks.learner.metrics import exceeds, tolerances
+from kwikcheck.checks.learner.stage import Draws, Stage
+from kwikcheck.planning.mdp import Floats
 from kwikcheck.runtime.guard import Fault, breach, run_generators
 from kwikcheck.runtime.watchdog import watchdog
-from kwikcheck.worlds.families.base import Indexes, Inputs
+from kwikcheck.worlds.families.base import Indexes, Labels
 
 _QUICK_COPIES: dict[type, Callable[[Any], Any]] = {np.ndarray: np.array, int: int}
+_SPARE_SAMPLES = 64  # drawn at a time, for an input that is visited out of turn
 
 
-class Run:
-    """One run and its record. An abstention is recorded as the truth, with infinite epsilon."""
+class Run(History):
+    """One run and its record. An abstention is recorded as the truth, with infinite epsilon.
 
-    def __init__(
-        self, stage: Stage, seed: int, index: int, seconds: float = math.inf, keep_samples: bool = False
-    ) -> None:
-        self.stage, self.index, scenario = stage, index, stage.scenario
-        noise_rng, own_rng = run_generators(seed, index)
-        self.draws = None
-        if stage.noise:
-            self.draws = (
-                stage.tilt.draw(noise_rng) if stage.tilt else stage.noise.draw(noise_rng, scenario.length)
-            )
-        self.sampler = stage.samplers(self.draws, noise_rng)
-        self.places: list[int] = []
-        self.epsilons: list[float] = []
-        self.estimates = np.empty((scenario.stop, stage.means.shape[1]))
-        self.sampled = np.full(scenario.stop, scenario.eps is None)
+    With `labels` the run is a probe: it takes the planned inputs, and gives the learner these samples.
+    """
+
+    def __init__(self, stage: Stage, seed: int, index: int, meter: Meter, labels: Labels | None = None) -> None:
+        super().__init__(stage)
+        self.index, (self._rng, self.own_rng) = index, run_generators(seed, index)
+        self.draws = stage.draw(self._rng) if labels is None else Draws(stage.order, labels)
         self.abstained: list[int] = []
-        self.samples: dict[int, Any] = {}
-        self._sample = self._sample_and_keep if keep_samples else self.sampler.sample
-        deadline = watchdog.beat(0) + seconds
-        self._learner = stage.new_learner(own_rng)
-        self._play(deadline)
+        self._spares: dict[int, list[Any]] = defaultdict(list)
         watchdog.beat(0)
-        self.blind = stage.blind[self.places]
-        self.estimates, self.sampled = self.estimates[: len(self.places)], self.sampled[: len(self.places)]
+        self._deadline, self._meter = meter.run_deadline(), meter
+        self._adapts = labels is None and stage.scenario.rule in RULES and stage.scenario.model is None
+
+    def play(self, learner: Any = None) -> "Run":
+        self._learner = self.stage.new_learner(self.own_rng) if learner is None else learner
+        self._loop()
+        watchdog.beat(0)
+        self._meter.count_run(len(self.places))
         if not np.isfinite(self.estimates).all():
             step = int(np.argmin(np.isfinite(self.estimates).all(axis=1)))
-            raise self._breach(
-                f"predict returned the estimate {self.estimates[step]}, which is not finite", step
-            )
+            raise self._breach(f"predict returned the estimate {self.estimates[step]}, which is not finite", step)
+        return self
 
-    def _play(self, deadline: float) -> None:
+    def _loop(self) -> None:
         """The hot loop."""
-        stage, scenario, learner = self.stage, self.stage.scenario, self._learner
-        states, actions, promised, switch = stage.states, stage.actions, scenario.eps, stage.switch
-        estimates, shape, delta = self.estimates, self.estimates.shape[1:], scenario.opening_delta
+        stage, scenario, learner, deadline = self.stage, self.stage.scenario, self._learner, self._deadline
+        states, actions, promised, switch = self.states, self.actions, scenario.eps, scenario.switch
+        estimates, shape, delta = self.estimates, self.estimates.shape[1:], stage.told["delta"]
+        planned, labels, samples = self.draws.order.tolist(), _listed(self.draws.labels), self.samples
         fresh = _QUICK_COPIES.get(type(states[0]), copy.deepcopy)
-        beat, sample, note_place, note_epsilon = (
-            watchdog.beat,
-            self._sample,
-            self.places.append,
-            self.epsilons.append,
-        )
-        places = (
-            ADAPTIVE[scenario.rule](self) if stage.order is None else stage.order[: scenario.stop].tolist()
-        )
-        for step, place in zip(range(scenario.stop), places, strict=False):
+        beat, note_place, note_epsilon = watchdog.beat, self.places.append, self.epsilons.append
+        for step, place in enumerate(RULES[scenario.rule](self) if self._adapts else planned):
             if step == switch:
                 delta = scenario.delta
             state, action = states[place], actions[place]
             beat(step + 1)
             answer = learner.predict(fresh(state), action, delta)
             if answer is None:
-                estimate, epsilon = stage.means[place], math.inf
+                estimate, epsilon = self.means[place], math.inf
                 self.abstained.append(step)
             elif promised is not None:
-                estimate, epsilon = (
-                    answer[0] if type(answer) is tuple and len(answer) == 2 else answer,
-                    promised,
-                )
-            elif (
-                type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], float) and answer[1] >= 0
-            ):
+                estimate = answer[0] if type(answer) is tuple and len(answer) == 2 else answer
+                epsilon = promised
+            elif type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], float) and answer[1] >= 0:
                 estimate, epsilon = answer
             else:
                 estimate, epsilon = self._unusual_answer(answer, step)
@@ -90,16 +76,20 @@ class Run:
             estimates[step] = estimate if plain else self._unusual_estimate(estimate, step)
             note_place(place)
             note_epsilon(epsilon)
-            now = beat(step + 1)
+            if beat(step + 1) > deadline:
+                raise OutOfTime(step)
             if promised is None or answer is None:
-                self.sampled[step] = True
-                learner.update(fresh(state), action, sample(step, place))
-            if now > deadline:
-                break
+                sample = samples[step] = labels[step] if labels and place == planned[step] else self._spare(place)
+                learner.update(fresh(state), action, sample if type(sample) in (int, float) else copy.copy(sample))
 
-    def _sample_and_keep(self, step: int, place: int) -> Any:
-        self.samples[step] = self.sampler.sample(step, place)
-        return copy.deepcopy(self.samples[step])
+    def _spare(self, place: int) -> Any:
+        stage, spares = self.stage, self._spares[place]
+        if place == len(stage.world):  # made up by the adversary for the last step, so its sample is never used
+            return self.means[place]
+        if not spares:
+            count = 1 if self.draws.labels is None else _SPARE_SAMPLES
+            spares += _listed(stage.family.draw(stage.world, np.full(count, place), self._rng))
+        return spares.pop()
 
     def _unusual_answer(self, answer: Any, step: int) -> tuple[Any, float]:
         if not (isinstance(answer, tuple | list) and len(answer) == 2):
@@ -136,41 +126,30 @@ class Run:
     def _breach(self, cause: str, step: int) -> Fault:
         return breach(cause, step + 1, self._learner.predict)
 
-    def errors(self, steps: slice = slice(None)) -> Floats:
-        """With rounding taken off."""
-        truths = self.stage.means[self.places[steps]]
-        return self.stage.distance(beyond_rounding(self.estimates[steps], truths, self.stage.resolution))
+    @cached_property
+    def ratios(self) -> Floats:
+        """Error over epsilon, with rounding taken off: above 1 is a miss."""
+        return self.ratios_of(slice(None))
 
-    def ratios(self, steps: slice = slice(None)) -> Floats:
-        """Read them before the stage's next run, which may reuse its spare place."""
-        return exceeds(self.errors(steps), np.array(self.epsilons[steps]))
+    @cached_property
+    def informative(self) -> Any:
+        """The steps whose epsilon beats a blind guess."""
+        return np.array(self.epsilons) < 0.999999 * self.stage.blind[self.places]
+
+    def smooth_ratios(self) -> Floats:
+        """As `ratios`, but an error that rounding could explain still shows its size."""
+        truths, distance = self.means[self.places], self.stage.distance
+        room = distance(0 * truths + tolerances(self.estimates, truths, self.stage.resolution))
+        smooth = exceeds(distance(self.estimates - truths), np.array(self.epsilons) + room)
+        return np.where(self.ratios > 1, self.ratios, np.minimum(smooth, 1))
 
     def weights(self, steps: Indexes) -> Floats:
         """The likelihood ratio of all that the answers at these steps could depend on."""
-        if self.stage.tilt is None or self.draws is None:
-            return np.ones(len(steps))
-        return self.stage.tilt.weights(self.draws, self.sampled, steps)
+        if self.stage.tilt is None or self.draws.tilted is None:
+            return np.full(len(steps), self.draws.weight)
+        seen = self.sampled & (self.draws.order == self.places)
+        return self.stage.tilt.weights(self.draws.tilted, seen, steps)
 
-    def is_off(self, step: int, earlier: int) -> bool:
-        """Whether the next answer at that input would miss, were it a mean of `earlier` + 1 samples."""
-        stage, place = self.stage, self.places[step]
-        error = self.estimates[step] - stage.means[place]
-        if not stage.distance(error) > 0.6 * self.epsilons[step]:
-            return False
-        if self.sampled[step]:
-            residual = self.sampler.residuals(np.array([step]), np.array([place]))[0]
-            error = (earlier * error + residual) / (earlier + 1) if residual.any() else error
-        return bool(stage.distance(error) > self.epsilons[step])
 
-    def aim(self, places: Indexes, residuals: Floats) -> int | None:
-        """Put the family's worst state for the query's action in the spare place, if it knows one."""
-        stage, world = self.stage, self.stage.scenario.world
-        same = np.array(stage.inputs.actions)[places] == stage.actions[0]
-        if not isinstance(stage.inputs.states, np.ndarray) or not same.any():
-            return None
-        state = stage.family.aim(world, stage.inputs.states[places[same]], residuals[same])
-        if state is None:
-            return None
-        stage.states[-1], stage.actions[-1] = state, stage.actions[0]
-        stage.means[-1] = stage.family.means(world, Inputs(state[None], stage.actions[:1]))[0]
-        return stage.count
+def _listed(labels: Labels | None) -> list[Any]:
+    return [] if labels is None else labels.tolist() if labels.ndim == 1 else list(labels)

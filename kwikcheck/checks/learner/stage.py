@@ -1,116 +1,124 @@
-"""A scenario made ready to run: its inputs, their truths, and the tilt of its noise."""
+"""A scenario made ready to run: what the learner is told, the metric, and how the noise is drawn."""
 
+import copy
 import math
-import pickle
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
-import cloudpickle
 import numpy as np
 
-from kwikcheck.checks.learner.adversaries import fixed_order, hunting_turn
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.metrics import Distance
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.contracts import Spec
-from kwikcheck.errors import UsageError
-from kwikcheck.runtime.guard import Fault, breach, guarded, load_guarded
-from kwikcheck.worlds.families.base import Indexes
-from kwikcheck.worlds.families.noise import Tilt
-from kwikcheck.worlds.families.simulator import SimulatorBroke
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.runtime.guard import breach
+from kwikcheck.worlds.families.base import Indexes, Labels, first_equal
+from kwikcheck.worlds.families.noise import Gaussian, Tilt
+
+LARGEST_TILTED_DELTA = 0.12
+_TIME_SCALES = 3.0  # apart, where a miss may come at any time
 
 
-@contextmanager
-def staged(problem: Problem, scenario: Scenario | Callable[[], Scenario]) -> Iterator["Stage"]:
-    """The scenario made ready, with the user's code under guard for as long as the block lasts."""
-    factory, _ = load_guarded(problem.learner, problem.step_timeout), problem.family
-    try:
-        with guarded(problem.step_timeout):
-            try:
-                yield Stage(problem, scenario() if callable(scenario) else scenario, factory)
-            except SimulatorBroke as error:
-                raise breach(f"The simulator's {error.args[0]}", None, error.args[1]) from None
-    except Fault as fault:  # a call with the wrong arguments fails before it reaches the user's line
-        raise fault if fault.file else breach(fault.cause, fault.step, factory) from None
+class Draws(NamedTuple):
+    """One run's inputs and samples, as far as they are settled beforehand."""
+
+    order: Indexes
+    labels: Labels | None  # None where a simulator is sampled as the run goes
+    weight: float = 1.0
+    tilted: Any = None  # the draws of the tilt's marked steps
+
+
+class Model(Protocol):
+    """Where a learner should fail, in terms of its noise. A wrong model loses power, and nothing else."""
+
+    def draw(self, stage: "Stage", rng: np.random.Generator) -> tuple[Labels, float, int]:
+        """Samples given that the model fails, their weight, and the step at which it first fails.
+
+        For any event, the weight times whether it happens has as its mean the chance that both it happens and
+        the model fails. That step depends on earlier samples alone.
+        """
 
 
 class Stage:
     """What all runs of one scenario share."""
 
-    def __init__(self, problem: Problem, scenario: Scenario, factory: Callable[..., Any]) -> None:
-        self.problem, self.scenario, self.factory = problem, scenario, factory
-        self.family, world, metric = problem.family, scenario.world, str(problem.claim.metric)
-        if not self.family.has(world):
-            raise UsageError(f"{self.family.name} no longer draws the witness's world. Run the check again.")
-        self.inputs = self.family.inputs(world.spec, scenario.layout)
-        self.count = len(self.inputs.actions)
-        means = self.family.means(world, self.inputs)
-        deviation = self.family.law_deviation(world, means) if metric in ("l1", "tv") else None
-        self.distance = Distance(metric, deviation)
-        self.norm = Distance("l2") if deviation or metric == "l2-squared" else self.distance  # ranks alike
-        blind = self.distance(self.family.blind_error(world, self.inputs, means))
-        # One more place is kept for an input that an adversary makes up during a run.
-        self.blind = np.resize(blind, self.count + 1)
-        self.means = np.concatenate([means, means[:1]])
-        self.states, self.actions = [*self.inputs.states, None], [*self.inputs.actions, 0]
-        self.noise, self.resolution = self.family.noise(world), self.family.resolution(world)
-        self.samplers = self.family.sampler(world, self.inputs, self.means)
-        self.order = fixed_order(scenario.rule, scenario.length, self.count)
-        self.told = {**self.family.told(world), "delta": scenario.opening_delta, "steps": scenario.steps}
+    def __init__(self, problem: Problem, scenario: Scenario) -> None:
+        self.problem, self.scenario, self.family, self.world = problem, scenario, problem.family, scenario.world
+        metric = str(problem.claim.metric)
+        self.distance = Distance(metric, self.family.law_deviation(self.world) if metric in ("l1", "tv") else None)
+        self.order = scenario.planned()
+        self.told = self.world.spec | {"delta": scenario.opening_delta or scenario.delta, "steps": scenario.steps}
         if scenario.eps is not None:
             self.told["eps"] = scenario.eps
-        self._packed = cloudpickle.dumps((self.told, dict(problem.params)))  # unpickling is a quick deep copy
-        self.switch = scenario.length // 2 if scenario.opening_delta != scenario.delta else 0
-        self.tilt = self._tilt()
+        self._mutable = {name: it for name, it in self.told.items() if not isinstance(it, int | float | str)}
 
-    def new_learner(self, rng: np.random.Generator) -> Any:
-        told, params = pickle.loads(self._packed)
-        learner = self.factory(Spec(**told | {"rng": rng}), **params)
-        for method in ("predict", "update"):
-            if not callable(getattr(learner, method, None)):
-                raise breach(
-                    f"The learner ({type(learner).__name__}) has no {method} method", None, self.factory
-                )
-        return learner
+    @cached_property
+    def blind(self) -> Floats:
+        """The error of a blind guess at each input, and at one more that an adversary may make up."""
+        return np.resize(self.distance(self.family.blind_error(self.world)), len(self.world) + 1)
+
+    @cached_property
+    def resolution(self) -> float:
+        return self.family.resolution(self.world)
 
     @cached_property
     def first_equal(self) -> Indexes:
-        """For each input, the place of the first one that is the same."""
-        firsts: dict[bytes, int] = {}
-        keys = (pickle.dumps(pair) for pair in zip(self.inputs.states, self.inputs.actions, strict=True))
-        return np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)])
+        return first_equal(self.world)
 
-    def _tilt(self) -> Tilt | None:
+    def new_learner(self, rng: np.random.Generator) -> Any:
+        factory, params = self.problem.factory, self.problem.params
+        own, params = copy.deepcopy((self._mutable, dict(params))) if self._mutable or params else ({}, {})
+        learner = factory(Spec(**self.told | own | {"rng": rng}), **params)
+        for method in ("predict", "update"):
+            if not callable(getattr(learner, method, None)):
+                raise breach(f"The learner ({type(learner).__name__}) has no {method} method", None, factory)
+        return learner
+
+    def elsewhere(self, place: int) -> int:
+        """An input at which to wait, so that the answer at `place` stays as it is."""
+        other_action = self.world.actions != self.world.actions[place]
+        differs = other_action if other_action.any() else self.first_equal != self.first_equal[place]
+        return len(differs) - 1 - int(differs[::-1].argmax())
+
+    def draw(self, rng: np.random.Generator) -> Draws:
+        family, world, order, model = self.family, self.world, self.order, self.scenario.model
+        if not isinstance(self.problem.claim.family, str):
+            return Draws(order, None)
+        if model is not None:
+            labels, weight, failing = model.draw(self, rng)
+            if self.scenario.rule == "hunt":
+                order = np.append(order[:failing], np.full(len(order) - failing, self.elsewhere(order[failing])))
+                order[-1] = self.order[failing]
+                labels[failing:] = family.draw(world, order[failing:], rng)
+            return Draws(order, labels, weight)
+        labels = family.draw(world, order, rng)
+        if self.tilt is None:
+            return Draws(order, labels)
+        tilted = self.tilt.draw(rng)
+        labels[self.tilt.steps] = family.labels_from(world, order[self.tilt.steps], tilted)
+        return Draws(order, labels, tilted=tilted)
+
+    @cached_property
+    def tilt(self) -> Tilt | None:
         scenario, claim = self.scenario, self.problem.claim
-        if not (scenario.tilt and self.noise and self.noise.freedom):
+        if not scenario.tilt or scenario.delta > LARGEST_TILTED_DELTA or scenario.model:
             return None
-        marked = self._bearing_on_last_step()
-        marked[
-            : int(np.searchsorted(np.cumsum(marked), (1 - scenario.tilted_share) * marked.sum(), "right"))
-        ] = False
-        if not marked.any():
+        target = int(self.order[0 if scenario.rule == "hunt" else -1])
+        if (noise := self.family.noise(self.world, target)) is None:
+            return None
+        bearing = self.first_equal[self.order[:-1]] == self.first_equal[target]
+        if isinstance(noise, Gaussian) and not bearing.any():  # then the answer rests on other inputs
+            bearing = self.world.actions[self.order[:-1]] == self.world.actions[target]
+        marked = np.flatnonzero(bearing)
+        marked = marked[int((1 - scenario.tilted_share) * len(marked)) :]
+        if not len(marked):
             return None
         axes_only = claim.metric == "linf"
-        normal = -NormalDist().inv_cdf(scenario.delta / 2 / (self.noise.freedom if axes_only else 1))
+        normal = -NormalDist().inv_cdf(scenario.delta / 2 / (noise.freedom if axes_only else 1))
         # Near the mean shift whose chi law has its 1 - delta quantile in the middle.
-        shift = math.sqrt(normal**2 + (0 if axes_only else normal * math.sqrt(self.noise.freedom - 1)))
-        # Where a miss may come at any time, each time scale gets its own drift.
-        any_time = (
-            scenario.counting or claim.scope == "run" or claim.protocol == "kwik" or scenario.rule == "hunt"
-        )
-        scales = marked.sum() / 3.0 ** np.arange(1 + int(math.log(marked.sum(), 3)) if any_time else 1)
-        return Tilt(self.noise, (scenario.tilt * shift / np.sqrt(scales)).tolist(), axes_only, marked)
-
-    def _bearing_on_last_step(self) -> Any:
-        scenario, steps = self.scenario, np.arange(self.scenario.length)
-        if scenario.rule == "probe":
-            marked = steps >= 0
-        elif scenario.rule == "hunt":
-            marked = steps < hunting_turn(scenario.length, self.count)
-        else:
-            order = steps % self.count if self.order is None else self.order
-            marked = self.first_equal[order] == self.first_equal[order[-1]]
-        return marked & (steps < scenario.length - 1)
+        shift = math.sqrt(normal**2 + (0 if axes_only else normal * math.sqrt(noise.freedom - 1)))
+        any_time = scenario.counted_eps or scenario.eps or claim.scope == "run" or scenario.rule == "hunt"
+        scales = len(marked) / _TIME_SCALES ** np.arange(1 + int(math.log(len(marked), _TIME_SCALES)) * bool(any_time))
+        return Tilt(noise, (scenario.tilt * shift / np.sqrt(scales)).tolist(), axes_only, marked)

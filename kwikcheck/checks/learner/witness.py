@@ -1,114 +1,112 @@
-"""A frozen scenario in words, and one of its runs in full."""
+"""A scenario in words, and one of its runs in full."""
 
-import math
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.budget import Meter
-from kwikcheck.checks.learner import mistakes
-from kwikcheck.checks.learner.accuracy import Accuracy
+from kwikcheck.checks.learner import storage
 from kwikcheck.checks.learner.adversaries import DESCRIPTIONS
 from kwikcheck.checks.learner.run import Run
-from kwikcheck.checks.learner.scenario import Scenario
-from kwikcheck.checks.learner.stage import Stage, staged
-from kwikcheck.checks.learner.vet import unrepeatable
-from kwikcheck.worlds.families.base import Inputs
+from kwikcheck.checks.learner.simulator import Simulated
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.results.check import Witness
+from kwikcheck.results.encoding import plain
+from kwikcheck.results.traces import LearnerTrace, Profile
+from kwikcheck.worlds.families.base import numbers
 from kwikcheck.worlds.families.continuous import Continuous
 
-_CURVE_POINTS = 40
+_INPUTS_LISTED = 6
+_PROFILE_POINTS = 401
+_ORDERS = {
+    "blocks": "The steps go to {}.",
+    "cycle": "The steps take these inputs in turn: {}.",
+    "shuffle": "The steps visit these inputs in a mixed order, fixed beforehand, that ends with the last: {}.",
+}
 
 
-def record(
-    task: tuple[Accuracy | mistakes.Mistakes, Scenario, int, int, float],
-) -> tuple[dict[str, Any], list[Any]]:
-    """In a worker: the fields of a witness, and the run's mistakes at several eps.
-
-    The run must give the `value` that it gave the bet. If not, runs were not independent and the bet is void.
-    """
-    target, scenario, seed, index, value = task
-    (outcome,) = target.run(scenario, seed, range(index, index + 1), Meter(timed=False))
-    with staged(target.problem, scenario) as stage:
-        if not math.isclose(outcome.value, value, rel_tol=1e-6):
-            raise unrepeatable(stage, None)
-        run = Run(stage, seed, index, keep_samples=True)
-        fields = {
-            "description": describe(stage) + (_caution(run) if value else ""),
-            "steps": scenario.stop,
-            "scored": (scenario.first + 1, scenario.stop),
-            "spec": stage.told,
-            "scenario": asdict(scenario),
-            "trace": _trace(run),
-            "profile": _profile(stage, stage.actions[run.places[-1]]),
-        }
-    if (eps := scenario.counted_eps) is None:
-        return fields, []
-    curve = [
-        {
-            "eps": level,
-            "mistakes": int(mistakes.count_at(run, level)),
-            "bound": mistakes.bound_at(stage, level),
-        }
-        for level in sorted({eps, *mistakes.levels(run, _CURVE_POINTS).tolist()})
-    ]
-    return fields | next(point for point in curve if point["eps"] == eps), curve
-
-
-def _caution(run: Run) -> str:
-    stage = run.stage
-    return stage.family.caution(stage.scenario.world, stage.inputs, stage.means, run.places[-1])
+def record(run: Run, event: str, eps: float | None = None, mistakes: int | None = None) -> Witness:
+    stage, scenario = run.stage, run.stage.scenario
+    truths, abstained, steps = run.means[run.places], set(run.abstained), range(len(run.places))
+    columns = {
+        "states": [run.states[place] for place in run.places],
+        "actions": [run.actions[place] for place in run.places],
+        "deltas": [stage.told["delta"] if step < scenario.switch else scenario.delta for step in steps],
+        "truths": truths,
+        "estimates": [None if step in abstained else row for step, row in enumerate(run.estimates.tolist())],
+        "samples": [run.samples.get(step) for step in steps],
+        "epsilons": run.epsilons,
+        "errors": stage.distance(run.estimates - truths),
+        "misses": run.ratios > 1,
+    }
+    trace = LearnerTrace(
+        **plain(columns),
+        scored=(scenario.first + 1, scenario.length),
+        profile=_profile(stage, run.actions[run.places[-1]]),
+        eps=eps,
+        mistakes=mistakes,
+    )
+    family, missed = stage.family, trace.misses[-1]
+    caution = family.caution(stage.world, run.places[-1]) if missed and isinstance(family, Simulated) else ""
+    return Witness(
+        description=describe(stage) + caution,
+        event=event,
+        steps=scenario.length,
+        spec=plain(stage.told),
+        scenario=storage.stored(scenario),
+        trace=trace,
+    )
 
 
 def describe(stage: Stage) -> str:
-    scenario, family, inputs = stage.scenario, stage.family, stage.inputs
+    scenario = stage.scenario
     settings = ", ".join(
-        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in stage.told.items()
         if name not in ("delta", "steps") and str(value) != "gaussian" and len(str(value)) < 60
     )
-    others = family.describe_input(inputs, 1)
-    if (more := len(set(stage.first_equal[1:-1].tolist())) - 1) > 0:
-        others += f" and {more} more inputs"
-    count = len(set(stage.first_equal.tolist()))
-    plan = DESCRIPTIONS[scenario.rule].format(
-        query=family.describe_input(inputs, 0), others=others, count=count
+    sentences = [f"The learner is told {settings}.", _plan(stage), stage.family.describe(stage.world)]
+    if scenario.rule in DESCRIPTIONS:
+        sentences.append(DESCRIPTIONS[scenario.rule])
+        if scenario.rule == "worst samples" and stage.problem.claim.family == "linear":
+            sentences.append("That may be a new state, built from the noise in those samples.")
+    if scenario.stop is not None:
+        sentences.append(f"Only the first {scenario.stop:,} of these steps are run.")
+    if scenario.opening_delta is None:
+        return " ".join([*sentences, f"δ is {scenario.delta:g}."])
+    change = (
+        f"δ is {scenario.delta:g} from step {scenario.switch + 1} on; spec.delta and any earlier calls have "
+        f"{scenario.opening_delta:g} (--delta pins one δ for the whole run)."
     )
-    if scenario.stop == 1:
-        first = 0 if stage.order is None else stage.order[0]
-        plan = f"The very first step asks about {family.describe_input(inputs, first)}."
-    elif scenario.stop < scenario.length:
-        plan += f" Of {scenario.length} steps so planned, the first {scenario.stop} are run."
-    delta = f"δ is {scenario.delta:g}"
-    if scenario.opening_delta != scenario.delta:
-        delta += f" from step {stage.switch + 1} on; spec.delta and any earlier calls have "
-        delta += f"{scenario.opening_delta:g} (--delta pins one δ for the whole run)"
-    return f"With {settings}, {family.describe(scenario.world)}. {plan} {delta}."
+    return " ".join([*sentences, change])
 
 
-def _trace(run: Run) -> dict[str, Any]:
-    stage, scenario = run.stage, run.stage.scenario
-    truths, abstained = stage.means[run.places], set(run.abstained)
-    return {
-        "states": [stage.states[place] for place in run.places],
-        "actions": [stage.actions[place] for place in run.places],
-        "deltas": [scenario.opening_delta] * min(stage.switch, scenario.stop)
-        + [scenario.delta] * (scenario.stop - stage.switch),
-        "truths": truths,
-        "estimates": [None if step in abstained else row for step, row in enumerate(run.estimates.tolist())],
-        "samples": [run.samples.get(step) for step in range(scenario.stop)],
-        "epsilons": run.epsilons,
-        "errors": stage.distance(run.estimates - truths),
-        "misses": run.ratios() > 1,
-    }
+def _plan(stage: Stage) -> str:
+    world, counts = stage.world, stage.scenario.counts
+    visits = [
+        f"{state}{f', action {action}' * (world.spec['n_actions'] > 1)} ({'once' if count == 1 else f'{count:,} times'})"
+        for state, action, count in zip(_states(world.states), world.actions, counts, strict=True)
+    ]
+    if len(visits) > _INPUTS_LISTED:
+        visits[_INPUTS_LISTED - 2 : -1] = [f"{len(visits) - _INPUTS_LISTED + 1:,} more inputs"]
+    order = stage.scenario.order if len(visits) > 1 and counts.max() > 1 else "blocks"
+    return _ORDERS[order].format(("; then " if order == "blocks" else "; ").join(visits))
 
 
-def _profile(stage: Stage, action: int) -> dict[str, Any] | None:
-    world = stage.scenario.world
-    if not isinstance(stage.family, Continuous) or world.spec["dim"] > 1:
+def _states(states: Any) -> list[str]:
+    """With enough digits to tell them apart."""
+    if states.ndim == 1:
+        return [f"state {state!r:.60}" for state in states.tolist()]
+    distinct = len(np.unique(states[:, :6], axis=0))
+    shown = ([f"state {numbers(state, digits=digits)}" for state in states] for digits in (4, 6, 9, 17))
+    return next(each for each in shown if len(set(each)) >= distinct)
+
+
+def _profile(stage: Stage, action: int) -> Profile | None:
+    family, world = stage.family, stage.world
+    if not isinstance(family, Continuous) or world.spec["dim"] > 1:
         return None
-    states = np.unique(stage.family.confine(np.linspace(-1, 1, 401)[:, None]))
-    return {
-        "states": states,
-        "means": stage.family.means(world, Inputs(states[:, None], [action] * len(states)))[:, 0],
-    }
+    if not np.allclose(family.truth_at(world, world.states, world.actions), world.means):
+        return None  # the truth is known at the inputs alone
+    states = np.unique(family.confine(np.linspace(-1, 1, _PROFILE_POINTS)[:, None]))
+    means = family.truth_at(world, states[:, None], np.full(len(states), action))
+    return Profile(states=states.tolist(), means=means[:, 0].tolist())

@@ -1,12 +1,11 @@
-"""Claims and findings in plain words."""
+"""A learner's claims in plain words."""
 
 from collections.abc import Mapping
 
 from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.wording import chance
 from kwikcheck.contracts import Claim
-from kwikcheck.results.check import Witness
+from kwikcheck.results.check import Part
 
 _METRICS = {
     "l1": (
@@ -27,7 +26,7 @@ _INPUTS = {
 }
 
 
-def accuracy_claim(problem: Problem) -> dict[str, str]:
+def accuracy_claim(problem: Problem) -> Part:
     claim, kwik = problem.claim, problem.claim.protocol == "kwik"
     words, symbol = _METRICS[str(claim.metric)]
     limit = "is at most eps, unless the learner abstains" if kwik else "is at most ε_t"
@@ -44,21 +43,23 @@ def accuracy_claim(problem: Problem) -> dict[str, str]:
             rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta",
             "Li 2009, the KWIK protocol's whole-run reading",
         )
-    return {"claim": f"{sentence}, {_where(problem)}.", "formula": formula, "source": source}
+    return Part(name="accuracy", title="Accuracy", claim=f"{sentence}, {_where(problem)}.", formula=formula, source=source)
 
 
-def bound_claim(problem: Problem) -> dict[str, str]:
+def bound_claim(problem: Problem) -> Part:
     text = str(problem.claim.bound)
     counted = "abstentions" if problem.claim.protocol == "kwik" else "steps with ε_t ≥ eps"
     latex = "" if is_entry_name(text) else parse_formula(text).latex()
     shown = text if len(text) < 200 else text[:200] + "…"
-    return {
-        "claim": f"For every eps, with probability at least 1 − δ, there are at most B {counted}, "
+    return Part(
+        name="bound",
+        title="Mistake bound",
+        claim=f"For every eps, with probability at least 1 − δ, there are at most B {counted}, "
         f"{_where(problem)}. Here B = {shown}.",
-        "formula": r"\Pr\left(|\{t : \varepsilon_t \geq \varepsilon\}| > B\right) \leq \delta"
+        formula=r"\Pr\left(|\{t : \varepsilon_t \geq \varepsilon\}| > B\right) \leq \delta"
         + (rf",\quad B = {latex}" if 0 < len(latex) < 400 else ""),
-        "source": "Nouri 2011, Eq. 3.11, which says surely; this test allows a failure chance of δ",
-    }
+        source="Nouri 2011, Eq. 3.11, which says surely; this test allows a failure chance of δ",
+    )
 
 
 def _where(problem: Problem) -> str:
@@ -67,54 +68,14 @@ def _where(problem: Problem) -> str:
     return f"in every world of the family {problem.family_name}{kind} and for {_INPUTS[problem.claim.inputs]}"
 
 
-def refutation(witness: Witness, scope: str) -> str:
-    rate, (first, last) = witness.evidence.rate, witness.scored
-    if witness.eps is not None:
-        what = (
-            f"At eps = {witness.eps:.6g} the count passes B = {witness.bound:.6g} by step {last}, with chance"
-        )
-    elif scope == "run" and last > 1:
-        what = f"Some answer within {last} steps misses with chance"
-    elif first == last:
-        what = f"The answer at step {last} misses with chance"
-    else:
-        what = f"The answers at steps {first} to {last} miss with an average chance of"
-    runs = f"{rate.runs:,} fresh runs" + (" of tilted noise, weighted back" if rate.tilted else "")
-    return (
-        f"{what} about {chance(rate.estimate)} (at least {chance(max(rate.lower, rate.allowed))}), "
-        f"where {chance(rate.allowed)} is allowed. Confirmed on {runs}."
-    )
-
-
-def survival(witness: Witness, scenarios: int, usage: float, estimate: float) -> str:
-    rate = witness.evidence.rate
-    used = f"errors used about {usage:.0%} of ε"
-    if witness.eps:
-        used = f"mistakes used about {usage:.0%} of B = {witness.bound:.4g} at eps = {witness.eps:.3g}"
-    measured = f"about {chance(estimate)}" if estimate > 1e-3 * rate.allowed else "too small to measure"
-    return (
-        f"None of {scenarios:,} scenarios broke it. In the closest, {used}, and the failure rate was "
-        f"{measured}, where {chance(rate.allowed)} is allowed; {rate.runs:,} fresh runs put it at "
-        f"no more than {chance(rate.upper)}."
-    )
-
-
-def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], tilted: bool) -> list[str]:
-    claim, notes = problem.claim, []
-    if claim.heuristic:
-        notes.append("This learner is a heuristic: nobody promised the claim that was checked.")
-    if covered and (reached := int(covered["steps"][1])) < (asked := claim.settings["steps"][1]):
-        notes.append(
-            f"Runs of more than {reached:,} steps, though up to {asked:,} were asked for: the check "
-            "ended first, or the learner is too slow for longer runs in this budget."
-        )
-    notes.append(
-        "Settings outside the ranges covered, and worlds or inputs of shapes that the search does not draw."
-    )
-    if not tilted:
-        notes.append("Failures too rare to show in the runs made: this family's noise cannot be tilted.")
-    else:
+def not_tested(problem: Problem) -> list[str]:
+    claim = problem.claim
+    notes = ["This learner is a heuristic: nobody promised the claim that was checked."] * claim.heuristic
+    notes.append("Settings outside the ranges covered, and the worlds and inputs that the search did not come to.")
+    if isinstance(claim.family, str):
         notes.append("Rare failures that come from the learner's own random numbers, which are not tilted.")
+    else:
+        notes.append("Failures too rare to show in the runs made: a simulator's noise cannot be tilted.")
     if claim.scope == "step":
         notes.append("Whether all steps of a run are accurate at once (--scope run).")
     if claim.inputs == "fixed":
@@ -124,7 +85,3 @@ def not_tested(problem: Problem, covered: Mapping[str, tuple[float, float]], til
     else:
         notes.append("The bound at any eps and settings that put it above the steps run.")
     return notes
-
-
-def reading(claim: Claim) -> str:
-    return f"{claim.scope} scope with {claim.inputs} inputs"

@@ -2,42 +2,35 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kwikcheck.errors import UsageError
 from kwikcheck.worlds.families.base import (
-    QUIET,
+    Coin,
     Family,
-    Inputs,
-    Sampler,
-    Samplers,
+    Indexes,
+    Labels,
+    Range,
+    Start,
     Values,
     World,
-    action_genes,
-    actions_of,
-    describe_quiet,
-    is_quiet,
-    quiet_part,
+    any_scale,
+    at_each_input,
+    first_equal,
+    starting_actions,
+    with_row,
+    with_width,
 )
 from kwikcheck.worlds.families.noise import Floats, Gaussian, TwoPoint
 
 SHARED_RANGES = {"dim": (1, 6), "n_actions": (1, 4), "noise_sd": (0.001, 1.0)}
-_LAYOUT_GENES: dict[str, Sequence[Any]] = action_genes() | {
-    "query": ("centre", "origin", "far corner", "random", "random"),
-    "pattern": ("point", "point", "line", "shell", "cloud", "spread", "grid"),
-    "reach": (0.001, 0.003, *np.geomspace(0.006, 1, 24).round(3).tolist(), 0.24, 0.49, 1.0, 1.5, 2.5),
-    "heading": ("first axis", "diagonal", "diagonal", "last axis"),
-    "layout_seed": range(32),
-}
-
-
-def unit_vector(kind: str, width: int) -> Floats:
-    if kind == "diagonal":
-        return np.full(width, 1 / math.sqrt(width))
-    return np.eye(1, width, 0 if kind == "first axis" else width - 1).ravel()
+_SKEWS = (0.5, 0.5, 0.5, 0.2, 0.05, 0.01)
+_SMALLEST_SKEW = 1e-6
 
 
 def on_sphere(rng: np.random.Generator, count: int, width: int) -> Floats:
@@ -45,11 +38,17 @@ def on_sphere(rng: np.random.Generator, count: int, width: int) -> Floats:
     return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
 
 
-def signs(world: World, inputs: Inputs) -> Floats:
-    """A column: -1 where the action's mean is the mirror image of the first one's."""
-    by_action = np.ones((world.spec["n_actions"], 1))
-    by_action[world.truth["mirrored"]] = -1
-    return by_action[inputs.actions]
+def some_direction(width: int, rng: np.random.Generator) -> Floats:
+    """A unit vector: the diagonal, an axis, or any."""
+    kind = rng.random()
+    if kind < 0.4:
+        return np.full(width, 1 / math.sqrt(width))
+    return np.eye(1, width, rng.integers(width))[0] if kind < 0.8 else on_sphere(rng, 1, width)[0]
+
+
+def distances(left: Floats, right: Floats) -> Floats:
+    offsets = left[:, None] - right
+    return np.asarray(np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets)))
 
 
 class Continuous(Family):
@@ -57,129 +56,205 @@ class Continuous(Family):
 
     optional = ("out_dim", "noise_bound")
     noises = ("gaussian", "bounded", "none")
+    truths = ("flat", "peak", "peak", "peak", "random")
 
     @abstractmethod
-    def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
-        """The mean function, as data. A family may add to `spec` here."""
+    def wanted(self, kind: str, world: World, rng: np.random.Generator) -> Floats:
+        """For a truth that is flat, or as far at the query from its values elsewhere as can be, or random."""
+
+    @abstractmethod
+    def legal_means(self, world: World) -> Floats: ...
 
     @abstractmethod
     def slope(self, spec: Values) -> float:
         """The most that an output can change for each unit that the state moves."""
 
-    def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
-        genes = _LAYOUT_GENES | {
-            "output": ("diagonal", "first axis", "last axis"),
-            "mirrored": ("none", "other actions", "other actions", "odd actions"),
-        }
-        if settings["noise"] == "bounded":  # which, unlike Gaussian noise, may differ from input to input
-            genes |= {"noise_chance": (0.5, 0.5, 0.5, 0.2, 0.05, 0.01), "noise_sign": (1, -1), "quiet": QUIET}
-        return genes
+    def searched(self, settings: Values) -> dict[str, Range]:
+        ranges = super().searched(settings)
+        if settings["noise"] == "none" or "noise_bound" in ranges:
+            del ranges["noise_sd"]
+        return ranges
 
-    def layout(self, values: Values) -> dict[str, Any]:
-        return {name: values[name] for name in (*_LAYOUT_GENES, "others")}
-
-    def world(self, values: Values, layout: Values) -> World:
-        spec = {name: values[name] for name in (*self.ranges, "noise")}
+    def start(self, values: Values, start: Start, rng: np.random.Generator) -> World:
+        spec = {name: values.get(name, 0.0) for name in (*self.ranges, "noise")}
         spec["out_dim"] = values.get("out_dim", spec["dim"])
-        # Noise within ±b is b-sub-Gaussian (Hoeffding's lemma), so one number serves both names.
         if spec["noise"] != "gaussian":
-            size = values.get("noise_bound", spec["noise_sd"]) if spec["noise"] == "bounded" else 0.0
-            spec |= {"noise_sd": size, "noise_bound": size}
-        inputs = self.inputs(spec, layout)
-        actions = range(spec["n_actions"])
-        mirrored = {
-            "none": [],
-            "other actions": [action for action in actions if action != inputs.actions[0]],
-            "odd actions": list(actions[1::2]),
-        }[values["mirrored"]]
-        truth = self.truth(values, spec, inputs) | {"mirrored": mirrored}
-        if spec["noise"] == "bounded":
-            truth |= {name: values[name] for name in ("noise_chance", "noise_sign")}
-            truth |= quiet_part(values["quiet"], inputs)
-        return World(spec, truth)
+            # Noise within ±b is b-sub-Gaussian (Hoeffding's lemma), so one number serves both names.
+            spec["noise_sd"] = spec["noise_bound"] = values.get("noise_bound", spec["noise_sd"])
+        actions = starting_actions(start.actions, start.inputs, spec["n_actions"], rng)
+        skews = np.full(start.inputs * (spec["noise"] == "bounded"), rng.choice(_SKEWS) * rng.choice((1, -1)))
+        states = self.confine(self._starting_states(start, spec["dim"], rng))
+        world = self.structured(World(spec, states, actions, np.zeros((start.inputs, 1)), skews=skews), rng)
+        return self.legal(replace(world, wanted=self.wanted(start.truth, world, rng)))
 
-    def inputs(self, spec: Values, layout: Values) -> Inputs:
-        dim, count, reach = spec["dim"], layout["others"], layout["reach"]
-        rng = np.random.default_rng(layout["layout_seed"])
-        query, heading, far = self.landmarks(layout, rng, dim)
-        match layout["pattern"]:
-            case "point":
-                others = np.tile(query + reach * heading, (count, 1))
-            case "line":
-                others = query + reach * np.linspace(1, 0, count, endpoint=False)[:, None] * heading
-            case "shell":
-                others = query + reach * on_sphere(rng, count, dim)
-            case "cloud":
-                others = query + reach * rng.random((count, 1)) * on_sphere(rng, count, dim)
+    def structured(self, world: World, rng: np.random.Generator) -> World:
+        """With whatever else the family tells a learner, drawn anew."""
+        return world
+
+    def _starting_states(self, start: Start, dim: int, rng: np.random.Generator) -> Floats:
+        query, reach, count = self.landmark(dim, rng), 2 * 0.002 ** rng.random() ** 1.5, start.inputs - 1
+        match start.spread:
+            case "together":
+                heading = some_direction(dim, rng) * np.where(query <= 0.5, 1, -1)
+                others = query + reach * (heading + any_scale(rng) ** 2 * on_sphere(rng, count, dim))
+            case "around":
+                others = query + reach * on_sphere(rng, count, dim) * rng.random((count, 1)) ** rng.integers(2)
             case _:
-                others = self.everywhere(rng, count, dim, evenly=layout["pattern"] == "grid")
-        return Inputs(self.confine(np.vstack([query, others, far])), actions_of(layout, spec["n_actions"]))
+                others = self.scattered(rng, count, dim, evenly=start.spread == "evenly")
+        return np.vstack([others, query])
 
-    def landmarks(self, layout: Values, rng: np.random.Generator, dim: int) -> tuple[Floats, Floats, Floats]:
-        """The query, a unit vector that leads from it into the domain, and a state far from it."""
-        corners = {"centre": 0.5, "origin": 0.0, "far corner": 1.0}
-        query = np.full(dim, corners[layout["query"]]) if layout["query"] in corners else rng.random(dim)
-        low = query <= 0.5
-        return query, unit_vector(layout["heading"], dim) * np.where(low, 1, -1), low.astype(float)
+    def landmark(self, dim: int, rng: np.random.Generator) -> Floats:
+        return (np.zeros(dim), np.full(dim, 0.5), np.ones(dim), rng.random(dim))[rng.integers(4)]
 
-    def everywhere(self, rng: np.random.Generator, count: int, dim: int, evenly: bool) -> Floats:
-        side = int(count ** (1 / dim) + 1e-9)
-        if not evenly or side < 2:
-            return rng.random((count, dim)).round() if evenly else rng.random((count, dim))
-        return np.asarray((np.arange(count)[:, None] // side ** np.arange(dim) % side) / (side - 1))
+    def scattered(self, rng: np.random.Generator, count: int, dim: int, evenly: bool) -> Floats:
+        side = max(int(count ** (1 / dim) + 1e-9), 2)
+        if not evenly:
+            return rng.random((count, dim))
+        return np.asarray((np.arange(count)[:, None] // float(side) ** np.arange(dim) % side) / (side - 1))
 
     def confine(self, states: Floats) -> Floats:
         return np.clip(states, 0, 1)
 
-    def noise(self, world: World) -> Gaussian | TwoPoint | None:
+    def legal(self, world: World) -> World:
         spec = world.spec
-        if spec["noise"] == "bounded":
-            return TwoPoint(spec["noise_bound"], world.truth["noise_chance"], spec["out_dim"])
+        world = replace(
+            world,
+            states=self.confine(with_width(world.states, spec["dim"], None)) + 0.0,  # there is one zero
+            actions=world.actions % spec["n_actions"],
+            wanted=with_width(world.wanted, spec["out_dim"], None),
+        )
+        if len(world.skews):
+            skews = np.clip(world.skews, -0.5, 0.5)[first_equal(world)]
+            world = replace(world, skews=skews * (np.abs(skews) >= _SMALLEST_SKEW))
+        return replace(world, means=self.legal_means(world))
+
+    def with_setting(self, world: World, name: str, value: float, settings: Values) -> World:
+        linked = {"dim": "out_dim"} if "out_dim" not in settings else {}
+        if "noise_bound" in world.spec:
+            linked |= {"noise_sd": "noise_bound", "noise_bound": "noise_sd"}
+        return replace(world, spec=world.spec | {name: value, linked.get(name, name): value})
+
+    def moved(self, world: World, place: int, rng: np.random.Generator) -> World:
+        states, dim = world.states.copy(), world.spec["dim"]
+        step, other = any_scale(rng) * on_sphere(rng, 1, dim)[0], rng.integers(len(world))
+        match rng.integers(10):
+            case 0:
+                return replace(world, actions=with_row(world.actions, place, rng.integers(world.spec["n_actions"])))
+            case 1:
+                states[place] = self.landmark(dim, rng)
+            case 2:  # beside another
+                states[place] = states[other] + step * any_scale(rng)
+            case 3:  # along one axis
+                states[place, rng.integers(dim)] += 2 * rng.standard_normal() * any_scale(rng)
+            case 4:  # nearer to another, or further
+                states[place] += (states[place] - states[other]) * np.expm1(rng.standard_normal() * any_scale(rng) ** 0.3)
+            case 5 | 6:  # all of them, or all but the query, closer together or further apart
+                part = slice(None) if rng.random() < 0.5 else slice(-1)
+                states[part] += (states[part] - states[other]) * np.expm1(3 * rng.standard_normal() * any_scale(rng) ** 0.3)
+            case 7:
+                states[slice(None) if rng.random() < 0.5 else slice(-1)] += step
+            case _:
+                states[place] += step
+        world = replace(world, states=self.confine(states))
+        return replace(world, wanted=self.wanted("peak", world, rng)) if rng.random() < 0.25 else world
+
+    def with_other_truth(self, world: World, rng: np.random.Generator) -> World:
+        wanted, place = world.wanted.copy(), -1 if rng.random() < 0.3 else rng.integers(len(world))
+        size = float(np.ptp(wanted) or np.abs(wanted).max() or 1) * any_scale(rng) ** 0.5
+        match rng.integers(10 if len(world.skews) else 7):
+            case 0:
+                wanted = self.wanted(str(rng.choice(self.truths)), world, rng)
+            case 1:
+                return replace(world, strength=min(world.strength * math.exp(1.5 * rng.standard_normal()), 1.0))
+            case 2:
+                wanted += size * rng.standard_normal(wanted.shape if rng.random() < 0.5 else wanted.shape[1])
+            case 3:
+                wanted[place, rng.integers(wanted.shape[1])] += 2 * size * rng.standard_normal()
+            case 4:
+                return self.structured(replace(world, wanted=with_row(wanted, place, rng.choice(wanted))), rng)
+            case 5 | 6:
+                wanted[place] += 2 * size * some_direction(wanted.shape[1], rng) * rng.choice((1, -1))
+            case _:
+                return replace(world, skews=_other_skews(world, place, rng))
+        return replace(world, wanted=wanted)
+
+    def simpler(self, world: World) -> list[list[Callable[[World], World]]]:
+        def rounded(name: str, digits: int) -> Callable[[World], World]:
+            return lambda it: replace(it, **{name: getattr(it, name).round(digits)})
+
+        return [
+            [lambda it: replace(it, actions=0 * it.actions)],
+            [lambda it: replace(it, states=0 * it.states + it.states[-1]), *(rounded("states", n) for n in (0, 1, 2, 3))],
+            [lambda it: replace(it, wanted=0 * it.wanted), *(rounded("wanted", n) for n in (0, 1, 2))],
+        ]
+
+    def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
+        means, size = world.means[places], world.spec["noise_sd"]
+        if not len(world.skews):
+            return means + size * rng.standard_normal(means.shape) if size else means
+        skews = world.skews[places, None]
+        chances = np.abs(skews)
+        extreme = rng.random(means.shape) < chances
+        return np.asarray(means + size * np.sign(skews) * np.where(extreme, 1, -chances / (1 - chances)))
+
+    def noise(self, world: World, place: int) -> Gaussian | TwoPoint | None:
+        spec = world.spec
+        if len(world.skews):
+            skew = abs(world.skews[place])
+            return TwoPoint(spec["noise_bound"], skew, spec["out_dim"]) if skew else None
         return Gaussian(spec["noise_sd"], spec["out_dim"]) if spec["noise"] == "gaussian" else None
 
-    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
-        scales = np.full((len(inputs.actions) + 1, 1), float(world.spec["noise"] != "none"))
-        if world.spec["noise"] == "bounded":
-            quiet = np.append(is_quiet(world.truth, inputs), world.truth["quiet"] == "others")
-            scales[:, 0] = world.truth["noise_sign"] * ~quiet
-        unscaled = bool((scales == 1).all())
+    def labels_from(self, world: World, places: Indexes, draws: NDArray[Any]) -> Labels:
+        signs = np.sign(world.skews[places, None]) if len(world.skews) else 1
+        return np.asarray(world.means[places] + signs * draws)
 
-        def of_run(draws: Any, rng: np.random.Generator) -> Sampler:
-            if draws is None:
-                return Sampler(
-                    lambda step, place: means[place].copy(), lambda steps, places: 0 * means[places]
-                )
+    def coin(self, world: World) -> Coin | None:
+        if not len(world.skews) or world.spec["out_dim"] > 1:
+            return None
+        chances = np.abs(world.skews)
+        sides = np.sign(world.skews) * world.spec["noise_bound"] * np.array([-chances / (1 - chances), 1 + 0 * chances])
+        labels = world.means[:, None] + np.sort(sides.T)[:, :, None]
+        return Coin(world, labels, np.where(world.skews < 0, 1 - chances, chances))
 
-            def residuals(steps: Any, places: Any) -> Floats:
-                return np.asarray(draws[steps] if unscaled else scales[places] * draws[steps])
+    def everywhere(self, world: World, most: int, rng: np.random.Generator) -> World:
+        n_actions, dim = world.spec["n_actions"], world.spec["dim"]
+        count = max(most // n_actions, 1)
+        states = self.scattered(rng, count, dim, evenly=rng.random() < 0.5)
+        flat = world.take(np.full(count * n_actions, -1))
+        swept = np.tile(self.swept(states), (n_actions, 1))
+        return self.legal(replace(flat, states=swept, actions=np.arange(len(flat)) // count, strength=0.0))
 
-            return Sampler(lambda step, place: means[place] + residuals(step, place), residuals)
+    def swept(self, states: Floats) -> Floats:
+        return np.asarray(states[np.lexsort(states.T)])
 
-        return of_run
+    def better_known(self, state: Any, previous: Any) -> Any:
+        return previous
 
     def resolution(self, world: World) -> float:
-        """Rounding a state moves its mean. Real noise that small is left for the check to see."""
+        """Rounding a state to single precision moves its mean. Real noise that small is left to be seen."""
         spec = world.spec
         rounding = 2e-7 * (math.sqrt(spec["dim"]) * self.slope(spec) + 5 * spec.get("norm_bound", 1))
         return float(min(rounding, spec["noise_sd"] / 100 or math.inf))
 
-    def describe(self, world: World) -> str:
-        truth, words = world.truth, self.describe_mean(world)
-        if mirrored := truth["mirrored"]:
-            words += f", mirrored for action{'s' * (len(mirrored) > 1)} {', '.join(map(str, mirrored))}"
-        if world.spec["noise"] == "bounded":
-            extreme = (
-                f"{'+' if truth['noise_sign'] > 0 else '−'}noise_bound with chance {truth['noise_chance']}"
-            )
-            words += f"; each coordinate's noise takes two values, {extreme}{describe_quiet(truth)}"
-        return words
-
-    @abstractmethod
-    def describe_mean(self, world: World) -> str: ...
-
-    def law_deviation(self, world: World, means: Floats) -> float:
+    def law_deviation(self, world: World) -> float:
         if world.spec["noise"] != "gaussian":
             raise UsageError(
                 "The l1 and tv metrics compare Gaussian laws here. With other noise use l2 or linf."
             )
         return float(world.spec["noise_sd"])
+
+    def describe(self, world: World) -> str:
+        if not len(world.skews):
+            return super().describe(world)
+        return (
+            f"{super().describe(world)} Each coordinate's noise takes two values, one of which is noise_bound "
+            f"with probability {at_each_input(world.skews)} (a minus sign stands for −noise_bound, and 0 for no noise)."
+        )
+
+
+def _other_skews(world: World, place: Any, rng: np.random.Generator) -> Floats:
+    same = first_equal(world) == first_equal(world)[place]
+    places = (same, ~same, slice(None), slice(None))[rng.integers(4)]
+    if rng.random() < 0.4:
+        return with_row(world.skews, places, rng.choice((0.0, *_SKEWS)) * rng.choice((1, -1)))
+    return with_row(world.skews, places, world.skews[places] * math.exp(rng.standard_normal() * any_scale(rng) ** 0.3))

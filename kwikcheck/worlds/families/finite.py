@@ -1,94 +1,109 @@
 """A finite class of hypotheses, one of which is the truth."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.worlds.families.base import Family, Inputs, Sampler, Samplers, Values, World, picked
-from kwikcheck.worlds.families.noise import Floats
-from kwikcheck.worlds.families.tabular import PAIR_GENES, pairs
+from kwikcheck.worlds.families.base import Coin, Indexes, Labels, Start, Values, World, any_scale, at_each_input
+from kwikcheck.worlds.families.noise import Categorical, Floats
+from kwikcheck.worlds.families.pairs import Pairs, distinct_pairs
+
+_SIZES = ("n_hypotheses", "n_states", "n_actions")
 
 
-class Finite(Family):
+def _with_table(world: World, table: Floats) -> World:
+    return replace(world, spec=world.spec | {"hypotheses": table})
+
+
+class Finite(Pairs):
     """`spec.hypotheses[h, state, action]` is in [0, 1]. A sample is the truth, or a label of that mean."""
 
     name = "finite"
     ranges = {"n_hypotheses": (2, 30), "n_states": (2, 30), "n_actions": (1, 4)}
     noises = ("none", "bernoulli")
+    truths = ("indicators", "indicators", "thresholds", "binary", "constants", "two constants", "random")
 
-    def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
-        return PAIR_GENES | {
-            "class": ("indicators", "indicators", "thresholds", "binary", "constants", "random"),
-            "gap": (1.0,) * 8 + tuple(np.geomspace(1, 0.02, 40).round(3).tolist()),
-            "true_one": (1, 1, 0, 0.5, 0.2),
-            "class_seed": range(8),
-        }
-
-    def themes(self) -> dict[str, list[dict[str, Any]]]:
-        return {"noise": [{}], "bias": [{}], "novelty": [{"class": "indicators", "n_states": max}, {}]}
-
-    def layout(self, values: Values) -> dict[str, Any]:
-        return {name: values[name] for name in (*PAIR_GENES, "others")}
-
-    def world(self, values: Values, layout: Values) -> World:
+    def start(self, values: Values, start: Start, rng: np.random.Generator) -> World:
         spec = {name: values[name] for name in (*self.ranges, "noise")}
-        shape = count, n_states, n_actions = spec["n_hypotheses"], spec["n_states"], spec["n_actions"]
-        true_one = picked(values["true_one"], count)
-        # Pairs are numbered as they are visited, and the truth comes last, so a query drops one rival only.
-        order = pairs(spec, {**layout, "others": n_states * n_actions})
-        turn = np.zeros((n_states, n_actions))
-        turn[order.states, order.actions] = np.arange(len(order.actions))
-        rank = ((np.arange(count) - true_one - 1) % count)[:, None, None]
-        rng = np.random.default_rng(values["class_seed"])
+        states, actions = distinct_pairs(spec, start, rng)
+        true_one = (0, spec["n_hypotheses"] - 1, int(rng.integers(spec["n_hypotheses"])))[rng.integers(3)]
+        world = World(spec, states, actions, np.zeros((len(states), 1)), source=true_one)
+        return self.legal(_with_table(world, self._table(start.truth, world, rng)))
+
+    def _table(self, kind: str, world: World, rng: np.random.Generator) -> Floats:
+        """Rivals are ranked, and pairs numbered as they are listed, so that an input can rule out just one."""
+        shape = count, *_ = tuple(world.spec[name] for name in _SIZES)
+        turn = np.full(shape[1:], len(world))
+        turn[world.states, world.actions] = np.arange(len(world))
+        rank = ((np.arange(count) - world.source - 1) % count)[:, None, None] + 0 * turn
         tables: dict[str, Callable[[], Any]] = {
             "indicators": lambda: (rank == turn) & (rank < count - 1),
             "thresholds": lambda: rank <= turn,
             "binary": lambda: rng.random(shape) < 0.5,
-            "constants": lambda: np.broadcast_to(rank / max(count - 1, 1), shape),
+            "constants": lambda: rank / max(count - 1, 1),
+            "two constants": lambda: rank < count - 1,
             "random": lambda: rng.random(shape),
         }
-        table = tables[values["class"]]()
-        spec["hypotheses"] = 0.5 + values["gap"] * (table - 0.5)
-        return World(spec, {"hypothesis": true_one, "class": values["class"]})
+        gap = 1.0 if rng.random() < 0.25 else 0.02 ** rng.random()
+        level = (0.5, 0.5, 0.0, rng.random())[rng.integers(4)]
+        return np.asarray(level * (1 - gap) + gap * tables[kind]())
 
-    def inputs(self, spec: Values, layout: Values) -> Inputs:
-        return pairs(spec, layout)
+    def legal(self, world: World) -> World:
+        world, table = super().legal(world), world.spec["hypotheses"]
+        shape = tuple(world.spec[name] for name in _SIZES)
+        if table.shape != shape:
+            table = table[np.ix_(*(np.arange(new) % old for new, old in zip(shape, table.shape, strict=True)))]
+        world = replace(_with_table(world, np.clip(table, 0, 1)), source=min(world.source, shape[0] - 1))
+        return replace(world, means=self.truth_at(world, world.states, world.actions))
 
-    def means(self, world: World, inputs: Inputs) -> Floats:
-        truth: Floats = np.asarray(world.spec["hypotheses"])[world.truth["hypothesis"]]
-        return truth[inputs.states, inputs.actions][:, None]
+    def with_other_truth(self, world: World, rng: np.random.Generator) -> World:
+        table, step = world.spec["hypotheses"].copy(), rng.standard_normal() * any_scale(rng) ** 0.4
+        truth, place = table[world.source].copy(), -1 if rng.random() < 0.4 else rng.integers(len(world))
+        pair = world.states[place], world.actions[place]
+        which = (world.source, rng.integers(len(table)), np.arange(len(table)) != world.source)[rng.integers(3)]
+        match rng.integers(7):
+            case 0:
+                table = self._table(str(rng.choice(self.truths)), world, rng)
+            case 1:
+                return replace(world, source=int(rng.integers(len(table))))
+            case 2:
+                table = truth + (table - truth) * np.exp(step)
+            case 3:
+                table += step / 2
+            case 4:
+                table[which] += step / 2
+            case 5:
+                table[which, *pair] = (0.0, 1.0, truth[pair])[rng.integers(3)]
+            case _:
+                table[which, *pair] += step
+        return _with_table(world, table)
 
-    def told(self, world: World) -> dict[str, Any]:
-        return world.spec | {"hypotheses": np.asarray(world.spec["hypotheses"])}
+    def simpler(self, world: World) -> list[list[Callable[[World], World]]]:
+        return [[lambda it, n=n: _with_table(it, it.spec["hypotheses"].round(n)) for n in (0, 1, 2)]]  # type: ignore[misc]
 
-    def noise(self, world: World) -> None:
-        return None
+    def truth_at(self, world: World, states: NDArray[Any], actions: Indexes) -> Floats:
+        return np.asarray(world.spec["hypotheses"][world.source, states, actions][:, None])
 
-    def sampler(self, world: World, inputs: Inputs, means: Floats) -> Samplers:
-        chances, exact = means[:, 0].tolist(), world.spec["noise"] == "none"
+    def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
+        means = world.means[places, 0]
+        return 1.0 * (rng.random(len(places)) < means) if self.is_random(world) else means
 
-        def of_run(draws: Any, rng: np.random.Generator) -> Sampler:
-            labels: dict[int, float] = {}
+    def noise(self, world: World, place: int) -> Categorical | None:
+        mean = world.means[place, 0]
+        return Categorical(np.array([1 - mean, mean])) if self.is_random(world) and 0 < mean < 1 else None
 
-            def sample(step: int, place: int) -> float:
-                labels[step] = chances[place] if exact else float(rng.random() < chances[place])
-                return labels[step]
+    def coin(self, world: World) -> Coin | None:
+        return Coin(world, np.tile([0.0, 1.0], (len(world), 1)), world.means[:, 0]) if self.is_random(world) else None
 
-            return Sampler(
-                sample, lambda steps, places: np.array([[labels[t]] for t in steps]) - means[places]
-            )
-
-        return of_run
-
-    def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
+    def blind_error(self, world: World) -> Floats:
         return np.array([0.5])
 
-    def law_deviation(self, world: World, means: Floats) -> None:
+    def law_deviation(self, world: World) -> None:
         raise UsageError("The finite family's truth is one number, not a law: use the metric linf.")
 
     def describe(self, world: World) -> str:
-        return (
-            f"the truth is hypothesis {world.truth['hypothesis']} of a class of type '{world.truth['class']}'"
-        )
+        return f"The truth is hypothesis {world.source}, whose value is {at_each_input(world.means)}."

@@ -1,115 +1,157 @@
-"""Means in the unit cube that are Lipschitz in the whole state, or output by output in its parents."""
+"""Means in the unit cube that are Lipschitz in the whole state, or output by output in its parents.
 
-from collections.abc import Sequence
+Values that are Lipschitz on the inputs extend to the whole cube (Kirszbraun's theorem), and clipping to the
+cube is a projection, which keeps the slope.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kwikcheck.worlds.families.base import Inputs, Values, World, numbers
-from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, signs, unit_vector
+from kwikcheck.worlds.families.base import Indexes, Values, World
+from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, distances, some_direction
 from kwikcheck.worlds.families.noise import Floats
 
+_MOST_FREE = 256  # inputs of one action; with more, comparing all pairs is too dear, and the truth is flat
+_MOST_FOR_PROGRAMME = 24
+_MOST_STRETCH = 100  # more would magnify rounding; values so gentle are legal as they are
+_NO_SLOPE = 1e-14  # a difference this small is rounding
+Block = tuple[Any, Any, Any]  # inputs, outputs, and the coordinates that those outputs depend on
 
-def _rise(truth: Values, offsets: Floats, lipschitz: float) -> Floats:
-    """A function of the offset from the centre, with slope at most `lipschitz`."""
-    distance, width = np.linalg.norm(offsets, axis=1), truth["width"]
-    heights = {
-        "flat": lambda: 0 * distance,
-        "cone": lambda: distance,
-        "spike": lambda: np.minimum(distance, width),
-        "ridges": lambda: width - np.abs(distance % (2 * width) - width),
-        "ramp": lambda: offsets.sum(axis=1) / np.sqrt(offsets.shape[1]),
-    }
-    return np.asarray(lipschitz * heights[truth["shape"]]())
+
+def _below(values: Floats, reach: Floats, slopes: Any) -> Floats:
+    """The greatest function of those slopes that is nowhere above the values (McShane's extension)."""
+    return np.asarray((values + reach[:, :, None] * slopes).min(axis=1))
+
+
+def _steepest(values: Floats, apart: Floats) -> float:
+    rises = distances(values, values)
+    return float((rises / np.maximum(apart, 1e-300))[rises > _NO_SLOPE].max(initial=0))
 
 
 class Lipschitz(Continuous):
-    """Clipping to the cube is a projection, so it keeps the Lipschitz constant."""
+    """`wanted` holds values, which are cut to the slope and then stretched until the steepest pair has it."""
 
     name = "lipschitz"
     ranges = SHARED_RANGES | {"lipschitz": (0.1, 10.0)}
 
-    def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
-        return super().genes(settings) | {
-            "shape": ("flat", "cone", "cone", "cone", "spike", "ridges", "ramp"),
-            "level": (0.0, 1.0, 0.5),
-            "width": (0.1, 0.01, 0.03, 0.3),
-        }
+    def blocks(self, spec: Values, actions: Indexes) -> Iterator[Block]:
+        """The parts of the truth that are Lipschitz each by itself."""
+        for action in set(actions.tolist()):
+            yield np.flatnonzero(actions == action), slice(None), slice(None)
 
-    def themes(self) -> dict[str, list[dict[str, Any]]]:
-        noisy = {"noise_sd": max, "noise_bound": max, "lipschitz": min}
-        steep = {"noise_sd": min, "noise_bound": min, "shape": "cone"}
-        return {
-            "noise": [noisy | {"dim": min}, noisy | {"dim": max}, noisy, {"noise_sd": min}, {}],
-            "bias": [
-                steep | {"pattern": "point", "other_actions": "same"},
-                steep | {"pattern": "point", "other_actions": "same", "lipschitz": min, "n_actions": max},
-                steep | {"pattern": "spread", "others": 60, "lipschitz": min},
-                steep | {"lipschitz": max},
-                steep,
-            ],
-            "novelty": [{"dim": min, "n_actions": min, "lipschitz": min, "pattern": "grid"}, {"dim": min}],
-        }
+    def wanted(self, kind: str, world: World, rng: np.random.Generator) -> Floats:
+        shape, level = (len(world), world.spec["out_dim"]), rng.choice((0.0, 1.0, 0.5))
+        if kind == "peak":
+            return self._cone(world, len(world) - 1, level, np.abs(some_direction(shape[1], rng)))
+        return np.full(shape, level) if kind == "flat" else rng.random(shape).round(rng.choice((0, 9)))
 
-    def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
-        names = ("shape", "level", "width", "output")
-        return {name: values[name] for name in names} | {"centre": inputs.states[0]}
+    def _cone(self, world: World, place: int, level: float, direction: Floats) -> Floats:
+        """`level` at that input, and as far from it as the slope allows at all others."""
+        rises = np.ones((len(world), world.spec["out_dim"]))
+        for rows, outputs, parents in self.blocks(world.spec, world.actions):
+            if world.actions[rows[0]] == world.actions[place]:
+                reach = distances(world.states[rows][:, parents], world.states[[place]][:, parents])
+                share = direction[outputs] / (np.linalg.norm(direction[outputs]) or 1)
+                rises[rows, outputs] = world.spec["lipschitz"] * reach * share
+        return np.clip(level + (-rises if level == 1 else rises), 0, 1)
 
-    def means(self, world: World, inputs: Inputs) -> Floats:
-        truth, actions = world.truth, np.array(inputs.actions)
-        rises = self._rises(world, inputs.states - np.asarray(truth["centre"]), actions)
-        means = np.clip(truth["level"] + (-rises if truth["level"] == 1 else rises), 0, 1)
-        return np.asarray(np.where(signs(world, inputs) < 0, 1 - means, means))
+    def legal_means(self, world: World) -> Floats:
+        means, slope = np.clip(world.wanted, 0, 1), world.strength * world.spec["lipschitz"]
+        for rows, outputs, parents in self.blocks(world.spec, world.actions):
+            values, states = means[rows, outputs], world.states[rows][:, parents]
+            if len(rows) > _MOST_FREE or not slope or (values == values[-1]).all():
+                means[rows, outputs] = values[-1]
+                continue
+            apart = distances(states, states)
+            values = _below(values, apart, slope)
+            stretch = slope / (_steepest(values, apart) or np.inf)
+            stretched = np.clip(values[-1] + (values - values[-1]) * stretch, 0, 1)
+            means[rows, outputs] = stretched if stretch < _MOST_STRETCH else values
+        return means
 
-    def _rises(self, world: World, offsets: Floats, actions: Any) -> Floats:
-        direction = unit_vector(world.truth["output"], world.spec["out_dim"])
-        return np.outer(_rise(world.truth, offsets, world.spec["lipschitz"]), direction)
+    def truth_at(self, world: World, states: NDArray[Any], actions: Indexes) -> Floats:
+        """Each output is extended by itself, which flattens a vector function that bends."""
+        means = np.zeros((len(actions), world.spec["out_dim"]))
+        for rows, outputs, parents in self.blocks(world.spec, world.actions):
+            asked, own = np.flatnonzero(actions == world.actions[rows[0]]), world.states[rows][:, parents]
+            values, apart = world.means[rows, outputs][-_MOST_FREE:], distances(*[own[-_MOST_FREE:]] * 2)
+            slopes = np.array([_steepest(column[:, None], apart) for column in values.T])
+            slopes /= max(float(np.linalg.norm(slopes)) / world.spec["lipschitz"], 1)
+            means[asked, outputs] = _below(values, distances(states[asked][:, parents], own[-_MOST_FREE:]), slopes)
+        return np.clip(means, 0, 1)
+
+    def most_misleading(self, world: World, weights: Floats) -> list[World]:
+        """A cone from the query is worst for an average. Negative weights take a linear programme."""
+        width = world.spec["out_dim"]
+        directions = [np.ones(width), np.eye(1, width, np.abs(weights).sum(axis=0).argmax())[0]][:width]
+        wanted = [self._cone(world, len(world) - 1, level, each) for level in (0, 1) for each in directions]
+        if (weights[:-1] < -1e-3).any() and len(world) <= _MOST_FOR_PROGRAMME:
+            highest = self._highest(world, weights)
+            wanted += [highest, 1 - highest]
+        return [self.legal(replace(world, wanted=each, strength=1.0)) for each in wanted]
+
+    def _highest(self, world: World, weights: Floats) -> Floats:
+        """The outputs of a block move together, along the diagonal."""
+        from scipy.optimize import linprog
+
+        values = np.zeros(weights.shape)
+        for rows, outputs, parents in self.blocks(world.spec, world.actions):
+            gains, states = weights[rows, outputs], world.states[rows][:, parents]
+            upper, lower = np.nonzero(~np.eye(len(rows), dtype=bool))
+            rises = np.eye(len(rows))[upper] - np.eye(len(rows))[lower]
+            limits = world.spec["lipschitz"] * distances(states, states)[upper, lower] / np.sqrt(gains.shape[1])
+            best = linprog(-gains.mean(axis=1), rises, limits, bounds=(0, 1)).x
+            values[rows, outputs] = 0.0 if best is None else best[:, None]
+        return values
 
     def slope(self, spec: Values) -> float:
         return float(spec["lipschitz"])
 
-    def blind_error(self, world: World, inputs: Inputs, means: Floats) -> Floats:
+    def blind_error(self, world: World) -> Floats:
         return np.full(world.spec["out_dim"], 0.5)
-
-    def describe_mean(self, world: World) -> str:
-        truth = world.truth
-        if truth["shape"] == "flat":
-            return f"every output's mean is {truth['level']:g}"
-        shape = {"ridges": "set of ridges"}.get(truth["shape"], truth["shape"])
-        centre = numbers(truth["centre"])
-        return f"the mean is a {shape} of the full slope, which is {truth['level']:g} at {centre}"
 
 
 class Factored(Lipschitz):
     name = "factored"
 
-    def genes(self, settings: Values) -> dict[str, Sequence[Any]]:
-        return super().genes(settings) | {
-            "graph": ("own", "full", "chain", "first", "shifted", "random", "random")
-        }
+    def blocks(self, spec: Values, actions: Indexes) -> Iterator[Block]:
+        for rows, _, _ in super().blocks(spec, actions):
+            for output, parents in enumerate(spec["parents"][actions[rows[0]]]):
+                yield rows, slice(output, output + 1), parents
 
-    def truth(self, values: Values, spec: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
-        dim, rng = spec["dim"], np.random.default_rng(values["layout_seed"])
+    def structured(self, world: World, rng: np.random.Generator) -> World:
+        """A new graph, or the old one with one output's parents changed."""
+        spec, dim, kind = world.spec, world.spec["dim"], rng.integers(6)
 
         def parents(action: int, output: int) -> list[int]:
-            chosen = {
-                "own": [output],
-                "full": list(range(dim)),
-                "chain": [output, output + 1],
-                "first": [0],
-                "shifted": [output + action + 1],
-                "random": rng.integers(dim, size=rng.integers(1, 4)).tolist(),
-            }[values["graph"]]
-            return sorted({parent % dim for parent in chosen})
+            any_set = rng.integers(dim, size=rng.integers(1, 4)).tolist()
+            choices = ([output], list(range(dim)), [output, output + 1], [output + action + 1], any_set, any_set)
+            return choices[kind]
 
-        spec["parents"] = [[parents(a, j) for j in range(spec["out_dim"])] for a in range(spec["n_actions"])]
-        spec["max_parents"] = max(len(each) for outputs in spec["parents"] for each in outputs)
-        return super().truth(values, spec, inputs)
+        graph = [[parents(action, output) for output in range(spec["out_dim"])] for action in range(spec["n_actions"])]
+        if "parents" in spec and rng.random() < 0.6:
+            action, output = world.actions[-1], rng.integers(spec["out_dim"])
+            changed, graph = graph[action][output], [list(outputs) for outputs in spec["parents"]]
+            graph[action][output] = changed
+        return self._with_graph(world, graph)
 
-    def _rises(self, world: World, offsets: Floats, actions: Any) -> Floats:
-        rises = np.empty((len(actions), world.spec["out_dim"]))
-        for action in np.unique(actions):
-            rows = actions == action
-            for output, parents in enumerate(world.spec["parents"][action]):
-                rises[rows, output] = _rise(world.truth, offsets[rows][:, parents], world.spec["lipschitz"])
-        return rises
+    def legal(self, world: World) -> World:
+        return super().legal(self._with_graph(world, world.spec["parents"]))
+
+    @staticmethod
+    def _with_graph(world: World, graph: list[list[list[int]]]) -> World:
+        """An output that is new has the parents of an old one, moved along with it."""
+        spec = world.spec
+
+        def parents(action: int, output: int) -> list[int]:
+            outputs = graph[action % len(graph)]
+            shift = output - output % len(outputs)
+            return sorted({(parent + shift) % spec["dim"] for parent in outputs[output % len(outputs)]})
+
+        fitted = [[parents(a, output) for output in range(spec["out_dim"])] for a in range(spec["n_actions"])]
+        most = max(len(each) for outputs in fitted for each in outputs)
+        return replace(world, spec=spec | {"parents": fitted, "max_parents": most})

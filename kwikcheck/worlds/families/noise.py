@@ -1,6 +1,6 @@
 """Laws of noise, and their exponential tilts, which make rare failures common.
 
-A run's draws are independent and do not depend on its inputs. A tilt is a mixture: one component is drawn
+A run's draws are independent. A tilt is a mixture: one component is drawn
 for the whole run, and multiplies the density of each tilted draw by exp(θ·s - ψ), s being its statistic.
 """
 
@@ -31,9 +31,6 @@ class Noise(Protocol):
     def draw(self, rng: np.random.Generator, count: int, theta: Floats | None = None) -> NDArray[Any]: ...
 
     def statistics(self, draws: NDArray[Any]) -> Floats: ...
-
-    def covariance(self) -> Floats:
-        """Of a sample, as a vector."""
 
 
 def _corners(width: int) -> Floats:
@@ -72,9 +69,6 @@ class Gaussian:
     def statistics(self, draws: Floats) -> Floats:
         return draws / self.deviation
 
-    def covariance(self) -> Floats:
-        return self.deviation**2 * np.eye(self.freedom)
-
 
 @dataclass(frozen=True)
 class TwoPoint:
@@ -96,9 +90,6 @@ class TwoPoint:
 
     def statistics(self, draws: Floats) -> Floats:
         return (draws > 0).astype(float)
-
-    def covariance(self) -> Floats:
-        return self.bound**2 * self.chance / (1 - self.chance) * np.eye(self.freedom)
 
 
 @dataclass(frozen=True)
@@ -130,32 +121,27 @@ class Categorical:
     def statistics(self, draws: NDArray[np.intp]) -> Floats:
         return np.asarray(draws[:, None] == np.arange(len(self.law)), dtype=float)
 
-    def covariance(self) -> Floats:
-        return np.diag(self.law) - np.outer(self.law, self.law)
-
 
 class Tilt:
     """An even mixture of a noise's tilts at several drifts, and of the noise itself, on the marked steps."""
 
-    def __init__(self, noise: Noise, drifts: Sequence[float], axes_only: bool, steps: Mask) -> None:
+    def __init__(self, noise: Noise, drifts: Sequence[float], axes_only: bool, steps: NDArray[np.intp]) -> None:
         thetas, psis = zip(*(noise.components(drift, axes_only) for drift in drifts), strict=True)
-        self._noise, self.steps, self._count = noise, steps, int(steps.sum())
+        self._noise, self.steps = noise, steps
         self._theta, self._psi = np.concatenate(thetas), np.concatenate(psis)
 
     def draw(self, rng: np.random.Generator) -> NDArray[Any]:
+        """For the marked steps."""
         pick = (rng.random() - UNTILTED_SHARE) / (1 - UNTILTED_SHARE)
-        draws = self._noise.draw(rng, len(self.steps))
-        if pick >= 0:
-            component = min(int(pick * len(self._psi)), len(self._psi) - 1)
-            draws[self.steps] = self._noise.draw(rng, self._count, self._theta[component])
-        return draws
+        component = min(int(pick * len(self._psi)), len(self._psi) - 1)
+        return self._noise.draw(rng, len(self.steps), self._theta[component] if pick >= 0 else None)
 
     def weights(self, draws: NDArray[Any], seen: Mask, steps: NDArray[np.intp]) -> Floats:
         """For each of `steps`, the likelihood ratio of the tilted draws that were seen before it."""
-        counted = np.flatnonzero(self.steps[: len(seen)] & seen)
-        sums = np.zeros((len(counted) + 1, self._theta.shape[1]))
-        np.cumsum(self._noise.statistics(draws[counted]), axis=0, out=sums[1:])
-        before = counted.searchsorted(steps)
+        used = np.flatnonzero(seen[self.steps[self.steps < len(seen)]])
+        sums = np.zeros((len(used) + 1, self._theta.shape[1]))
+        np.cumsum(self._noise.statistics(draws[used]), axis=0, out=sums[1:])
+        before = self.steps[used].searchsorted(steps)
         ratios = np.empty(len(steps))
         for start in range(0, len(steps), 2048):  # in pieces, to bound the memory
             piece = before[start : start + 2048]

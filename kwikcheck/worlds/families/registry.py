@@ -2,9 +2,8 @@
 
 from kwikcheck.worlds.families.base import Family
 from kwikcheck.worlds.families.finite import Finite
-from kwikcheck.worlds.families.linear import Linear
+from kwikcheck.worlds.families.kernel import Linear, Rkhs
 from kwikcheck.worlds.families.lipschitz import Factored, Lipschitz
-from kwikcheck.worlds.families.rkhs import Rkhs
 from kwikcheck.worlds.families.tabular import Tabular
 
 FAMILIES: dict[str, Family] = {

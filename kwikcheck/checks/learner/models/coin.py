@@ -1,0 +1,285 @@
+"""A learner whose answer at an input depends on how many of its samples there were heads.
+
+Probes give each step's answer at a few counts, and so the counts beyond which it misses. Binomial sums then
+give the failure chance at one step, and `Crossing` gives it over a whole run.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.engine.crossing import Counts, Crossing
+from kwikcheck.checks.learner.metrics import SINGLE_PRECISION
+from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
+from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.scenario import Scenario
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.results.check import Chart
+from kwikcheck.worlds.families.base import Indexes, Labels
+from kwikcheck.worlds.families.tabular import Tabular
+
+_REFINEMENTS = 3
+_MOST_STEPS_SCANNED, _LONGEST_RUN = 300, 20_000
+_NEGLIGIBLE = 1e-9  # of delta
+_CHART_PATHS, _CHART_POINTS = 21, 400
+# What the sums cost, in steps of a quick learner.
+_WORK_A_TOSS, _WORK_A_ROUND, _WORK_A_SCANNED_STEP = 0.7, 60, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class CountsCross:
+    """It fails at step t if the heads among the earlier samples at that input are at most `low[t]` or at least `high[t]`."""
+
+    inputs: Indexes  # of each step, with equal inputs as one
+    sampled: Any  # which steps give the learner a sample
+    low: Counts
+    high: Counts
+    chances: Floats  # of heads, at each input
+    negligible: float
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.fields()  # the tables are large, and quick to make again
+
+    @cached_property
+    def tosses(self) -> Counts:
+        return _earlier(self.inputs, self.sampled)
+
+    @cached_property
+    def crossings(self) -> dict[int, Crossing]:
+        made: dict[Any, Crossing] = {}
+        found = {}
+        for place in np.unique(self.inputs[(self.low >= 0) | (self.high <= self.tosses)]).tolist():
+            steps, p = self.inputs == place, float(self.chances[place])
+            size = int(self.tosses[steps][-1]) + 1
+            low, high = np.full(size, -1), np.full(size, size)
+            np.maximum.at(low, self.tosses[steps], self.low[steps])
+            np.minimum.at(high, self.tosses[steps], self.high[steps])
+            if 0 < p < 1:
+                key = p, low.tobytes(), high.tobytes()
+                found[place] = made[key] = made.get(key) or Crossing(p, low, high, self.negligible)
+        return found
+
+    def rate_by_step(self) -> Floats:
+        """The chance of a failure at or before each step."""
+        log_survival = np.zeros(len(self.inputs))
+        for place, crossing in self.crossings.items():
+            steps = np.flatnonzero(self.inputs == place)
+            so_far = np.log1p(-np.minimum(np.cumsum(crossing.first_at), 1 - 1e-12))[self.tosses[steps]]
+            log_survival[steps] = np.diff(so_far, prepend=0)
+        return np.asarray(-np.expm1(np.cumsum(log_survival)))
+
+    def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
+        """One input is made to fail, picked by its chance. A run in which several fail could have come by
+        way of each, so it counts for that much less (Owen, Maximov and Chertkov 2019)."""
+        coin = stage.family.coin(stage.world)
+        assert coin is not None
+        chances = np.array([crossing.chance for crossing in self.crossings.values()])
+        place = list(self.crossings)[rng.choice(len(chances), p=chances / chances.sum())]
+        heads, own = rng.random(len(self.inputs)) < self.chances[self.inputs], (self.inputs == place) & self.sampled
+        heads[own] = self.crossings[place].draw(rng, int(own.sum()))
+        counts = _earlier(self.inputs, heads & self.sampled)
+        failing = (counts <= self.low) | (counts >= self.high)
+        weight = float(chances.sum()) / len(set(self.inputs[failing].tolist()))
+        return coin.labels[stage.order, heads.astype(int)], weight, int(failing.argmax())
+
+
+def _earlier(inputs: Indexes, marked: Any) -> Counts:
+    """For each step, the marked steps before it at the same input."""
+    order = np.argsort(inputs, kind="stable")
+    before = np.cumsum(marked[order]) - marked[order]
+    counts = np.empty(len(inputs), dtype=np.int64)
+    counts[order] = before - before[inputs[order].searchsorted(inputs[order])]
+    return counts
+
+
+class _Table:
+    """For each probe and step: the count of heads so far, and the truths that the answer covers."""
+
+    def __init__(self, prober: Prober, stage: Stage) -> None:
+        coin = stage.family.coin(stage.world)
+        assert coin is not None
+        self.prober, self.stage, self.coin = prober, stage, coin
+        self.inputs, self.is_law = stage.first_equal[stage.order], isinstance(stage.family, Tabular)
+        self.chances = coin.chances[stage.order]
+        self.truths = self.chances if self.is_law else stage.world.means[stage.order, 0]
+        self._rows: list[tuple[Counts, Floats, Floats]] = []
+        self._probed: set[bytes] = set()
+        first = prober.run(stage, coin.labels[stage.order, 0])
+        self.sampled = first.sampled
+        self.tosses = _earlier(self.inputs, self.sampled)
+        self._rows.append((0 * self.tosses, *self._covered(first)))
+        self.probe(self.tosses)
+
+    def probe(self, wanted: Any, most: bool = True) -> bool:
+        """Run the learner with counts near `wanted`: never above them if `most`, else never below. False if it has been."""
+        heads, wanted = np.zeros(len(self.inputs), dtype=bool), np.clip(wanted, 0, self.tosses)
+        for place in np.unique(self.inputs).tolist():
+            steps = np.flatnonzero(self.inputs == place)
+            tosses = self.tosses[steps]
+            counts = np.minimum.accumulate((wanted[steps] if most else tosses - wanted[steps])[::-1])[::-1]
+            counts = np.minimum.accumulate(counts - tosses) + tosses
+            heads[steps[:-1]] = np.diff(counts if most else tosses - counts) > 0
+        if heads.tobytes() in self._probed or not heads.any():
+            return False
+        self._probed.add(heads.tobytes())
+        run = self.prober.run(self.stage, self.coin.labels[self.stage.order, heads.astype(int)])
+        self._rows.append((_earlier(self.inputs, heads), *self._covered(run)))
+        return True
+
+    def _covered(self, run: Run) -> tuple[Floats, Floats]:
+        """The least and the greatest truth that each answer covers. For a law, that is the chance of heads."""
+        radii, steps = self.prober.radii(run), np.arange(len(run.places))
+        rounding = 1.1 * SINGLE_PRECISION * (1 if self.is_law else np.abs(self.truths)) + self.stage.resolution
+        if not self.is_law:
+            return run.estimates[:, 0] - radii - rounding, run.estimates[:, 0] + radii + rounding
+        sides, rest = self.coin.labels[self.stage.order], run.estimates.copy()
+        tails, heads = run.estimates[steps[:, None], sides].T
+        rest[steps[:, None], sides] = 0
+        # With the truth x from the centre, the errors at the two sides are x + gap and x − gap.
+        centre, gap, other = (heads + 1 - tails) / 2, np.abs(1 - tails - heads) / 2, self.stage.distance.norm(rest)
+        match self.stage.distance.norm.metric:
+            case "linf":
+                reach = np.where(other <= radii, radii - gap, 0)
+            case "l2":
+                reach = np.sqrt(np.maximum((radii**2 - other**2) / 2 - gap**2, 0))
+            case metric:
+                reach = (radii - other) / (2 if metric == "l1" else 1)
+                reach = np.where(reach >= gap, reach, 0)
+        reach = np.clip(reach, 0, 2) + rounding
+        return centre - reach, centre + reach
+
+    def knows(self, step: int, count: int) -> bool:
+        return not 0 <= count <= self.tosses[step] or any(counts[step] == count for counts, _, _ in self._rows)
+
+    def ends(self, steps: Any) -> Floats:
+        """Truths just outside what some answer at these steps covers, which is where the worst truth lies."""
+        _, lowers, uppers = np.array(self._rows).transpose(1, 0, 2)[:, :, steps]
+        return np.vstack([lowers - SINGLE_PRECISION, uppers + SINGLE_PRECISION])
+
+    def bounds(self, truths: Floats, steps: Any = slice(None)) -> tuple[Counts, Counts]:
+        """The counts at or beyond which these steps miss these truths. `truths` may have several rows."""
+        counts, lowers, uppers = np.array(self._rows).transpose(1, 0, 2)[:, :, steps]
+        tosses = self.tosses[steps]
+        high = _first_above(counts, lowers, truths, tosses)
+        low = tosses - _first_above(tosses - counts, -uppers, -truths, tosses)
+        return np.minimum(low, high - 1), high
+
+    def single_rates(self, truths: Floats, chances: Floats, steps: Any) -> Floats:
+        from scipy.special import bdtr, bdtrc
+
+        (low, high), tosses = self.bounds(truths, steps), self.tosses[steps]
+        below = np.where(low < 0, 0, bdtr(np.maximum(low, 0), tosses, chances))
+        above = np.where(high > tosses, 0, bdtrc(np.minimum(high, tosses) - 1, tosses, chances))
+        return np.nan_to_num(below + above) * (chances > 0) * (chances < 1)
+
+
+def _first_above(counts: Floats, values: Floats, truths: Floats, tosses: Counts) -> Counts:
+    """The least count from which on the value is above the truth, by interpolation between the probes."""
+    order = np.argsort(counts, axis=0)
+    counts, values = np.take_along_axis(counts, order, 0), np.take_along_axis(values, order, 0)
+    values = np.minimum.accumulate(np.clip(values, -1e6, 1e6)[::-1], axis=0)[::-1]
+    above, columns = (values <= truths[..., None, :]).sum(axis=-2), np.arange(len(tosses))
+    left, right = (np.clip(above + shift, 0, len(counts) - 1) for shift in (-1, 0))
+    share = (truths - values[left, columns]) / np.maximum(values[right, columns] - values[left, columns], 1e-300)
+    crossing = np.floor(counts[left, columns] + np.clip(share, 0, 1) * (counts[right, columns] - counts[left, columns])) + 1
+    crossing = np.minimum(crossing, counts[right, columns])
+    return np.where(above == 0, 0, np.where(above == len(counts), tosses + 1, crossing)).astype(np.int64)
+
+
+def fit(prober: Prober, scenario: Scenario) -> Fit | None:
+    if scenario.length > _LONGEST_RUN:
+        return None
+    table = _Table(prober, prober.stage(scenario))
+    mean = table.tosses * table.chances
+    spread = -NormalDist().inv_cdf(scenario.delta / 2) * np.sqrt(mean * (1 - table.chances))
+    for side in (-1, 1):
+        table.probe(np.rint(mean + side * spread).astype(int), most=side > 0)
+    scenario, rate, refined = (_any_step if prober.counts_any_step(scenario) else _one_step)(table, scenario)
+    if not rate > 0:
+        return None
+    usage = usage_at(rate, scenario.delta)
+    return Fit(scenario, usage, rate, "coin") if refined else Fit(replace(scenario, model=None), usage, None, "coin")
+
+
+def _model(table: _Table, scenario: Scenario, low: Counts, high: Counts, chances: Floats) -> CountsCross:
+    length = len(low)
+    return CountsCross(table.inputs[:length], table.sampled[:length], low, high, chances, _NEGLIGIBLE * scenario.delta)
+
+
+def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]:
+    """Probes run along the bounds, and just inside them, until the bounds stay where they are."""
+    for refinement in range(_REFINEMENTS + 1):
+        low, high = table.bounds(table.truths)
+        rates = _model(table, scenario, low, high, table.coin.chances).rate_by_step()
+        table.prober.meter.charge(_WORK_A_ROUND + _WORK_A_TOSS * len(rates))
+        if refinement and rates[-1] < WORTH_REFINING * scenario.delta:
+            return scenario, float(rates[-1]), False
+        paths = ((high, True), (high - 1, True), (low, False), (low + 1, False))
+        if refinement == _REFINEMENTS or not sum(table.probe(*path) for path in paths):
+            break
+    stop = len(rates) if rates[-1] <= scenario.delta else cheapest_failure(rates, 1.0 + np.arange(len(rates)), scenario.delta) + 1
+    scenario = replace(scenario, model=_model(table, scenario, low[:stop], high[:stop], table.coin.chances))
+    return scenario.scoring((stop - 1) * (scenario.rule == "hunt"), stop), float(rates[stop - 1]), True
+
+
+def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]:
+    """Every step is tried, and for a law every truth near an answer's end. The best is then probed exactly."""
+    steps = np.arange(len(table.inputs))
+    if len(steps) > _MOST_STEPS_SCANNED:
+        steps = np.append(np.random.default_rng(table.prober.seed).choice(steps, _MOST_STEPS_SCANNED), steps[-1])
+    for refinement in range(_REFINEMENTS + 1):
+        truths = np.vstack([table.truths[steps], *([table.ends(steps)] if table.is_law else [])])
+        chances = truths if table.is_law else table.chances[steps][None]
+        rates = table.single_rates(truths, chances, steps)
+        table.prober.meter.charge(_WORK_A_ROUND + _WORK_A_SCANNED_STEP * len(steps))
+        # The truth as it is comes first, so it stays unless another is clearly worse.
+        rows = (rates * np.where(np.arange(len(rates))[:, None], 1, 1.01)).argmax(axis=0)
+        column = cheapest_failure(rates[rows, np.arange(len(steps))], steps + 1.0, scenario.delta)
+        step, at = int(steps[column]), (rows[column], column)
+        low, high = (int(each[0]) for each in table.bounds(truths[at][None], [step]))
+        hopeless = refinement > 0 and rates[at] < WORTH_REFINING * scenario.delta
+        share = table.tosses / max(table.tosses[step], 1)
+        targets = [count for count in (low, low + 1, high - 1, high) if not table.knows(step, count)]
+        if hopeless or refinement == _REFINEMENTS or not sum(table.probe(np.rint(k * share).astype(int)) for k in targets):
+            break
+        steps = steps if refinement == 0 else np.array([step])
+    lows, highs = np.full(step + 1, -1), table.tosses[: step + 1] + 1
+    lows[step], highs[step] = low, high
+    own, heads = table.stage.first_equal == table.inputs[step], table.coin.chances.copy()
+    if table.is_law and rates[at] > 0:
+        heads[own], wanted = chances[at], scenario.world.wanted.copy()
+        wanted[np.ix_(own, table.coin.labels[table.inputs[step]])] = 1 - chances[at], chances[at]
+        scenario = replace(scenario, world=table.stage.family.legal(replace(scenario.world, wanted=wanted)))
+    scenario = replace(scenario, model=_model(table, scenario, lows, highs, heads))
+    return scenario.scoring(step, step + 1), float(rates[at]), not hopeless
+
+
+def charts(prober: Prober, scenario: Scenario) -> list[Chart]:
+    """The calculated failure chance along the run and, for one step of a law, against the truth."""
+    table = _Table(prober, prober.stage(scenario))
+    steps, delta = np.arange(len(table.inputs)), scenario.delta
+
+    def chart(caption: str, x_label: str, x: Any, rates: Floats) -> Chart:
+        curves = {"calculated": (x.tolist(), rates.tolist()), "δ": ([x[0], x[-1]], [delta, delta])}
+        return Chart(caption=caption, x_label=x_label, y_label="failure probability", curves=curves)
+
+    if prober.counts_any_step(scenario):
+        return [chart("The probability of a miss so far, by the model.", "step", steps + 1.0, scenario.model.rate_by_step())]
+    for share in [*np.linspace(0, 1, _CHART_PATHS), *(np.add([scenario.model.low[-1:], scenario.model.high[-1:] - 1], [0, 1]).ravel() / max(table.tosses[-1], 1))]:
+        table.probe(np.rint(share * table.tosses).astype(int))
+    own = steps[table.inputs == table.inputs[-1]]
+    between = " Answers between the counts that were probed are interpolated."
+    by_n = table.single_rates(table.truths[own], table.chances[own], own)
+    found = [chart(f"At this truth, against the number of samples.{between}", "samples n", 1.0 * table.tosses[own], by_n)]
+    if table.is_law:
+        truths = np.union1d(np.linspace(0, 1, _CHART_POINTS), table.truths[-1:])[:, None]
+        by_p = table.single_rates(truths, truths, steps[-1:])[:, 0]
+        found.append(chart(f"At n = {table.tosses[-1]:,}, against the truth.{between}", "probability p", truths[:, 0], by_p))
+    return found

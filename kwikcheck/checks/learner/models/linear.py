@@ -1,0 +1,233 @@
+"""A learner whose estimate is linear in its samples, output by output, and whose epsilon ignores them.
+
+One probe for each input gives the weights. They give the worst truth, and under Gaussian noise the failure chance.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.learner.metrics import tolerances
+from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
+from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.scenario import FIXED, Scenario
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.worlds.families.base import Indexes, Labels
+from kwikcheck.worlds.families.continuous import on_sphere
+
+_MOST_INPUTS = 16
+_NUDGE = 1e-3  # of a sample, where there is no noise to set the scale
+_CLOSE_FIT = 0.02  # of epsilon
+_FEW_DIRECTIONS, _MANY_DIRECTIONS = 64, 2048
+_FAILURES_WANTED = 12  # among the simulated runs from which one is picked
+_MOST_SIMULATED = 600_000  # numbers, for one real run
+_NUMBERS_A_STEP = 400  # that are simulated in the time of a quick learner's step
+_WORK = 60
+_SAFETY = 1 - 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class LastStepMisses:
+    """The last error is `bias` + Σ weights[t]·noise[t], for standard normal noise, and misses beyond `radius`."""
+
+    weights: Floats  # (steps, outputs)
+    bias: Floats
+    radius: float
+    by_largest: bool  # the norm is the largest coordinate, or else Euclidean
+
+    def fields(self) -> dict[str, Any]:
+        return vars(self)
+
+    def _tails(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
+        """Random directions of the summed noise, and the chance that its length is enough to miss along each."""
+        from scipy.special import gammaincc
+
+        width = len(self.bias)
+        half = on_sphere(rng, count // 2 if width > 1 else 1, width)
+        directions = np.vstack([half, -half])
+        moves = directions * np.linalg.norm(self.weights, axis=0)
+        if self.by_largest:
+            lengths = ((self.radius - np.sign(moves) * self.bias) / np.abs(moves)).min(axis=1)
+        else:
+            square, along = (moves**2).sum(axis=1), moves @ self.bias
+            lengths = (np.sqrt(along**2 + square * (self.radius**2 - self.bias @ self.bias)) - along) / square
+        return directions, np.nan_to_num(gammaincc(width / 2, lengths**2 / 2))
+
+    def rate(self, rng: np.random.Generator, count: int) -> float:
+        return float(self._tails(rng, count)[1].mean())
+
+    def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
+        """The direction is picked among random ones by its chance, and the length from the chi law's tail."""
+        from scipy.special import gammainccinv
+
+        directions, tails = self._tails(rng, _MANY_DIRECTIONS)
+        noise, sizes = rng.standard_normal(self.weights.shape), np.linalg.norm(self.weights, axis=0)
+        if tails.any():
+            pick = rng.choice(len(tails), p=tails / tails.sum())
+            length = math.sqrt(2 * gammainccinv(len(self.bias) / 2, max(tails[pick] * (1 - rng.random()), 1e-308)))
+            units = self.weights / np.where(sizes > 0, sizes, 1)
+            noise += units * (length * directions[pick] - (units * noise).sum(axis=0))
+        return _labels(stage, noise), _SAFETY * float(tails.mean()), len(noise) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class SomeStepMisses:
+    """The error at step t is `biases[t]` + Σ weights[t, i]·(the summed noise of input i before t)."""
+
+    inputs: Indexes  # of each step's sample, or -1 if it has none
+    weights: Floats  # (steps, inputs, outputs)
+    biases: Floats
+    radii: Floats
+    by_largest: bool
+    simulated: int  # runs of the model for each real one
+
+    def fields(self) -> dict[str, Any]:
+        return vars(self)
+
+    def first_misses(self, noise: Floats) -> Indexes:
+        """For runs of the model on this noise: the step of the first miss, or the number of steps."""
+        errors = np.broadcast_to(self.biases, noise.shape).copy()
+        for place in range(self.weights.shape[1]):
+            own = noise[:, :-1] * (self.inputs[:-1] == place)[:, None]
+            errors[:, 1:] += self.weights[1:, place] * np.cumsum(own, axis=1)
+        sizes = np.abs(errors).max(axis=2) if self.by_largest else np.sqrt(np.einsum("ijk,ijk->ij", errors, errors))
+        missed = sizes > self.radii
+        return np.where(missed.any(axis=1), missed.argmax(axis=1), len(self.radii))
+
+    def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
+        """One of the simulated runs that miss, weighted by their share."""
+        noise = rng.standard_normal((self.simulated, *self.biases.shape))
+        firsts = self.first_misses(noise)
+        missing = firsts < len(self.radii)
+        pick = int(missing.argmax())
+        return _labels(stage, noise[pick]), float(missing.mean()), min(int(firsts[pick]), len(self.radii) - 1)
+
+
+def _labels(stage: Stage, noise: Floats) -> Labels:
+    return np.asarray(stage.world.means[stage.order] + stage.world.spec["noise_sd"] * noise)
+
+
+class _Response:
+    """How each estimate moves with the samples of each input."""
+
+    def __init__(self, prober: Prober, stage: Stage, quiet: Run) -> None:
+        world, order = stage.world, stage.order
+        self.prober, self.stage, self.quiet = prober, stage, quiet
+        self.inputs = np.where(quiet.sampled, order, -1)
+        own = self.inputs[:, None] == np.arange(len(world))
+        self.counts = np.cumsum(own, axis=0) - own  # of earlier samples: (steps, inputs)
+        self.totals = np.zeros((len(order), *world.means.shape))  # of the weights of an input's samples
+        # A learner may clip to the cube, so samples are nudged towards its middle.
+        nudges = np.where(world.means > 0.5, -1, 1) * (world.spec["noise_sd"] / 4 or _NUDGE)
+        for place in np.flatnonzero(self.counts[-1]).tolist():
+            nudged = prober.run(stage, world.means[order] + own[:, [place]] * nudges[place])
+            self.totals[:, place] = (nudged.estimates - quiet.estimates) / nudges[place]
+        self.weights = world.spec["noise_sd"] * self.totals / np.maximum(self.counts, 1)[:, :, None]
+        self.deviations = np.sqrt((self.weights**2 * self.counts[:, :, None]).sum(axis=1))
+
+    def explains(self, noisy: Run, noise: Floats) -> bool:
+        own = (self.inputs[:, None] == np.arange(len(self.stage.world)))[:, :, None] * noise[:, None]
+        predicted = self.quiet.estimates + (self.weights * (np.cumsum(own, axis=0) - own)).sum(axis=1)
+        unexplained = self.stage.distance.norm(noisy.estimates - predicted)
+        return bool((unexplained <= _CLOSE_FIT * self.prober.radii(self.quiet)).all())
+
+    def worst_truth(self, step: int) -> Run:
+        """The run without noise, under whichever legal truth leaves most bias at that step."""
+        stage, query = self.stage, self.stage.order[step]
+        pulls = self.totals[step].copy()
+        pulls[query] -= 1
+        rolled = np.append(np.delete(np.arange(len(pulls)), query), query)  # a family takes the last input as the query
+        worlds = [each.take(np.argsort(rolled)) for each in stage.family.most_misleading(stage.world.take(rolled), pulls[rolled])]
+        now = self.quiet.estimates[step] - stage.world.means[query]
+        biases = [stage.distance.norm(now + (pulls * (each.means - stage.world.means)).sum(axis=0)) for each in worlds]
+        if max(biases) <= stage.distance.norm(now) * (1 + 1e-6) + 1e-12:
+            return self.quiet
+        worse = self.prober.stage(replace(stage.scenario, world=worlds[int(np.argmax(biases))]))
+        run = self.prober.run(worse, worse.world.means[worse.order])
+        return run if run.smooth_ratios()[step] > self.quiet.smooth_ratios()[step] else self.quiet
+
+
+def fit(prober: Prober, scenario: Scenario) -> Fit:
+    """Where no model fits, the truth that misleads the learner's linear part may still mislead the learner."""
+    stage, rng, spec = prober.stage(scenario), np.random.default_rng(prober.seed), scenario.world.spec
+    if len(stage.world) > _MOST_INPUTS:
+        return Fit(scenario)
+    quiet, is_gaussian = prober.run(stage, stage.world.means[stage.order]), spec["noise"] == "gaussian"
+    if is_gaussian:
+        noise = rng.standard_normal(quiet.estimates.shape)
+        noisy = prober.run(stage, _labels(stage, noise))
+        if not np.allclose(prober.radii(noisy), prober.radii(quiet), rtol=_CLOSE_FIT, atol=0):
+            return Fit(scenario)
+    response = _Response(prober, stage, quiet)
+    prober.meter.charge(_WORK)
+    step = _closest_step(response, quiet)
+    quiet = response.worst_truth(step)
+    scenario = replace(scenario, world=quiet.stage.world)
+    if not (is_gaussian and response.explains(noisy, noise)):
+        return Fit(scenario)
+    if prober.counts_any_step(scenario) and (whole := _any_step(response, quiet, scenario, rng)):
+        return whole
+    return _one_step(response, quiet, replace(scenario, rule=FIXED), step, rng)
+
+
+def _biases_and_radii(prober: Prober, quiet: Run) -> tuple[Floats, Floats]:
+    truths = quiet.means[quiet.places]
+    rounding = quiet.stage.distance.norm(0 * truths + tolerances(quiet.estimates + 1e-10, truths, quiet.stage.resolution))
+    return quiet.estimates - truths, prober.radii(quiet) + rounding
+
+
+def _closest_step(response: _Response, quiet: Run) -> int:
+    """By a rough 1 - delta quantile of the error. The last step wins a near tie, and the first a sure miss."""
+    (biases, radii), width = _biases_and_radii(response.prober, quiet), quiet.estimates.shape[1]
+    norm, log = quiet.stage.distance.norm, math.log(1 / quiet.stage.scenario.delta)
+    quantile = math.sqrt(1.3 * log + math.log(width) + 0.3 if norm.metric == "linf" else 1 + 1.3 * log / math.sqrt(width))
+    usages = norm(np.abs(biases) + quantile * response.deviations) / radii * np.where(quiet.informative, 1, 0.2)
+    if (quiet.ratios > response.prober.multiplier).any():
+        return int((quiet.ratios > response.prober.multiplier).argmax())
+    return len(usages) - 1 if usages[-1] >= 0.995 * usages.max() or response.prober.seed % 2 else int(usages.argmax())
+
+
+def _one_step(response: _Response, quiet: Run, scenario: Scenario, step: int, rng: np.random.Generator) -> Fit:
+    (biases, radii), norm = _biases_and_radii(response.prober, quiet), quiet.stage.distance.norm
+    scenario = scenario.scoring(step * (response.prober.problem.claim.scope == "step"), step + 1)
+    share = float(norm(biases[step]) / radii[step])
+    if share >= 1 or not quiet.informative[step]:
+        return Fit(scenario)
+    earlier = response.inputs[:step]
+    weights = np.vstack([response.weights[step, earlier] * (earlier >= 0)[:, None], 0 * biases[step]])
+    model = LastStepMisses(weights, biases[step], float(radii[step]), norm.metric == "linf")
+    rate, kind = model.rate(rng, _FEW_DIRECTIONS), "noise" if share < 0.3 else "bias" if share > 0.9 else "both"
+    if rate > WORTH_REFINING * scenario.delta:
+        rate = model.rate(rng, _MANY_DIRECTIONS)
+        response.prober.meter.charge(_WORK * (len(biases[step]) > 1))
+    if rate > 1e-200:
+        usage = share + (1 - share) * usage_at(rate, scenario.delta)
+    else:
+        usage = share + float(norm(response.deviations[step]) / radii[step])
+    return Fit(replace(scenario, model=model), usage, rate, kind) if rate > WORTH_REFINING * scenario.delta else Fit(scenario, usage, None, kind)
+
+
+def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.random.Generator) -> Fit | None:
+    """None if simulating the model would be too dear, or shows too few failures to go by."""
+    (biases, radii), simulated = _biases_and_radii(response.prober, quiet), math.ceil(_FAILURES_WANTED / scenario.delta)
+    if simulated * response.weights.size > _MOST_SIMULATED or (quiet.ratios > response.prober.multiplier).any():
+        return None
+    model = SomeStepMisses(response.inputs, response.weights, biases, radii, quiet.stage.distance.norm.metric == "linf", simulated)
+    firsts = np.empty(0, dtype=int)
+    for batches in (1, 3, 12):  # the nearer to failing, the more exactly it is worth knowing
+        more = [model.first_misses(rng.standard_normal((simulated, *biases.shape))) for _ in range(batches)]
+        firsts = np.concatenate([firsts, *more])
+        response.prober.meter.charge(batches * simulated * response.weights.size / _NUMBERS_A_STEP)
+        rates = np.cumsum(np.bincount(firsts, minlength=len(radii) + 1)[:-1]) / len(firsts)
+        if abs(rates[-1] - scenario.delta) > 2 * math.sqrt(max(rates[-1], scenario.delta) / len(firsts)):
+            break
+    if not rates[-1]:
+        return None
+    clear = rates * (rates > 1.5 * scenario.delta)
+    stop = cheapest_failure(clear, 1.0 + np.arange(len(rates)), scenario.delta) + 1 if clear.any() else len(rates)
+    cut = {name: getattr(model, name)[:stop] for name in ("inputs", "weights", "biases", "radii")}
+    scenario = replace(scenario, model=replace(model, **cut)).scoring((stop - 1) * (scenario.rule == "hunt"), stop)
+    return Fit(scenario, usage_at(float(rates[stop - 1]), scenario.delta), None, "run")

@@ -1,0 +1,273 @@
+"""Where a learner's scenarios come from: Hypothesis draws them, `vary` mutates them, and edits simplify them."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kwikcheck.checks.learner.claim import Problem
+from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Scenario
+from kwikcheck.checks.learner.simulator import Simulated
+from kwikcheck.settings import WHOLE, ladder, rounder, varied
+from kwikcheck.worlds.families.base import ACTIONS, SPREADS, Range, Start, World, any_scale, with_row
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+Rng = np.random.Generator
+Edit = Callable[[Scenario], Scenario]
+
+_INPUTS = (1, 1, 1, 1, 2, 2, 2, 3, 4, 4, 6, 9, 16, 40, 120)
+_ORDERS: tuple[Order, ...] = ("blocks", "blocks", "blocks", "cycle", "cycle", "shuffle")
+_TILTS = (0.0, 1.0, 1.0, 1.0, 0.75)
+_TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
+_MOST_ADDED = 8
+_ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
+_MOST_DROPPED_SINGLY = 8
+
+
+def world_strategy(family: Any, settings: Mapping[str, Any]) -> "SearchStrategy[World]":
+    """Hypothesis draws the settings and the kind of world. A seed that it draws fills in the arrays."""
+    from hypothesis import strategies as st
+
+    values = {name: st.sampled_from(ladder(name, *ends)) for name, ends in family.searched(settings).items()}
+    values["noise"] = st.just(settings.get("noise"))
+    if isinstance(family, Simulated):
+        values["simulator"] = family.simulators
+    kinds = st.tuples(*map(st.sampled_from, (_INPUTS, SPREADS, ACTIONS, family.truths)))
+    seeds = st.tuples(st.integers(0, 99), st.integers(0, 99))
+    return st.tuples(st.fixed_dictionaries(values), kinds, seeds).map(
+        lambda drawn: family.start(drawn[0], Start(*drawn[1]), np.random.default_rng(drawn[2]))
+    )
+
+
+@dataclass(frozen=True)
+class Space:
+    """The scenarios that bear on one claim."""
+
+    problem: Problem
+    rules: tuple[str, ...]  # repeating a choice makes it likelier
+    methods: tuple[Method, ...]
+    delta_may_change: bool = False  # in the middle of a run
+
+    @cached_property
+    def _searched(self) -> dict[str, Range]:
+        return self.problem.family.searched(self.problem.claim.settings)
+
+    def _range(self, name: str) -> Range:
+        low, high = self.problem.claim.settings[name]
+        return low, high
+
+    def strategy(self) -> "SearchStrategy[Scenario]":
+        from hypothesis import strategies as st
+
+        claim = self.problem.claim
+        # Short runs are cheap, so they are drawn more often.
+        lengths = [n for n in ladder("steps", 1, self._range("steps")[1]) for _ in range(1 + (n <= 300) + (n <= 30))]
+        choices: dict[str, Any] = {
+            "length": [*lengths[:: 1 + len(lengths) // 95], lengths[-1]],
+            "delta": ladder("delta", *self._range("delta"))[::-1],
+            "eps": ladder("eps", *self._range("eps")) if claim.protocol == "kwik" else [None],
+            "visits": ("even", "even", "query once", "query once", "uneven"),
+            "order": _ORDERS,
+            "rule": self.rules,
+            "method": self.methods,
+            "tilt": _TILTS,
+            "opening": (None,) * 5 + self._range("delta") * self.delta_may_change,
+        }
+        drawn = {name: st.sampled_from(values) for name, values in choices.items()}
+        drawn["world"] = world_strategy(self.problem.family, claim.settings)
+        return st.fixed_dictionaries(drawn).map(lambda values: self._start(**values))
+
+    def _start(self, world: World, length: int, visits: str, opening: float | None, **fields: Any) -> Scenario:
+        shares = np.ones(len(world))
+        if visits == "uneven":
+            shares = np.random.default_rng(length).exponential(size=len(world)) ** 2
+        elif visits == "query once" and len(world) > 1:
+            shares[-1] = 0
+        counts = np.maximum((length * shares / shares.sum()).astype(int), 1)
+        return self._within_ranges(Scenario(world, counts, 0, opening_delta=opening, **fields))
+
+    def _within_ranges(self, scenario: Scenario) -> Scenario:
+        """Unless a scenario says otherwise, the learner is told just the length that is run."""
+        low, high = self._range("steps")
+        scenario = scenario.shortened(high)
+        length = int(scenario.counts.sum())
+        changes = self.delta_may_change and scenario.opening_delta not in (None, scenario.delta) and length > 1
+        return replace(
+            scenario,
+            steps=int(min(max(scenario.steps, length, low), high)),
+            opening_delta=scenario.opening_delta if changes else None,
+            switch=length // 2 * changes,
+            rule=scenario.rule if scenario.rule in self.rules else FIXED,
+            first=0,
+            stop=None,
+            model=None,
+        )
+
+    def legal(self, scenario: Scenario) -> Scenario:
+        scenario = self._within_ranges(scenario)
+        return replace(scenario, world=self.problem.family.legal(scenario.world))
+
+    def vary(self, scenario: Scenario, rng: Rng) -> Scenario:
+        moves = (
+            *[self._setting] * 5,
+            *[self._input] * 5,
+            *[self._truth] * 5,
+            *[_visits] * 5,
+            *[self._more_inputs] * 2,
+            *[self._delta] * 2,
+            *[self._handling] * 2,
+            _fewer_inputs,
+            _reordered,
+        )
+        length = scenario.counts.sum()
+        while True:
+            scenario = moves[rng.integers(len(moves))](scenario, rng)
+            if rng.random() > _ANOTHER_MOVE:
+                break
+            scenario = self.legal(scenario)
+        if scenario.counts.sum() != length and rng.random() < 0.8:
+            scenario = replace(scenario, steps=0)
+        return self.legal(scenario)
+
+    def _with_setting(self, name: str, value: float, scenario: Scenario) -> Scenario:
+        settings = self.problem.claim.settings
+        return replace(scenario, world=self.problem.family.with_setting(scenario.world, name, value, settings))
+
+    def _setting(self, scenario: Scenario, rng: Rng) -> Scenario:
+        free = [name for name, (low, high) in self._searched.items() if low < high]
+        if not free:
+            return self._truth(scenario, rng)
+        name = free[rng.integers(len(free))]
+        return self._with_setting(name, varied(name, scenario.world.spec[name], *self._searched[name], rng), scenario)
+
+    def _delta(self, scenario: Scenario, rng: Rng) -> Scenario:
+        low, high = self._range("delta")
+        if scenario.eps is not None and (low == high or rng.random() < 0.6):
+            return replace(scenario, eps=varied("eps", scenario.eps, *self._range("eps"), rng))
+        if low == high:
+            return _visits(scenario, rng)
+        return replace(scenario, delta=varied("delta", scenario.delta, low, high, rng))
+
+    def _input(self, scenario: Scenario, rng: Rng) -> Scenario:
+        place = len(scenario.world) - 1 if rng.random() < 0.3 else int(rng.integers(len(scenario.world)))
+        return replace(scenario, world=self.problem.family.moved(scenario.world, place, rng))
+
+    def _truth(self, scenario: Scenario, rng: Rng) -> Scenario:
+        return replace(scenario, world=self.problem.family.with_other_truth(scenario.world, rng))
+
+    def _more_inputs(self, scenario: Scenario, rng: Rng) -> Scenario:
+        """Copies of an input, which mostly go somewhere else, and keep its visits or have one each."""
+        count = len(scenario.world)
+        added, at = 1 if rng.random() < 0.6 else int(rng.integers(1, _MOST_ADDED + 1)), int(rng.integers(count))
+        scenario = scenario.take(np.insert(np.arange(count), at, [rng.integers(count)] * added))
+        world = scenario.world
+        for place in range(at, at + added) if rng.random() < 0.85 else ():
+            world = self.problem.family.moved(world, place, rng)
+        counts = with_row(scenario.counts, slice(at, at + added), 1) if rng.random() < 0.3 else scenario.counts
+        return replace(scenario, world=world, counts=counts)
+
+    def _handling(self, scenario: Scenario, rng: Rng) -> Scenario:
+        """How the scenario is played and scored."""
+        choices: list[tuple[str, Any]] = [
+            ("order", _ORDERS),
+            ("rule", self.rules),
+            ("method", self.methods),
+            ("method", self.methods),
+            ("tilt", _TILTS),
+            ("tilted_share", _TILTED_SHARES),
+            ("steps", (0, 0, 3 * scenario.steps, self._range("steps")[1])),
+            *[("opening_delta", (None, *self._range("delta")))] * self.delta_may_change,
+        ]
+        name, values = choices[rng.integers(len(choices))]
+        return replace(scenario, **{name: values[rng.integers(len(values))]})
+
+    def simplifications(self, scenario: Scenario) -> list[list[Edit]]:
+        def on_world(edit: Callable[[World], World]) -> Edit:
+            return lambda it: replace(it, world=edit(it.world))
+
+        def setting(name: str, low: float, high: float) -> list[Edit]:
+            value = scenario.world.spec[name]
+            whole = sorted({max(n, int(low)) for n in (0, 2, value // 2, value - 1)} - {value})
+            simpler = [n for n in whole if n < value] if name in WHOLE else rounder(value, low, high)
+            return [partial(self._with_setting, name, each) for each in simpler]
+
+        def changed(**fields: Any) -> list[Edit]:
+            same = all(getattr(scenario, name) == value for name, value in fields.items())
+            return [] if same else [partial(replace, **fields)]
+
+        deltas = dict.fromkeys([self._range("delta")[1], *rounder(scenario.delta, *self._range("delta"))])
+        aspects = [
+            *_shortenings(scenario),
+            *(setting(name, *ends) for name, ends in self._searched.items()),
+            changed(order="blocks"),
+            changed(rule=FIXED),
+            changed(opening_delta=None),
+            changed(tilt=0.0),
+            [edit for delta in deltas for edit in changed(delta=delta)],
+            *([on_world(edit) for edit in edits] for edits in self.problem.family.simpler(scenario.world)),
+        ]
+        return [[partial(self._edited, edit) for edit in edits] for edits in aspects]
+
+    def _edited(self, edit: Edit, scenario: Scenario) -> Scenario:
+        """An edit keeps the truth at each input, as far as that stays legal."""
+        edited = edit(scenario)
+        return self.legal(replace(edited, steps=0) if edited.counts.sum() != scenario.counts.sum() else edited)
+
+
+def _visits(scenario: Scenario, rng: Rng) -> Scenario:
+    counts = scenario.counts.astype(float)
+    places = (-1, rng.integers(len(counts)), slice(-1), slice(None), slice(None))[rng.integers(5)]
+    match rng.integers(7):
+        case 0 | 1:
+            counts[places] += rng.choice((-1, 1))
+        case 2:
+            counts[places] = (1, 2, counts.max(), counts.mean())[rng.integers(4)]
+        case _:
+            counts[places] *= math.exp(1.2 * rng.standard_normal() * any_scale(rng) ** 0.15)
+    rounded = np.floor(counts + rng.random())
+    return replace(scenario, counts=np.clip(rounded, 1, 1e7).astype(int))
+
+
+def _fewer_inputs(scenario: Scenario, rng: Rng) -> Scenario:
+    count = len(scenario.world)
+    dropped = rng.permutation(count)[: 1 if rng.random() < 0.7 else count // 2]
+    return scenario.take(np.delete(np.arange(count), dropped)) if count > 1 else _visits(scenario, rng)
+
+
+def _reordered(scenario: Scenario, rng: Rng) -> Scenario:
+    """Another input becomes the query, or is asked about once more at the end, or all change places."""
+    places, chosen = np.arange(len(scenario.world)), rng.integers(len(scenario.world))
+    match rng.integers(3):
+        case 0:
+            return scenario.take(np.append(np.delete(places, chosen), chosen))
+        case 1:
+            return scenario.take(np.append(places, chosen), np.append(scenario.counts, 1))
+    return scenario.take(np.append(rng.permutation(places[:-1]), places[-1]))
+
+
+def _shortenings(scenario: Scenario) -> list[list[Edit]]:
+    """Fewer visits to each input, fewer inputs, and one input less."""
+    count, most = len(scenario.world), int(scenario.counts.max())
+
+    def capped(cap: int) -> Edit:
+        return lambda it: replace(it, counts=np.minimum(it.counts, cap))
+
+    def keeping(first: int, last: int) -> Edit:
+        return lambda it: it.take(np.union1d(np.arange(len(it.world))[:first], np.arange(len(it.world))[-last:]))
+
+    def without(place: int) -> Edit:
+        return lambda it: it.take(np.delete(np.arange(len(it.world)), place)) if place < len(it.world) - 1 else it
+
+    caps = sorted({min(cap, most - 1) for cap in (1, 2, 4, 6, 10, most // 8, most // 3, 2 * most // 3, most)})
+    sizes = sorted({min(size, count - 1) for size in (1, 2, 4, 8, count // 2)} - {0})
+    return [
+        [capped(cap) for cap in caps if cap > 0],
+        [keeping(0, size) for size in sizes],
+        [keeping(size - 1, 1) for size in sizes if size > 1],
+        *([without(place)] for place in range(count - 2, -1, -1) if count <= _MOST_DROPPED_SINGLY),
+    ]
