@@ -47,6 +47,11 @@ class Check(ABC):
         if not isinstance(self.params, Mapping):
             raise UsageError(f"params must be a dict of keywords for the constructor, not {self.params!r}.")
 
+    def declared(self, pool: Workers) -> Mapping[str, Any]:
+        """What the subject itself says of its claim. A replay is refused once this has changed."""
+        (declared,) = pool.map(declared_claim, [(self.subject, self.options.step_timeout)])
+        return dict(declared)
+
     @abstractmethod
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         """From the subject's own `claim` and what was asked: the whole claim as keywords, and its properties."""
@@ -129,7 +134,7 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
     with progress_bar(check.subject.name, 1, check.options.progress) as advance:
         session = Session(pool, check.options, advance)
         with session.keeping_findings():
-            (declared,) = pool.map(declared_claim, [(check.subject, check.options.step_timeout)])
+            declared = check.declared(pool)
             result.subject.declared = fingerprint(declared)
             _refuse_changed_claim(result.subject, stored)
             result.options, claims = check.plan({} if stored else declared)

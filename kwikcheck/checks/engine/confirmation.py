@@ -112,7 +112,7 @@ class Confirmation:
         if outcomes and not self.broken_off:
             self.outcomes += outcomes
             self.cost += cost
-            self.bet.add([outcome.value for outcome in outcomes])
+            self.bet.add(self.lead.values(outcomes))
             promise = self.promise.after(outcomes, self.lead.allowed)
             self.promise = replace(promise, run_cost=self.cost / len(self.outcomes))
         self.broken_off = self.broken_off or len(outcomes) < len(indexes)
@@ -132,7 +132,7 @@ class Confirmation:
 
 def rate_of(outcomes: list[Outcome], lead: Lead[Any]) -> Rate:
     """Conditioned runs count only the failures that a model foresaw, so they bound the rate from below alone."""
-    values = np.array([outcome.value for outcome in outcomes])
+    values = lead.values(outcomes)
     upper = 1.0 if lead.sampling == "conditioned" else betting.upper_bound(values, ceiling=lead.ceiling)
     return Rate(
         allowed=0.0 if lead.allowed == SURE else lead.allowed,

@@ -1,6 +1,7 @@
 """Hypothesis, through its public API: seeded, with no database and no deadline, and printing nothing."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
@@ -23,6 +24,9 @@ def drive(
     strategy: st.SearchStrategy[Example], test: Callable[[Example], None], seed: int, examples: int
 ) -> bool:
     """Call `test` on up to so many examples, or until it raises `Stop`. True if it did not."""
+    if hypothesis.currently_in_test_context():  # it refuses a test within a test, but only in one thread
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(drive, strategy, test, seed, examples).result()
     errors: list[Exception] = []
 
     @hypothesis.seed(seed)

@@ -54,6 +54,7 @@ class Coverage:
         self.note_runs(lead, len(lead.outcomes))
 
     def note_runs(self, lead: Lead[Any], runs: int) -> None:
+        runs *= lead.trials
         if lead.tested and runs:
             self.runs += runs
             self.expected_failures += runs * (1.0 if lead.sees_rare else lead.allowed)

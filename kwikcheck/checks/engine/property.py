@@ -59,6 +59,7 @@ class Lead(Generic[Scenario]):
     sampling: Sampling = "plain"
     ceiling: float = 1.0  # the largest possible value
     sees_rare: bool = False  # a few runs would show a failure, however small the allowed chance
+    trials: int = 1  # that one run makes, independently; if several, its value is the share that failed
     # The engine fills in the rest.
     seed: int = 0  # `outcomes` are its first runs
     retested: bool = False
@@ -76,9 +77,15 @@ class Lead(Generic[Scenario]):
     @cached_property
     def evidence(self) -> float:
         """The log wealth that a bet on `outcomes` would have won."""
-        values = [outcome.value for outcome in self.outcomes]
-        failing = sum(values) > self.allowed * len(values)
-        return max(betting.log_wealth(values, self.allowed), 0.0) if failing else 0.0
+        failing = sum(outcome.value for outcome in self.outcomes) > self.allowed * len(self.outcomes)
+        return max(betting.log_wealth(self.values(self.outcomes), self.allowed), 0.0) if failing else 0.0
+
+    def values(self, outcomes: Sequence[Outcome]) -> betting.Floats:
+        """One for each trial. A run's failures come last, so that no bet peaks in the middle of a run."""
+        values = np.array([outcome.value for outcome in outcomes], dtype=float)
+        if self.trials == 1:
+            return values
+        return (np.arange(self.trials, 0, -1) <= np.rint(self.trials * values)[:, None]).ravel().astype(float)
 
     @cached_property
     def score(self) -> float:

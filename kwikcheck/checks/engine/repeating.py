@@ -39,7 +39,7 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         bet = Confirmation(lead, evidence.seed, evidence.alpha)
         for _ in range(_PATIENCE if stored.verdict == "refuted" else 1):
             if not bet.refuted:
-                session.make_runs(search, bet, evidence.rate.runs, _BATCHES)
+                session.make_runs(search, bet, evidence.rate.runs // lead.trials, _BATCHES)
         bets.append(bet)
     if won := [bet for bet in bets if bet.refuted]:
         search.refutation, search.smallest = won[0], won[-1]

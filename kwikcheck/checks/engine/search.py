@@ -109,7 +109,8 @@ class Search:
 
 def fewest_runs(lead: Lead[Any], alpha: float) -> int:
     """Fewer could not refute even a subject that always fails."""
-    return betting.runs_needed(lead.allowed, _SMALLEST_ALPHA_SHARE * alpha) if lead.allowed < 1 else 1
+    trials = betting.runs_needed(lead.allowed, _SMALLEST_ALPHA_SHARE * alpha) if lead.allowed < 1 else 1
+    return math.ceil(trials / lead.trials)
 
 
 def _cost_per_success(bet: Confirmation) -> float:
