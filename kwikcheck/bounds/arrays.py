@@ -2,49 +2,27 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kwikcheck.bounds.functions import FUNCTIONS
 from kwikcheck.bounds.syntax import Operations
 
 Array = NDArray[np.float64]
 _LOG_OF_EXACT_WHOLES = 36  # floats beyond 2**52 are all whole
 
-
-def _erf(x: Array) -> Any:
-    from scipy.special import erf
-
-    return erf(x)
-
-
-def _snapped(rounding: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    """Rounding that takes 0.3/0.1 for the 3 that it is."""
-    return lambda x: np.where(np.abs(x - np.rint(x)) <= 1e-15 * np.abs(x), np.rint(x), rounding(x))
-
-
 ARRAYS: Operations = {
     "number": np.float64,
-    "e": lambda: np.e,
-    "pi": lambda: np.pi,
     "negate": np.negative,
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
     "**": np.float_power,
-    "abs": np.abs,
-    "ceil": _snapped(np.ceil),
-    "erf": _erf,
-    "exp": np.exp,
-    "floor": _snapped(np.floor),
-    "log": np.log,
-    "log10": np.log10,
-    "log2": np.log2,
-    "max": np.maximum,
-    "min": np.minimum,
-    "sqrt": np.sqrt,
+    **{name: partial(function.arrays, np) for name, function in FUNCTIONS.items()},
 }
 
 
@@ -61,65 +39,59 @@ class Wide(NamedTuple):
     def floats(self) -> Any:
         return self.sign * np.exp(self.log)
 
+    def negated(self) -> "Wide":
+        return Wide(-self.sign, self.log)
 
-def _add(x: Wide, y: Wide) -> Wide:
-    gap = np.where(x.log == y.log, 0, -np.abs(x.log - y.log))
-    share = np.where(x.sign == y.sign, np.log1p(np.exp(gap)), np.log(-np.expm1(gap)))
-    return Wide(np.where(x.log > y.log, x.sign, y.sign), np.maximum(x.log, y.log) + share)
+    def absolute(self) -> "Wide":
+        return Wide(np.abs(self.sign), self.log)
 
+    def plus(self, other: "Wide") -> "Wide":
+        gap = np.where(self.log == other.log, 0, -np.abs(self.log - other.log))
+        share = np.where(self.sign == other.sign, np.log1p(np.exp(gap)), np.log(-np.expm1(gap)))
+        sign = np.where(self.log > other.log, self.sign, other.sign)
+        return Wide(sign, np.maximum(self.log, other.log) + share)
 
-def _negate(x: Wide) -> Wide:
-    return Wide(-x.sign, x.log)
+    def power(self, other: "Wide") -> "Wide":
+        exponent = other.floats()
+        sign = np.where(self.sign < 0, np.float_power(-1, np.round(exponent, 9)), 1)
+        return Wide(sign, self.log * exponent)
 
+    def sqrt(self) -> "Wide":
+        return Wide(np.sqrt(self.sign), self.log / 2)
 
-def _power(x: Wide, y: Wide) -> Wide:
-    exponent = y.floats()
-    return Wide(np.where(x.sign < 0, np.float_power(-1, np.round(exponent, 9)), 1), x.log * exponent)
+    def exp(self) -> "Wide":
+        return Wide(1.0, self.floats())
 
+    def logarithm(self, base: float) -> "Wide":
+        return Wide.of(np.where(self.sign > 0, self.log, np.nan) / np.log(base))
 
-def _logarithm(base: float) -> Callable[[Wide], Wide]:
-    return lambda x: Wide.of(np.where(x.sign > 0, x.log, np.nan) / np.log(base))
-
-
-def _maximum(x: Wide, y: Wide) -> Wide:
-    lead = _add(x, _negate(y))
-    return Wide(
-        *(
-            np.where(np.isnan(lead.log), np.nan, np.where(lead.sign > 0, *pair))
-            for pair in zip(x, y, strict=True)
+    def maximum(self, other: "Wide") -> "Wide":
+        lead = self.plus(other.negated())
+        return Wide(
+            *(
+                np.where(np.isnan(lead.log), np.nan, np.where(lead.sign > 0, *pair))
+                for pair in zip(self, other, strict=True)
+            )
         )
-    )
 
-
-def _whole(rounding: Callable[[Array], Array]) -> Callable[[Wide], Wide]:
-    def apply(x: Wide) -> Wide:
-        near = x.sign * np.exp(np.maximum(x.log, -700))
+    def rounded(self, up: bool) -> "Wide":
+        near = self.sign * np.exp(np.maximum(self.log, -700))
         is_whole = np.abs(near - np.rint(near)) <= 1e-13 * np.abs(near)
-        rounded = Wide.of(np.where(is_whole, np.rint(near), rounding(near)))
-        return Wide(x.sign, np.where(x.log > _LOG_OF_EXACT_WHOLES, x.log, rounded.log))
+        whole = Wide.of(np.where(is_whole, np.rint(near), np.ceil(near) if up else np.floor(near)))
+        return Wide(self.sign, np.where(self.log > _LOG_OF_EXACT_WHOLES, self.log, whole.log))
 
-    return apply
+
+def _through_floats(function: Callable[..., Any]) -> Callable[..., Wide]:
+    return lambda *operands: Wide.of(function(*(operand.floats() for operand in operands)))
 
 
 WIDE: Operations = {
     "number": lambda text: Wide(1.0, np.float64(Decimal(text).ln())),
-    "e": lambda: Wide.of(np.e),
-    "pi": lambda: Wide.of(np.pi),
-    "negate": _negate,
-    "+": _add,
-    "-": lambda x, y: _add(x, _negate(y)),
+    "negate": Wide.negated,
+    "+": Wide.plus,
+    "-": lambda x, y: x.plus(y.negated()),
     "*": lambda x, y: Wide(x.sign * y.sign, x.log + y.log),
     "/": lambda x, y: Wide(x.sign * y.sign, x.log - y.log),
-    "**": _power,
-    "abs": lambda x: Wide(np.abs(x.sign), x.log),
-    "ceil": _whole(np.ceil),
-    "erf": lambda x: Wide.of(_erf(x.floats())),
-    "exp": lambda x: Wide(1.0, x.floats()),
-    "floor": _whole(np.floor),
-    "log": _logarithm(np.e),
-    "log10": _logarithm(10),
-    "log2": _logarithm(2),
-    "max": _maximum,
-    "min": lambda x, y: _negate(_maximum(_negate(x), _negate(y))),
-    "sqrt": lambda x: Wide(np.sqrt(x.sign), x.log / 2),
+    "**": Wide.power,
+    **{name: function.wide or _through_floats(ARRAYS[name]) for name, function in FUNCTIONS.items()},
 }

@@ -7,33 +7,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from kwikcheck.bounds.precise import Real, TooLarge, Undefined, evaluate_precisely
+from kwikcheck.bounds.functions import FUNCTIONS
+from kwikcheck.bounds.precise import Real, TooLarge, Undefined, evaluate_precisely, is_zero
 from kwikcheck.bounds.syntax import Operations, Tree, compile_tree, parse_tree
 from kwikcheck.bounds.typeset import to_latex, to_text
 from kwikcheck.errors import UsageError
 
-
-def _snapped(rounding: Callable[[float], int]) -> Callable[[float], float]:
-    """Rounding that takes 0.3/0.1 for the 3 that it is."""
-    return lambda x: float(round(x) if math.isclose(x, round(x), rel_tol=1e-15) else rounding(x))
-
-
 _FLOATS: Operations = {
     "number": float,
-    "e": lambda: math.e,
-    "pi": lambda: math.pi,
     "negate": operator.neg,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
     "**": math.pow,
-    "abs": abs,
-    "ceil": _snapped(math.ceil),
-    "floor": _snapped(math.floor),
-    "max": max,
-    "min": min,
-    **{name: getattr(math, name) for name in ("erf", "exp", "log", "log10", "log2", "sqrt")},
+    **{name: function.floats for name, function in FUNCTIONS.items()},
 }
 
 
@@ -94,10 +82,17 @@ class Formula:
         if missing := self.names - values.keys():
             raise UsageError(f"The formula {self} needs a value for {', '.join(sorted(missing))}.")
         try:
-            return evaluate_precisely(self.tree, {name: as_formula(values[name]).tree for name in self.names})
+            return evaluate_precisely(self.tree, self._trees(values))
         except Undefined as error:
             point = ", ".join(f"{name}={values[name]}" for name in sorted(self.names))
             raise Undefined(f"{self} is undefined{point and ' at '}{point}: {error}.") from None
+
+    def is_zero(self, values: Mapping[str, Any]) -> bool:
+        """Whether the value is proved to be zero, and not just too small to see."""
+        return is_zero(self.tree, self._trees(values))
+
+    def _trees(self, values: Mapping[str, Any]) -> dict[str, Tree]:
+        return {name: as_formula(values[name]).tree for name in self.names}
 
     def over_arrays(self, **values: Any) -> Any:
         """The value at each point of numpy arrays that broadcast, in floats and by numpy's rules."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.precise import Undefined
 from kwikcheck.bounds.syntax import Tree
 from kwikcheck.errors import UsageError
 
@@ -43,6 +44,11 @@ class Inequality(NamedTuple):
         return Inequality(change(self.small), change(self.large), self.strict)
 
     def holds(self, values: Mapping[str, Any]) -> bool:
-        """Decided in interval arithmetic, so never by rounding."""
-        slack = 0 if self.small == self.large else self.slack.precise(values)
-        return bool(slack > 0 if self.strict else slack >= 0)
+        """Decided in interval arithmetic, or by algebra at a tie, so never by rounding."""
+        if self.small == self.large:
+            return not self.strict
+        if slack := self.slack.precise(values):
+            return bool(slack > 0)
+        if not self.slack.is_zero(values):
+            raise Undefined(f"The two sides of {self} are too close to tell which is larger.")
+        return not self.strict

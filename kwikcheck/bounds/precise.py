@@ -1,68 +1,167 @@
-"""Evaluation to 30 sure digits at any magnitude: interval arithmetic, at rising precision."""
+"""Evaluation to 30 sure digits at any magnitude: interval arithmetic, at rising precision.
+
+No precision can tell that 0.3/0.1 is 3 and not a little less, which floor() needs to know. So a part that
+stays astride a whole number is put to algebra. Without a proof it stays an interval, and is never guessed.
+"""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
-import mpmath
-from mpmath.ctx_iv import MPIntervalContext
-
+from kwikcheck.bounds.functions import FUNCTIONS
+from kwikcheck.bounds.intervals import (
+    LEAST_BITS,
+    MAX_DIGITS,
+    Interval,
+    Intervals,
+    Unresolved,
+    ends,
+)
+from kwikcheck.bounds.intervals import Real as Real
+from kwikcheck.bounds.intervals import TooLarge as TooLarge
+from kwikcheck.bounds.intervals import Undefined as Undefined
+from kwikcheck.bounds.intervals import reals as reals
 from kwikcheck.bounds.syntax import Operations, Tree, compile_tree
-from kwikcheck.errors import UsageError
-
-Real = Any  # an mpmath float; mpmath has no type hints
-_Interval = Any
 
 SURE_DIGITS = 30
-MAX_DIGITS = 10**15  # of a result
-_MAX_LOG = 10**1000  # of a value on the way, such as 2**n_states under a logarithm
-_PRECISIONS = (192, 768, 3072, 12288)
-
-reals = mpmath.MPContext()  # our own context, so that the user's mpmath settings change nothing
-reals.prec = _PRECISIONS[0]
+_MOST_BITS = 12_288  # about 3,700 digits
+_PRECISIONS = (LEAST_BITS, 768, 3072, _MOST_BITS)
 _LARGEST = reals.mpf(10) ** MAX_DIGITS
-
-
-class Undefined(UsageError):
-    """The formula has no real value here."""
-
-
-class TooLarge(UsageError):
-    def __str__(self) -> str:
-        return "The formula's value is too large: the limit is 10**(10**15)."
-
-
-class _Unresolved(Exception):
-    """An interval holds a point where the formula is undefined, and may shrink away from it."""
+_NEGLIGIBLE = reals.ldexp(1, -_MOST_BITS // 2)  # the width of an interval that is as good as a point
 
 
 def evaluate_precisely(tree: Tree, values: Mapping[str, Tree]) -> Real:
-    """The formula's value. `values` are constant formulas, so 0.1 and 1 - 1e-12 are exact."""
+    """The formula's value. `values` are constant formulas, so 0.1 and 1 - 1e-12 are exact.
+
+    Terms that cancel to within 1e-1849 give zero; `is_zero` tells whether that is exact.
+    """
     for bits in _PRECISIONS:
-        is_last = bits == _PRECISIONS[-1]
-        try:
-            intervals = {name: _compiled(value, bits)({}) for name, value in values.items()}
-            low, high = _ends(_compiled(tree, bits)(intervals))
-        except _Unresolved as error:
-            if is_last:
-                raise Undefined(str(error)) from None
-            continue
-        if low > _LARGEST or high < -_LARGEST:
-            raise TooLarge
-        if max(-low, high) < 1 / _LARGEST:
-            return reals.zero
-        if high - low <= abs(low) / 10**SURE_DIGITS:
-            return (low + high) / 2
-    if low <= 0 <= high and high - low < reals.ldexp(1, -bits // 2):
+        with suppress(Unresolved):
+            if (value := _sure_value(_enclose(tree, values, bits), bits)) is not None:
+                return value
+    if (value := _sure_value(_enclose_with_algebra(tree.substitute(values)), _MOST_BITS)) is not None:
+        return value
+    raise Undefined(
+        f"its terms cancel to more than {int(_MOST_BITS * 0.3):,} digits, "
+        "or one is too close to a whole number to be rounded"
+    )
+
+
+def is_zero(tree: Tree, values: Mapping[str, Tree]) -> bool:
+    """Whether the formula is proved to be exactly zero."""
+    return ends(_enclose_with_algebra(tree.substitute(values))) == (0, 0)
+
+
+def _sure_value(interval: Interval, bits: int) -> Real | None:
+    low, high = ends(interval)
+    if low > _LARGEST or high < -_LARGEST:
+        raise TooLarge
+    if max(-low, high) < 1 / _LARGEST:
         return reals.zero
-    raise Undefined(f"its terms cancel to more than {int(bits * 0.3):,} digits")
+    if high - low <= abs(low) / 10**SURE_DIGITS:
+        return (low + high) / 2
+    return reals.zero if bits == _MOST_BITS and low <= 0 <= high and high - low < _NEGLIGIBLE else None
+
+
+def _enclose(tree: Tree, values: Mapping[str, Tree], bits: int) -> Interval:
+    return _compiled(tree, bits)({name: _compiled(value, bits)({}) for name, value in values.items()})
 
 
 @lru_cache(maxsize=256)
-def _compiled(tree: Tree, bits: int) -> Callable[[Mapping[str, _Interval]], _Interval]:
-    return compile_tree(tree, _Arithmetic.at(bits).operations)
+def _compiled(tree: Tree, bits: int) -> Callable[[Mapping[str, Interval]], Interval]:
+    return compile_tree(tree, _operations(bits))
+
+
+@cache
+def _operations(bits: int) -> Operations:
+    intervals = Intervals(bits)
+    return {
+        "number": intervals.context.mpf,
+        "negate": operator.neg,
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "/": intervals.divide,
+        "**": intervals.power,
+        **{name: partial(function.intervals, intervals) for name, function in FUNCTIONS.items()},
+    }
+
+
+class _Part(NamedTuple):
+    """A part of a constant formula."""
+
+    interval: Interval
+    tree: (
+        Tree | None
+    )  # its value for algebra to work on; None where a rounding or a choice in it is undecided
+
+
+def _enclose_with_algebra(constant: Tree) -> Interval:
+    """At the highest precision, with each part that is proved whole replaced by that number."""
+    exact = _operations(_MOST_BITS)
+
+    def apply(operation: str, *operands: _Part) -> _Part:
+        interval = exact[operation](*(operand.interval for operand in operands))
+        return _made_exact(_Part(interval, _algebraic_form(operation, operands, interval)))
+
+    operations: Operations = {
+        **{operation: partial(apply, operation) for operation in exact},
+        "number": lambda text: _Part(exact["number"](text), Tree("number", text=text)),
+    }
+    try:
+        return compile_tree(constant, operations)({}).interval
+    except Unresolved as error:
+        raise Undefined(str(error)) from None
+
+
+def _algebraic_form(operation: str, operands: Sequence[_Part], interval: Interval) -> Tree | None:
+    function = FUNCTIONS.get(operation)
+    if function and function.rounds:
+        return None
+    if function and function.selects:
+        return _selected(operands, interval)
+    trees = tuple(operand.tree for operand in operands if operand.tree)
+    return Tree(operation, trees) if len(trees) == len(operands) else None
+
+
+def _selected(operands: Sequence[_Part], interval: Interval) -> Tree | None:
+    """Which of the operands and their negatives has the value that lies in `interval`."""
+    negatives = [_Part(-it.interval, it.tree and Tree("negate", (it.tree,))) for it in operands]
+    first, *others = (it.tree for it in (*operands, *negatives) if 0 in it.interval - interval)
+    return first if first and all(other and _are_equal(first, other) for other in others) else None
+
+
+def _made_exact(part: _Part) -> _Part:
+    low, high = ends(part.interval)
+    whole = _only_whole_number(low, high)
+    if whole is None:
+        return part
+    number = _number(str(abs(whole)), is_negative=whole < 0)
+    if low == high or (part.tree and _are_equal(part.tree, number)):
+        return _Part(_operations(_MOST_BITS)["number"](whole), number)
+    return part
+
+
+def _only_whole_number(low: Real, high: Real) -> int | None:
+    """The whole number in an interval that is all but a point, if there is one."""
+    if high - low > _NEGLIGIBLE or max(-low, high) > 1 / _NEGLIGIBLE:
+        return None
+    return next((whole for whole in (int(low), int(high)) if low <= whole <= high), None)
+
+
+@lru_cache(maxsize=256)
+def _are_equal(first: Tree, second: Tree) -> bool:
+    from kwikcheck.bounds.symbolic import simplifies_to_zero  # sympy is slow to import
+
+    return simplifies_to_zero(Tree("-", (first, second)))
+
+
+def _number(digits: str, is_negative: bool) -> Tree:
+    number = Tree("number", text=digits)
+    return Tree("negate", (number,)) if is_negative else number
 
 
 def fold_constants(tree: Tree, exact_only: bool) -> Tree:
@@ -71,8 +170,7 @@ def fold_constants(tree: Tree, exact_only: bool) -> Tree:
         value = evaluate_precisely(tree, {})
         digits = decimal(abs(value), SURE_DIGITS - 2)
         if len(digits) <= 12 or not exact_only:
-            number = Tree("number", text=digits)
-            return Tree("negate", (number,)) if value < 0 else number
+            return _number(digits, is_negative=value < 0)
     return tree._replace(operands=tuple(fold_constants(operand, exact_only) for operand in tree.operands))
 
 
@@ -87,110 +185,3 @@ def figures(value: Real, digits: int, round_up: bool = False) -> str:
     context = Context(digits, ROUND_CEILING if round_up else ROUND_HALF_EVEN, MIN_EMIN, MAX_EMAX)
     rounded = context.create_decimal(reals.nstr(value, SURE_DIGITS - 2)).normalize(context)
     return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e").replace("e+", "e")
-
-
-def _ends(interval: _Interval) -> tuple[Real, Real]:
-    low, high = interval._mpi_
-    return reals.make_mpf(low), reals.make_mpf(high)
-
-
-class _Arithmetic:
-    """The operations of a formula on intervals of one precision."""
-
-    def __init__(self, bits: int) -> None:
-        self.context = context = MPIntervalContext()
-        self.points = points = mpmath.MPContext()
-        context.prec = points.prec = bits
-        self.is_last = bits == _PRECISIONS[-1]
-        # mpmath's exp, log and erf can be off in the last bits, even in its interval arithmetic.
-        self.padding = 1 + context.mpf([-1, 1]) * context.mpf(2) ** (16 - bits)
-        self.operations: Operations = {
-            "number": context.mpf,
-            "e": lambda: +context.e,
-            "pi": lambda: +context.pi,
-            "negate": operator.neg,
-            "+": operator.add,
-            "-": operator.sub,
-            "*": operator.mul,
-            "/": self.divide,
-            "**": self.power,
-            "abs": abs,
-            "ceil": lambda x: self.whole(x, points.ceil, min),
-            "erf": self.erf,
-            "exp": self.exp,
-            "floor": lambda x: self.whole(x, points.floor, max),
-            "log": self.log,
-            "log10": lambda x: self.log(x) / self.log(context.mpf(10)),
-            "log2": lambda x: self.log(x) / self.log(context.mpf(2)),
-            "max": lambda x, y: self.monotone(max, x, y),
-            "min": lambda x, y: self.monotone(min, x, y),
-            "sqrt": self.sqrt,
-        }
-
-    @staticmethod
-    @cache
-    def at(bits: int) -> "_Arithmetic":
-        return _Arithmetic(bits)
-
-    def monotone(self, function: Callable[..., Real], *operands: _Interval) -> _Interval:
-        ends = zip(*map(_ends, operands), strict=True)
-        return self.context.mpf([function(*end) for end in ends])
-
-    def whole(self, x: _Interval, rounding: Callable[[Real], Real], inner: Callable[..., Real]) -> _Interval:
-        """Still astride a whole number at the highest precision, x is that number, as 1/0.1 is."""
-        rounded = self.monotone(rounding, x)
-        low, high = _ends(rounded)
-        return self.context.mpf(inner(low, high)) if self.is_last and high - low == 1 else rounded
-
-    def divide(self, x: _Interval, y: _Interval) -> _Interval:
-        low, high = _ends(y)
-        if low <= 0 <= high:
-            raise (Undefined if low == high else _Unresolved)("it divides by zero")
-        return x / y
-
-    def log(self, x: _Interval) -> _Interval:
-        low, high = _ends(x)
-        if low <= 0:
-            raise (Undefined if high <= 0 else _Unresolved)("it takes the logarithm of a number ≤ 0")
-        return self.context.log(x) * self.padding
-
-    def sqrt(self, x: _Interval) -> _Interval:
-        low, high = _ends(x)
-        if high < 0 or (low < 0 and not self.is_last):
-            raise (Undefined if high < 0 else _Unresolved)("it takes the root of a negative number")
-        return self.context.sqrt(self.context.mpf([max(low, 0), high]))
-
-    def erf(self, x: _Interval) -> _Interval:
-        low, high = _ends(x)
-        if high < -4:
-            return -self.erf(-x)
-        if low > 4:  # the series is slow here, and 40 digits of the remainder are enough
-            remainder = self.context.mpf([reals.erfc(high) if high < 1e9 else 0, reals.erfc(min(low, 1e9))])
-            return 1 - remainder * (1 + self.context.mpf([-1, 1]) / 10**40)
-        return self.monotone(self.points.erf, x) * self.padding
-
-    def exp(self, x: _Interval) -> _Interval:
-        low, high = _ends(x)
-        if low > _MAX_LOG:
-            raise TooLarge
-        if high > 2 * _MAX_LOG or (low < -2 * _MAX_LOG and high >= -_MAX_LOG):
-            raise _Unresolved("an exponent cannot be pinned down")
-        if high < -_MAX_LOG:
-            return self.context.mpf([0, self.points.exp(-_MAX_LOG)])
-        return self.context.exp(x) * self.padding
-
-    def power(self, x: _Interval, y: _Interval) -> _Interval:
-        (low, high), (exponent, top) = _ends(x), _ends(y)
-        is_whole = exponent == top and reals.isint(exponent)
-        if (
-            is_whole
-            and abs(exponent) * max(1, *(abs(reals.mag(end or 1)) for end in (low, high))) < MAX_DIGITS
-        ):
-            return x ** int(exponent) if exponent >= 0 else self.divide(1, x ** -int(exponent))
-        if low == high == 0 and exponent > 0:
-            return x
-        if high < 0 and is_whole:
-            return (1 if reals.isint(reals.ldexp(exponent, -1)) else -1) * self.power(-x, y)
-        if low <= 0:
-            raise (Undefined if high <= 0 else _Unresolved)("it takes a fractional power of a number ≤ 0")
-        return self.exp(y * self.log(x))

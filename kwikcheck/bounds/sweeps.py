@@ -9,7 +9,8 @@ import numpy as np
 
 from kwikcheck.bounds.arrays import WIDE, Array, Wide
 from kwikcheck.bounds.formula import Formula, as_formula
-from kwikcheck.bounds.precise import MAX_DIGITS, Real, decimal, fold_constants, reals
+from kwikcheck.bounds.intervals import MAX_DIGITS
+from kwikcheck.bounds.precise import Real, decimal, fold_constants, reals
 from kwikcheck.bounds.problem import Problem
 from kwikcheck.bounds.syntax import compile_tree
 from kwikcheck.bounds.variables import Variable

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from kwikcheck.bounds.functions import FUNCTIONS
 from kwikcheck.errors import UsageError, unknown
 
 MAX_LENGTH = 10_000
@@ -12,8 +13,7 @@ MAX_DEPTH = 120
 MAX_FIGURES = 2_000
 MAX_EXPONENT_DIGITS = 15
 
-CONSTANTS = ("e", "pi")
-FUNCTIONS = ("abs", "ceil", "erf", "exp", "floor", "log", "log10", "log2", "max", "min", "sqrt")
+_CALLED = [name for name, function in FUNCTIONS.items() if function.arguments]  # the rest are constants
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 SYNONYMS = {"ln": "log", "ceiling": "ceil", "ε": "eps", "δ": "delta", "γ": "gamma", "π": "pi"}
 _SIGNS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "\n": " "})
@@ -113,8 +113,8 @@ def _convert(node: ast.expr, source: bytes, depth: int) -> Tree:
                     f"A number may have {MAX_FIGURES:,} digits, and an exponent of {MAX_EXPONENT_DIGITS}."
                 )
             return Tree("number", text=digits[0])  # kept as text, since 1e-400 is no float
-        case ast.Name(name) if (name := SYNONYMS.get(name, name)) not in FUNCTIONS:
-            return Tree(name) if name in CONSTANTS else Tree("name", text=name)
+        case ast.Name(name) if (name := SYNONYMS.get(name, name)) not in _CALLED:
+            return Tree(name) if name in FUNCTIONS else Tree("name", text=name)
         case ast.UnaryOp(ast.UAdd(), operand):
             return convert(operand)[0]
         case ast.UnaryOp(ast.USub(), operand):
@@ -125,14 +125,14 @@ def _convert(node: ast.expr, source: bytes, depth: int) -> Tree:
             return _call(SYNONYMS.get(name, name), convert(*arguments))
     raise UsageError(
         f"A formula cannot hold {written!r}. It may use numbers, names, + - * / ** "
-        f"and calls of {', '.join(FUNCTIONS)}."
+        f"and calls of {', '.join(_CALLED)}."
     )
 
 
 def _call(name: str, operands: tuple[Tree, ...]) -> Tree:
-    if name not in FUNCTIONS:
-        raise unknown("function", name, FUNCTIONS)
-    if name in ("min", "max"):
+    if name not in _CALLED:
+        raise unknown("function", name, _CALLED)
+    if FUNCTIONS[name].arguments == 2:
         if len(operands) < 2:
             raise UsageError(f"{name} takes two arguments or more.")
         return _balanced(name, operands)

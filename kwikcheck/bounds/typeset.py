@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from kwikcheck.bounds.syntax import CONSTANTS, Tree
+from kwikcheck.bounds.functions import FUNCTIONS
+from kwikcheck.bounds.syntax import Tree
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _BINDING = {"+": _SUM, "-": _SUM, "negate": _SUM, "*": _PRODUCT, "/": _PRODUCT, "**": _POWER}
@@ -23,21 +24,9 @@ _GREEK = {
 }
 _SPELLED = {"eps": r"\varepsilon", "epsilon": r"\varepsilon", "lam": r"\lambda"}
 _TEMPLATES = {
-    "e": "e",
-    "pi": r"\pi",
     "+": "{} + {}",
     "/": r"\frac{{{}}}{{{}}}",
-    "abs": r"\left|{}\right|",
-    "ceil": r"\left\lceil {}\right\rceil",
-    "erf": r"\mathrm{{erf}}\left({}\right)",
-    "exp": r"\exp\left({}\right)",
-    "floor": r"\left\lfloor {}\right\rfloor",
-    "log": r"\ln\left({}\right)",
-    "log10": r"\log_{{10}}\left({}\right)",
-    "log2": r"\log_{{2}}\left({}\right)",
-    "max": r"\max\left({}, {}\right)",
-    "min": r"\min\left({}, {}\right)",
-    "sqrt": r"\sqrt{{{}}}",
+    **{name: function.latex for name, function in FUNCTIONS.items()},
 }
 
 
@@ -55,7 +44,7 @@ def to_text(tree: Tree) -> str:
     match tree.operation:
         case "name" | "number":
             return tree.text
-        case constant if constant in CONSTANTS:
+        case constant if not tree.operands:
             return constant
         case "negate":
             return f"-{operand(0, _POWER)}"

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from kwikcheck import UsageError
 from kwikcheck.bounds.arrays import WIDE, Wide
+from kwikcheck.bounds.functions import FUNCTIONS
 from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.bounds.syntax import compile_tree
 
@@ -65,6 +66,30 @@ def test_every_arithmetic_agrees_with_python(text):
 def test_values_that_floats_get_wrong(text, expected):
     with mpmath.workdps(40):
         assert mpmath.almosteq(parse_formula(text).precise({}), mpmath.mpf(expected), 1e-19)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("point", [{"x": 0.37, "y": -2.5}, {"x": 6.5, "y": 41.2}])
+def test_the_columns_of_each_function_agree(name, point):
+    text = name + ["", "(x)", "(x, y)"][FUNCTIONS[name].arguments]
+    formula = parse_formula(text)
+    expected = pytest.approx(eval(text, vars(math) | point), rel=1e-12)
+    with np.errstate(all="ignore"):
+        wide = compile_tree(formula.tree, WIDE)({key: Wide.of(value) for key, value in point.items()})
+    assert formula.evaluate(point) == expected
+    assert formula.over_arrays(**point) == expected
+    assert float(formula.precise(point)) == expected
+    assert float(formula.sympy().subs(point)) == expected
+    assert wide.floats() == expected
+    assert str(formula) == text
+    assert ("x" in formula.latex().replace("exp", "").replace("max", "")) == ("(" in text)
+
+
+def test_a_vast_power_stays_exact_in_sympy_and_prints():
+    expression = parse_formula("(1 + 1e-50000)*x").sympy()
+    assert expression.subs("x", 1) != 1
+    assert float(sympy.log(parse_formula("2**1e9").sympy()).evalf()) == pytest.approx(1e9 * math.log(2))
+    assert "-50000" in str(expression) and "^{-50000}" in sympy.latex(expression)
 
 
 def test_floats_fall_back_on_precise_arithmetic():
