@@ -9,7 +9,7 @@ from dataclasses import replace
 from kwikcheck.bounds.catalogue import catalogue, lookup
 from kwikcheck.bounds.entry import Entry, Status
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.bounds.reading import is_entry_name, parse_formula
+from kwikcheck.bounds.reading import Arguments, is_entry_name, read_formula
 from kwikcheck.bounds.variables import USUAL, Variable
 from kwikcheck.errors import UsageError, unknown
 
@@ -17,11 +17,14 @@ _WEAKEST_FIRST: tuple[Status, ...] = ("false as printed", "unconfirmed", "order 
 _CLASS_GROUPS = {"eluder_dim": "eluder", "log_covering": "covering"}
 
 
-def entry_for(text: str) -> Entry:
-    """The entry of that name, or a user's formula as an entry whose variables may take any value."""
+def entry_for(text: str, arguments: Arguments | None = None) -> Entry:
+    """The entry of that name, or a user's formula as an entry whose variables may take any value.
+
+    `arguments` are for the entries that such a formula names.
+    """
     if is_entry_name(text):
         return lookup(text.strip())
-    formula = parse_formula(text)
+    formula = read_formula(text, (), arguments)
     variables = tuple(
         replace(USUAL.get(name, Variable(name, "")), domain="(-inf, inf)", whole=False, default=None)
         for name in formula.names

@@ -1,13 +1,15 @@
 """Reading a user's formula, which may name entries of the catalogue."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from kwikcheck.bounds.catalogue import catalogue, lookup, unknown_bound
 from kwikcheck.bounds.formula import Formula, as_formula
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.syntax import Tree
 from kwikcheck.errors import unknown
+
+Arguments = Mapping[str, Mapping[str, str]]  # by entry, what replaces some of its variables
 
 _DOTTED = re.compile(r"[A-Za-z]\d*\.[A-Za-z]")
 _ENTRY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]\.[A-Za-z][\w.-]*")
@@ -29,9 +31,9 @@ def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Fo
     return formula
 
 
-def read_formula(text: str, given: Collection[str]) -> Formula:
+def read_formula(text: str, given: Collection[str], arguments: Arguments | None = None) -> Formula:
     """As `parse_formula`, but any name is allowed."""
-    formula = _with_entries(text, given) if _DOTTED.search(text) else as_formula(text)
+    formula = _with_entries(text, given, arguments or {}) if _DOTTED.search(text) else as_formula(text)
     _refuse_bad_constants(formula.tree)
     return formula
 
@@ -51,12 +53,12 @@ def _known_entries() -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.])(?:{known})(?![\w.]|-[A-Za-z])")
 
 
-def _with_entries(text: str, given: Collection[str]) -> Formula:
+def _with_entries(text: str, given: Collection[str], arguments: Arguments) -> Formula:
     parts: dict[str, Formula] = {}
 
     def stand_in(found: re.Match[str]) -> str:
         key = f"_entry_{len(parts)}"
-        parts[key] = lookup(found[0]).valued_formula(given)
+        parts[key] = lookup(found[0]).valued_formula(given).substitute(arguments.get(found[0], {}))
         return key
 
     plain = _known_entries().sub(stand_in, text)

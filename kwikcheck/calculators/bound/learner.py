@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from kwikcheck.bounds.catalogue import catalogue
+from kwikcheck.bounds.catalogue import catalogue, lookup
 from kwikcheck.bounds.composition import compose, entry_for
 from kwikcheck.bounds.entry import Entry
-from kwikcheck.bounds.reading import is_entry_name
+from kwikcheck.bounds.reading import entries_in, is_entry_name
 from kwikcheck.bounds.variables import POSITIVE_NOISE
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError
@@ -43,20 +43,41 @@ def with_learner(theorem: Entry, learner: Any) -> Entry:
         accuracy = (_FOR_L1_OF_A_TABLE if claim.family == "tabular" else _FOR_L1)[metric]
         is_enough = claim.scope == "run" and claim.inputs == "adaptive" and not claim.heuristic
         lack = "does not promise accuracy over whole runs of adaptive inputs, as the theorem needs"
-    if "gamma" not in theorem.variables:  # a KWIK combination keeps its parts' metric
+    if not _needs_l1(theorem):
         return compose(theorem, "B", inner)
-    composed = compose(theorem, "B", inner, rescaled={"eps": accuracy})
-    notes = (
-        [] if accuracy == "eps" else [f"{name} is asked for {accuracy} in {metric}, which gives eps in L1."]
-    )
+    composed = _noting_conversion(compose(theorem, "B", inner, {"eps": accuracy}), name, metric, accuracy)
+    if is_enough:
+        return composed
+    if composed.status != "false as printed":
+        composed = replace(composed, status="unconfirmed")
+    return replace(composed, assumptions=(*composed.assumptions, f"{name} {lack}."))
+
+
+def with_bound(theorem: Entry, text: str) -> Entry:
+    """For B=TEXT. Each entry that it names has a metric, and is converted; other terms are taken as L1."""
+    if is_entry_name(text):
+        return with_learner(theorem, text)
+    metrics = {name: lookup(name).metric for name in entries_in(text) if _needs_l1(theorem)}
+    arguments = {name: {"eps": _FOR_L1[metric]} for name, metric in metrics.items()}
+    composed = compose(theorem, "B", entry_for(text, arguments))
+    for name, metric in metrics.items():
+        composed = _noting_conversion(composed, name, metric, _FOR_L1[metric])
+    return composed
+
+
+def _needs_l1(theorem: Entry) -> bool:
+    """A PAC-MDP theorem does. A KWIK combination keeps its parts' metric."""
+    return "gamma" in theorem.variables
+
+
+def _noting_conversion(composed: Entry, name: str, metric: str, accuracy: str) -> Entry:
+    if accuracy == "eps":
+        return composed
+    notes = [f"{name} is asked for {accuracy} in {metric}, which gives eps in L1."]
     if "noise_sd" in accuracy:
         notes.append("Noise is Gaussian, with standard deviation noise_sd in each coordinate.")
         composed = replace(composed, own_variables=(*composed.own_variables, POSITIVE_NOISE))
-    if not is_enough:
-        notes.append(f"{name} {lack}.")
-        if composed.status != "false as printed":
-            composed = replace(composed, status="unconfirmed")
-    return replace(composed, assumptions=(*composed.assumptions, *notes))
+    return replace(composed, assumptions=tuple(dict.fromkeys((*composed.assumptions, *notes))))
 
 
 def _declared(learner: Any) -> tuple[str, Claim]:

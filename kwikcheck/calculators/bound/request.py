@@ -12,7 +12,7 @@ from kwikcheck.bounds.problem import Problem
 from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.bounds.syntax import SYNONYMS
 from kwikcheck.bounds.variables import USUAL
-from kwikcheck.calculators.bound.learner import with_learner
+from kwikcheck.calculators.bound.learner import with_bound, with_learner
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.ranges import Span, parse_values
 
@@ -91,6 +91,9 @@ def _composed(entry: Entry, parts: Mapping[str, str]) -> Entry:
     """Slots come first, since what fills them brings variables that other parts may set."""
     for name in sorted(parts, key=lambda name: name not in entry.slots):
         if name not in entry.variables:
+            continue
+        if name == "B" and name in entry.slots:
+            entry = with_bound(entry, parts[name])
             continue
         inner = entry_for(parts[name])
         is_foreign = not inner.source and inner.formula.names - (_accepted(entry) - {name})

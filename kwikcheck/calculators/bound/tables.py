@@ -1,8 +1,10 @@
 """A sweep as a table to read, curves to draw, or a CSV file."""
 
+import csv
 import math
 import os
 from collections.abc import Mapping
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,7 +76,8 @@ def write_csv(sweeps: Mapping[str, Sweep], path: str | os.PathLike[str]) -> None
 
     arrays: dict[str, np.ndarray] = {}
     selected = []
-    for position, (name, column) in enumerate(_columns(sweeps).items()):
+    columns = _columns(sweeps)
+    for position, column in enumerate(columns.values()):
         key = f"c{position}"
         if column.fits.all():
             is_count = np.all((column.floats == np.rint(column.floats)) & (np.abs(column.floats) < 1e15))
@@ -84,10 +87,13 @@ def write_csv(sweeps: Mapping[str, Sweep], path: str | os.PathLike[str]) -> None
             arrays[key] = np.floor(log10).astype(np.int64)
             arrays[f"m{key}"] = column.wide.sign.ravel() * 10 ** (log10 - arrays[key])
             cell = f"printf('%.9fe%d', m{key}, {key})"
-        # A space keeps a spreadsheet from taking a formula such as -x for one of its own.
-        selected.append(f'{cell} AS "{" " * name.startswith("-")}{name}"')
+        selected.append(cell)
+    # DuckDB would take S and s for one name, so the header is written apart. A space keeps a spreadsheet
+    # from taking a formula such as -x for one of its own.
+    header = StringIO()
+    csv.writer(header, lineterminator="\n").writerow(" " * name.startswith("-") + name for name in columns)
     with TemporaryDirectory() as folder, duckdb.connect() as database:
         draft = Path(folder, "sweep.csv")
         database.register("sweep", arrays)
-        database.sql(f"SELECT {', '.join(selected)} FROM sweep").write_csv(str(draft))
-        write_atomically(path, draft.read_bytes())
+        database.sql(f"SELECT {', '.join(selected)} FROM sweep").write_csv(str(draft), header=False)
+        write_atomically(path, header.getvalue().encode() + draft.read_bytes())

@@ -177,6 +177,34 @@ def test_a_learner_and_its_entry_compose_alike(learner, entry):
     assert first.remaining == second.remaining
 
 
+@pytest.mark.parametrize("theorem", ["ckwik-rmax.pac-mdp", "kwik.input-partition"])
+@pytest.mark.parametrize("entry", ["ckwik-kr.mistakes", "kwik.dice-by-weissman", "counts.mistakes"])
+def test_an_entry_given_as_b_is_composed_as_a_learner_is(theorem, entry):
+    as_b, as_learner = bound(theorem, B=entry), bound(theorem, learner=entry)
+    assert as_b.model_dump(exclude={"provenance"}) == as_learner.model_dump(exclude={"provenance"})
+
+
+@pytest.mark.parametrize(
+    ("text", "times", "plus"),
+    [("ckwik-kr.mistakes", 1, "0"), ("3*ckwik-kr.mistakes + 1e9/eps", 3, "1e9/0.0125")],
+)
+def test_a_euclidean_entry_named_in_b_is_converted_to_l1(text, times, plus):
+    shared = {"eps": 0.1, "delta": 0.05, "gamma": 0.5}  # so the theorem asks for 0.0125 in L1
+    world = {"dim": 1, "n_actions": 2, "lipschitz": 1, "noise_sd": 0.2}
+    inner = bound("ckwik-kr.mistakes", world, eps="0.2*0.0125", delta="0.05/4").value
+    composed = bound("ckwik-rmax.pac-mdp", shared | world, B=text)
+    assert composed.value == bound("ckwik-rmax.pac-mdp", shared, B=f"{times}*{inner} + {plus}").value
+    assert any("noise_sd*eps in l2" in note for note in composed.assumptions)
+
+
+def test_columns_that_differ_only_in_case_keep_their_names(tmp_path):
+    bound("S*s", S="1,2", s="3,5", compare="max(S, s)", csv=tmp_path / "sweep.csv")
+    with open(tmp_path / "sweep.csv", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["S", "s", "S*s", "max(S, s)"]
+    assert rows == [[str(it) for it in (big, s, big * s, max(big, s))] for big in (1, 2) for s in (3, 5)]
+
+
 def test_an_entry_in_total_variation_is_asked_for_half_the_accuracy():
     shared = {"eps": 0.1, "delta": 0.05, "gamma": 0.5}
     in_l1 = bound("weissman.samples", eps="0.1*0.5/4", delta="0.05/4", n_states=6).value
