@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from kwikcheck.contracts import Agent
 from kwikcheck.planning.mdp import Floats, Integers
 from kwikcheck.runtime.guard import breach
 from kwikcheck.runtime.watchdog import watchdog
@@ -117,17 +116,6 @@ def block_sizes(steps: int, horizon: int) -> Iterator[int]:
         count = min(-(-size // unit) * unit, steps)
         yield count
         steps, size = steps - count, min(2 * size, _LARGEST_BLOCK)
-
-
-def new_player(
-    agent: Agent, world: World, told: dict[str, Any], rng: np.random.Generator, reading: Reading
-) -> "Player":
-    """The compiled player where it would give the same run, and else the plain one."""
-    if reading.hook is None and is_compiled(agent):
-        from kwikcheck.agents.finite.compiled import CompiledPlayer
-
-        return CompiledPlayer(agent, world, told, rng, reading)
-    return Player(agent, world, told, rng, reading)
 
 
 class Player:

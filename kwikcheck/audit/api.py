@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatch
 
-from kwikcheck.audit.statement import Statement, Trial, all_statements
+from kwikcheck.audit.registry import all_statements
+from kwikcheck.audit.statement import Statement, Trial
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.audit import AuditedStatement, AuditResult
 from kwikcheck.runtime.parallel import Pool

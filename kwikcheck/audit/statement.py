@@ -1,13 +1,9 @@
 """A published statement, and the check that gives its verdict."""
 
-import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
 from typing import NamedTuple
 
-from kwikcheck.audit import statements
 from kwikcheck.results.audit import AuditVerdict, Method, Role
 
 
@@ -55,11 +51,3 @@ class Paper:
             return check
 
         return add
-
-
-@cache
-def all_statements() -> Mapping[str, Statement]:
-    modules = (
-        import_module(f"{statements.__name__}.{it.name}") for it in pkgutil.iter_modules(statements.__path__)
-    )
-    return {statement.id: statement for module in modules for statement in module.PAPER.statements}

@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 from kwikcheck import UsageError
 from kwikcheck.audit import methods, run
 from kwikcheck.audit.api import examine, select
-from kwikcheck.audit.statement import Trial, all_statements
+from kwikcheck.audit.registry import all_statements
+from kwikcheck.audit.statement import Trial
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.formula import as_formula
 from kwikcheck.cli.app import app

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.runner import Block, new_player, offers
+from kwikcheck.agents.players import new_player
+from kwikcheck.agents.runner import Block, offers
 from kwikcheck.checks.agent import conditions, regret, sources
 from kwikcheck.checks.agent.claim import AgentClaim, Problem
 from kwikcheck.checks.agent.measure import Measure, Series

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.runner import Block, Reading, new_player, offers
+from kwikcheck.agents.players import new_player
+from kwikcheck.agents.runner import Block, Reading, offers
 from kwikcheck.checks.agent import truth as truths
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
