@@ -1,19 +1,20 @@
 """Reading a table as people save it: CSV, TSV, JSON Lines or Parquet.
 
-DuckDB parses the file. It is told the separator and the header's line, because its own guess
-drops rows without a word when a file has a title or decimal commas.
+DuckDB finds the separator and parses the file. It is told the header's line, because its own guess
+drops rows without a word when a file has a title or a damaged row.
 """
 
 import csv
 import glob
+import gzip
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import duckdb
@@ -23,14 +24,12 @@ from numpy.typing import NDArray
 from kwikcheck.errors import UsageError
 
 MAX_COLUMNS = 5000
-_SAMPLE_LINES = 100
-_SEPARATORS = "\t;|, "  # a comma may be decimal and a space may be padding, so they come last
+_SAMPLE_ROWS = 100
+_UNREAD = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".npy", ".npz")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
-_SETTINGS: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "temp_directory": "",
-}
+_MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing")
+_LENIENT = "null_padding = true, strict_mode = false, parallel = false"  # mixed line ends, short rows
 
 
 def is_number(text: str) -> bool:
@@ -45,6 +44,7 @@ class Table:
     columns: list[str]
     has_header: bool
     rows: duckdb.DuckDBPyRelation  # columns c0, c1, ...
+    connection: duckdb.DuckDBPyConnection  # `rows` lives only as long as this does
 
     def find(self, name: str) -> int | None:
         """The column called `name`, in any letter case."""
@@ -53,28 +53,28 @@ class Table:
             raise UsageError(f"{self.path} has {len(found)} columns called {name!r}.")
         return found[0] if found else None
 
-    def texts(self, count: int, start: int = 0) -> list[tuple[str, ...]]:
+    def texts(self, columns: Sequence[int], count: int, start: int = 0) -> list[tuple[str, ...]]:
         """Some rows as written."""
-        cells = ", ".join(_text(column) for column in range(len(self.columns)))
         with _reading(self.path):
-            return self.rows.limit(count, start).project(cells).fetchall()
+            return self.rows.limit(count, start).project(", ".join(map(_text, columns))).fetchall()
 
     def cell(self, row: int, column: int) -> str:
-        return self.texts(1, int(row))[0][column]
+        return self.texts([column], 1, int(row))[0][0]
 
     def labels(self, column: int) -> NDArray[np.int64]:
         """A 63-bit code for each cell, equal where the labels are. 7, 07 and 7.0 are one label."""
-        number, text = f"TRY_CAST(c{column} AS DOUBLE)", _text(column)
-        code = f"""CASE WHEN abs({number}) < 1e15 AND {number} = floor({number}) THEN hash({number}) >> 1
-            WHEN {text} != '' THEN hash({text}) >> 1 END"""
-        (codes,) = self._fetch([f"coalesce(({code})::BIGINT, -1)"])
+        label = rf"regexp_replace({_text(column)}, '^0*([0-9]+)(\.0*)?$', '\1')"
+        (codes,) = self._fetch(
+            [f"CASE WHEN {_text(column)} = '' THEN -1 ELSE (hash({label}) >> 1)::BIGINT END"]
+        )
         if (codes < 0).any():
             raise self._bad_cell(int(codes.argmin()), column, "a label is needed")
         return codes
 
     def numbers(self, columns: Sequence[int], blank: Collection[int] = ()) -> list[NDArray[np.float64]]:
-        """The columns as floats. An empty cell is NaN in the columns `blank`, and an error elsewhere."""
-        values = self._fetch([_as_double(f"c{column}") for column in columns])
+        """The columns as floats. A missing value is NaN in the columns `blank`, and an error elsewhere."""
+        types = [str(kind) for kind in self.rows.types]
+        values = self._fetch([_as_double(f"c{column}", types[column]) for column in columns])
         if not any(np.isnan(array).any() for array in values):
             return values
         del values
@@ -82,7 +82,7 @@ class Table:
         for column, array in zip(columns, values, strict=True):
             bad = np.isnan(array)
             if column in blank:
-                bad &= self._fetch([f"{_text(column)} != ''"])[0]
+                bad &= self._fetch([f"lower({_text(column)}) NOT IN {_MISSING}"])[0]
             if bad.any():
                 raise self._bad_cell(int(bad.argmax()), column, "a number is needed")
         self._check_commas_are_decimal(columns)
@@ -131,118 +131,94 @@ def read_table(path: str | os.PathLike[str], header: bool | None = None) -> Tabl
     file = Path(path)
     if not file.is_file():
         raise UsageError(f"Cannot read {file}: {'not a regular file' if file.exists() else 'no such file'}.")
-    suffix = file.suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods", ".gz", ".zip", ".npy", ".npz"):
-        raise UsageError(f"Cannot read {suffix} files. Save {file} as CSV, TSV, JSON Lines or Parquet.")
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix in _UNREAD:
+        raise UsageError(f"Cannot read {suffix} files. Save {file} as CSV, TSV, JSON Lines, .gz or Parquet.")
     with _reading(file):
+        connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+        connection.execute("SET enable_progress_bar = false")
         if suffix in (".parquet", ".pq"):
-            return _typed_table(file, "read_parquet", "")
-        if suffix in (".jsonl", ".ndjson", ".json"):
-            return _typed_table(file, "read_json", ", sample_size = -1, map_inference_threshold = -1")
-        return _text_table(file, header)
+            source = connection.sql(f"FROM read_parquet({_named(file)})")
+        elif suffix in (".jsonl", ".ndjson", ".json"):
+            source = connection.sql(
+                f"FROM read_json({_named(file)}, sample_size = -1, map_inference_threshold = -1)"
+            )
+        else:
+            return _text_table(connection, file, header)
+        names = [name.strip() for name in source.columns]
+        renamed = source.project(", ".join(f"#{index + 1} AS c{index}" for index in range(len(names))))
+        return Table(file, names, True, renamed.filter(_any_filled(len(names))), connection)
 
 
-def _typed_table(file: Path, reader: str, options: str) -> Table:
-    source = _scan(file, reader, options)
-    names = [name.strip() for name in source.columns]
-    renamed = source.project(", ".join(f"#{index + 1} AS c{index}" for index in range(len(names))))
-    return Table(file, names, True, renamed.filter(_any_filled(len(names))))
-
-
-def _text_table(file: Path, header: bool | None) -> Table:
-    with file.open(encoding="utf-8-sig") as stream:
-        lines = list(islice(stream, _SAMPLE_LINES))
-    separator = _separator(lines)
-    sample = [_cells(line.removeprefix("# "), separator) for line in lines]  # numpy's mark for a header
-    first = _first_row(file, sample)
-    width = len(sample[first])
-    if header is None:
-        header = _is_header(file, sample, first)
-    names = sample[first] if header else [str(index + 1) for index in range(width)]
-    # Lenient parsing takes mixed line ends and blank lines; a spare column shows rows that are too long.
-    types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width + 1))
-    source = _scan(
-        file,
-        "read_csv",
-        f", auto_detect = false, header = false, skip = {first + header}, delim = '{separator}', "
-        f"""quote = '"', escape = '"', columns = {{{types}}}, """
-        "null_padding = true, strict_mode = false, parallel = false",
-        memory_limit=f"{200 + 2 * width}MB",  # or DuckDB keeps all that it has read
+def _text_table(connection: duckdb.DuckDBPyConnection, file: Path, header: bool | None) -> Table:
+    sniff = f"sniff_csv({_named(file)}, sample_size = {_SAMPLE_ROWS}, {_LENIENT}, ignore_errors = true)"
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8-sig") as stream:
+        if not stream.read(_SAMPLE_ROWS * MAX_COLUMNS).strip():
+            raise UsageError(f"{file} is empty.")
+        stream.seek(0)
+        [(separator,)] = connection.sql(
+            f"SELECT if(len(Columns) > 1, Delimiter, ' ') FROM {sniff}"
+        ).fetchall()
+        lines = (line.removeprefix("# ") for line in stream)  # numpy's mark for a header
+        sample = [_trimmed(cells) for cells in islice(csv.reader(lines, delimiter=separator), _SAMPLE_ROWS)]
+    skip, names = _header(file, sample, header)
+    width = len(names or sample[skip])
+    types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width + 1))  # a spare one shows long rows
+    connection.execute(f"SET memory_limit = '{200 + 2 * width}MB'")  # or DuckDB keeps all that it has read
+    source = connection.sql(
+        f"FROM read_csv({_named(file)}, auto_detect = false, header = false, skip = {skip}, "
+        f"""delim = '{separator}', quote = '"', escape = '"', columns = {{{types}}}, {_LENIENT})"""
     )
-    return Table(file, names, header, source.filter(_sound_rows(width, separator)))
-
-
-def _sound_rows(width: int, separator: str) -> str:
-    """SQL that drops empty rows, and stops at one that is too long or has swallowed others."""
-    swallowed = " OR ".join(f"c{column} LIKE '%\n%{separator}%'" for column in range(width))
-    return f"""CASE
+    # An open quote swallows whole rows. The later lines of a printed array start with a space or a bracket.
+    row = rf"\n[^\s\[\]]([^\n]*[{separator}]){{{min(width - 1, _SAMPLE_ROWS)}}}"
+    swallowed = " OR ".join(f"(c{i} LIKE '%\n%' AND regexp_matches(c{i}, '{row}'))" for i in range(width))
+    sound = f"""CASE
         WHEN c{width} IS NOT NULL AND {_text(width)} != ''
             THEN error('the row that ends in "' || c{width} || '" has more than {width} cells')
         WHEN {swallowed}
             THEN error('a quote is not closed in the row that starts with ' || coalesce(c0[:40], ''))
         ELSE {_any_filled(width)} END"""
+    columns = names or [str(index + 1) for index in range(width)]
+    return Table(file, columns, bool(names), source.filter(sound), connection)
 
 
-def _separator(lines: list[str]) -> str:
-    """The first separator that the later lines all have; the early ones may be a title."""
-    filled = [re.sub(r'"[^"]*"', "x", line) for line in lines if line.strip()]
-    late = filled[len(filled) // 2 :]
-    common = (mark for mark in _SEPARATORS if 2 * sum(mark in line for line in late) > len(late))
-    return next(common, ",")
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    """A line's cells, without the empty ones at its end."""
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
-    while cells and not cells[-1]:
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():
         cells.pop()
-    return cells
+    return [cell.strip() for cell in cells]
 
 
-def _first_row(file: Path, sample: list[list[str]]) -> int:
-    """Where the table starts: lines of text above it that are narrower, or precede a header, are a title."""
-    widths = Counter(len(cells) for cells in reversed(sample) if cells)
-    if not widths:
-        raise UsageError(f"{file} is empty.")
-    numeric = Counter(len(cells) for cells in reversed(sample) if any(map(is_number, cells[1:] or cells)))
-    [(width, _)] = (numeric or widths).most_common(1)
+def _header(file: Path, sample: list[list[str]], header: bool | None) -> tuple[int, list[str]]:
+    """How many lines precede the data, and the columns' names if there are any."""
+    filled = [cells for cells in sample if cells] or [[""]]
+    width = mode(
+        map(len, [cells for cells in filled if any(map(is_number, cells[1:] or cells))][::-1] or filled)
+    )
     if width > MAX_COLUMNS:
         raise UsageError(f"{file} has {width} columns; the limit is {MAX_COLUMNS}.")
-    first = next(index for index, cells in enumerate(sample) if len(cells) >= width)
-    below = next((index for index in range(first + 1, len(sample)) if sample[index]), first)
-    if _are_names(sample[below], width) and not all(map(is_number, sample[first][1:])):
-        first = below
+    first, below, *_ = [index for index, cells in enumerate(sample) if len(cells) >= width] * 2 or [0, 0]
+    are_words = len({*sample[below]} - {""}) == width > 2 and not any(map(is_number, sample[below]))
+    if are_words and not all(map(is_number, sample[first][1:])):
+        first = below  # a title as wide as the table; a row such as "f1,NA,NA" has too few different words
     for index, cells in enumerate(sample[:first]):
         if cells and all(map(is_number, cells)):
             raise UsageError(f"{file}: line {index + 1} has {len(cells)} cells, but most rows have {width}.")
-    return first
-
-
-def _are_names(cells: list[str], width: int) -> bool:
-    """Three or more different words, so that a row of missing values such as "f1,NA,NA" is no header."""
-    return len(cells) == len({*cells} - {""}) == width > 2 and not any(map(is_number, cells))
-
-
-def _is_header(file: Path, sample: list[list[str]], first: int) -> bool:
+    above = sample[first - 1] if first else []
     numbers = [is_number(cell) for cell in sample[first][1:] or sample[first]]  # a row may start with a name
-    if any(numbers) and not all(numbers):
-        raise UsageError(
-            f"{file}: line {first + 1} mixes numbers with other cells, "
-            "so it may be a header or a damaged row."
-        )
-    if all(numbers) and first > 0 and len(sample[first - 1]) > 1:
-        raise UsageError(
-            f"{file}: line {first} has {len(sample[first - 1])} cells, "
-            f"but the rows below have {len(sample[first])}."
-        )
-    return not all(numbers)
+    row_names = [cells[0] for cells in sample[first:] if cells]
+    are_named = len({name for name in row_names if name.isdigit() or not is_number(name)}) == len(row_names)
+    if any(numbers) and len(above) == width - 1 > 1 and are_named:
+        return first, ["", *above]  # R's write.table gives the column of row names no heading
+    if header is None and any(numbers) and not all(numbers):
+        raise UsageError(f"{file}: line {first + 1} mixes numbers and text: it is a header or a damaged row.")
+    if header is None and all(numbers) and len(above) > 1:
+        raise UsageError(f"{file}: line {first} has {len(above)} cells, but the rows below have {width}.")
+    return (first + 1, sample[first]) if header or (header is None and not any(numbers)) else (first, [])
 
 
-def _scan(file: Path, reader: str, options: str, **settings: str) -> duckdb.DuckDBPyRelation:
-    literal = glob.escape(str(file.resolve())).replace("'", "''")
-    connection = duckdb.connect(config=_SETTINGS | settings)
-    connection.execute("SET enable_progress_bar = false")
-    return connection.sql(f"FROM {reader}('{literal}', hive_partitioning = false{options})")
+def _named(file: Path) -> str:
+    literal = glob.escape(str(file.absolute())).replace("'", "''")
+    return f"'{literal}', hive_partitioning = false"
 
 
 def _text(column: int) -> str:
@@ -255,8 +231,10 @@ def _any_filled(width: int) -> str:
     return f"CASE WHEN c0::VARCHAR >= '#' THEN true ELSE trim(concat({joined}), ' \t\r\u00a0') != '' END"
 
 
-def _as_double(expression: str) -> str:
-    return f"coalesce(TRY_CAST({expression} AS DOUBLE), 'NaN'::DOUBLE)"
+def _as_double(cell: str, kind: str = "VARCHAR") -> str:
+    """A single-precision 0.1 is the decimal that it prints as. DuckDB alone would read 1_12 as 112."""
+    plain = {"FLOAT": f"{cell}::VARCHAR", "VARCHAR": f"if(contains({cell}, '_'), NULL, {cell})"}
+    return f"coalesce(TRY_CAST({plain.get(kind, cell)} AS DOUBLE), 'NaN'::DOUBLE)"
 
 
 @contextmanager
@@ -265,8 +243,8 @@ def _reading(file: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         raise UsageError(f"{file} is not UTF-8 text. Save it as CSV in UTF-8.") from error
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
-    except (duckdb.Error, csv.Error) as error:
-        cause = " ".join(str(error).split("\n\n")[0].split())[:300]
+    except (OSError, EOFError, RuntimeError, duckdb.Error, csv.Error) as error:
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split("\n\n")[0].split())[:300]
         raise UsageError(f"Cannot read {file}: {cause}") from error

@@ -1,10 +1,12 @@
 """A class as a table of values: from a file, an array, or the user's own sampler."""
 
+import glob
+import json
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,10 +14,16 @@ from kwikcheck.bounds.dimension.gaps import Floats
 from kwikcheck.errors import UsageError
 from kwikcheck.settings import read_settings
 
+if TYPE_CHECKING:
+    from kwikcheck.runtime.tables import Table
+
 MAX_INPUTS = 2000
 MAX_VALUES = 10_000_000
 _PREVIEW_ROWS = 1000
-_NAME_COLUMNS = {"", "function", "hypothesis", "name", "id", "index", "row", "label", "unnamed: 0"}
+_NAME_COLUMNS = {"", "function", "hypothesis", "name", "id", "index", "row", "label"}
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|all|mean|average):?", re.IGNORECASE)
+_SUMMARY_TOLERANCE = 0.02  # a spreadsheet shows its totals rounded
 _NOT_A_NAME = {"nan", "inf", "infinity", "na", "n/a", "null", "none", "true", "false"}
 
 
@@ -40,7 +48,7 @@ class FiniteClass:
 
 def from_array(given: Any, outputs: int = 1) -> FiniteClass:
     try:
-        values = np.asarray(given).astype(float, casting="same_kind")
+        values = _as_printed(np.asarray(given)).astype(float, casting="same_kind")
     except (TypeError, ValueError) as error:
         raise UsageError(f"A class must be a rectangular array of real numbers ({error}).") from error
     if values.ndim not in (2, 3) or not values.size:
@@ -68,19 +76,32 @@ def from_file(path: str | os.PathLike[str], outputs: int, header: bool | None) -
     table = read_table(path, header)
     if header is None and not table.has_header and table.cell(0, 0).casefold() in _NAME_COLUMNS:
         table = read_table(path, header=True)
-    preview = table.texts(_PREVIEW_ROWS)
+    preview = table.texts(range(len(table.columns)), _PREVIEW_ROWS)
     if not preview:
         raise UsageError(f"{path} has no rows of data.")
+    index_names = _pandas_index(table)
     labels = [
         index
         for index, cells in enumerate(zip(*preview, strict=True))
         if (any(cells) and all(map(_is_name, filter(None, cells))))
         or (index == 0 and table.columns[0].casefold() in _NAME_COLUMNS)
+        or table.columns[index] in index_names
     ]
     columns = [index for index in range(len(table.columns)) if index not in labels]
     if not columns:
         raise UsageError(f"{path} has no column of numbers. Rows are functions and columns are inputs.")
     values = np.column_stack(table.numbers(columns))
+    names = [f"row {index + 1}" for index in range(len(values))]
+    summaries: list[int] = []
+    if labels:
+        cells = table.texts(labels, len(values))
+        names = [row[0] for row in cells]
+        summaries = _summaries(
+            path, "row", [next(filter(_SUMMARY.fullmatch, row), "") for row in cells], values
+        )
+    values = np.delete(values, summaries, axis=0)
+    inputs = [table.columns[index] for index in columns]
+    sums = _summaries(path, "column", inputs, values.T)
     notes = [
         f"Column {table.columns[index] or index + 1!r} was read as names, not as an input."
         for index in labels
@@ -90,12 +111,11 @@ def from_file(path: str | os.PathLike[str], outputs: int, header: bool | None) -
         notes.append(
             "The first row holds only numbers, so it was read as a function (--header says otherwise)."
         )
-    found = from_array(values, outputs)
-    names = found.function_names
-    if labels and len(preview) == len(values):
-        names = [row[labels[0]] for row in preview]
-    inputs = [table.columns[index] for index in columns[::outputs]] if table.has_header else found.input_names
-    return FiniteClass(found.values, inputs, names, notes)
+    notes += [f"Row {index + 1} summarises the others, so it is no function." for index in summaries]
+    notes += [f"Column {inputs[index]!r} summarises the others, so it is no input." for index in sums]
+    found = from_array(np.delete(values, sums, axis=1), outputs)
+    inputs = np.delete(inputs, sums)[::outputs].tolist() if table.has_header else found.input_names
+    return FiniteClass(found.values, inputs, np.delete(names, summaries).tolist(), notes)
 
 
 def from_sampler(sampler: Any, settings: Mapping[str, Any], rng: np.random.Generator) -> FiniteClass:
@@ -119,6 +139,42 @@ def _check_size(n_inputs: int, n_values: int) -> None:
             f"The class has {n_inputs:,} inputs and {n_values:,} values; "
             f"the limits are {MAX_INPUTS:,} and {MAX_VALUES:,}."
         )
+
+
+def _as_printed(values: Any) -> Any:
+    """Widening a single-precision 0.1 would give 0.10000000149, and gaps that pass eps by rounding alone."""
+    if values.dtype not in (np.float16, np.float32):
+        return values
+    distinct, places = np.unique(values, return_inverse=True)
+    return distinct.astype(str).astype(float)[places].reshape(values.shape)
+
+
+def _pandas_index(table: "Table") -> list[Any]:
+    """The columns in which pandas saved a frame's index. A Parquet file lists them."""
+    names: list[Any] = list(filter(_PANDAS_INDEX.fullmatch, table.columns))
+    if table.path.suffix.lower() in (".parquet", ".pq"):
+        query = "SELECT value FROM parquet_kv_metadata(?) WHERE key = 'pandas'"
+        for (metadata,) in table.connection.execute(
+            query, [glob.escape(str(table.path.absolute()))]
+        ).fetchall():
+            names += json.loads(metadata).get("index_columns", [])
+    return names
+
+
+def _summaries(path: str | os.PathLike[str], kind: str, names: list[str], rows: Floats) -> list[int]:
+    """The rows that are both named and valued as the sum or the mean of the rest."""
+    named = [index for index, name in enumerate(names) if _SUMMARY.fullmatch(name)]
+    rest, found = np.delete(rows, named, axis=0), []
+    for index in named if len(rest) else []:
+        gaps = [abs(rows[index] * scale - rest.sum(axis=0)) for scale in (1, len(rest))]
+        if any((gap <= _SUMMARY_TOLERANCE * abs(rest).sum(axis=0)).all() for gap in gaps):
+            found.append(index)
+        elif "total" in names[index].casefold():
+            raise UsageError(
+                f"In {path}, the {kind} {names[index]!r} is not the sum of the others. "
+                "Remove it, or rename it if it belongs to the class."
+            )
+    return found
 
 
 def _is_name(cell: str) -> bool:

@@ -92,10 +92,13 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
 def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
     """Runs and steps are read as numbers where they can be, which is quicker, and otherwise as labels."""
     measured = _measured(table)
-    first_rows = table.texts(1)
-    keys = [key for key in ("run", "step") if all(is_number(row[_column(table, key)]) for row in first_rows)]
+    keys = [
+        key
+        for key in ("run", "step")
+        if all(is_number(cell) for (cell,) in table.texts([_column(table, key)], 1))
+    ]
     values = [*_COLUMNS[measured][2:], *(["delta"] if table.find("delta") is not None else [])]
-    blank = [_column(table, "error" if measured == "error" else "estimate")]
+    blank = [_column(table, name) for name in _COLUMNS[measured][3:]]
 
     def numbers(names: list[str]) -> dict[str, NDArray[Any]]:
         wanted = [_column(table, name) for name in names]
@@ -171,7 +174,7 @@ def _validate(file: Path, columns: dict[str, Floats]) -> None:
         ("error", *stated),
         ("error", lambda values: ~(values < 0), "an error is a distance, so it cannot be negative"),
         ("estimate", *stated),
-        ("observed", np.isfinite, "it must be finite"),
+        ("observed", lambda values: abstained | np.isfinite(values), "it must be finite"),
         ("delta", lambda values: (values > 0) & (values < 1), "it must lie between 0 and 1"),
     ]
     for name, is_valid, need in rules:

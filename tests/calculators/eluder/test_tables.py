@@ -1,10 +1,15 @@
 """Files as people save them: the same numbers, or a message that names the cause."""
 
+import bz2
+import gzip
+import json
+import lzma
+
 import duckdb
 import numpy as np
 import pytest
 
-from kwikcheck import UsageError
+from kwikcheck import UsageError, eluder
 from kwikcheck.calculators.eluder.finite import from_file
 from kwikcheck.runtime.tables import read_table
 
@@ -46,6 +51,13 @@ def values_in(path, header=None):
         ",0,1,2\n0,0.5,2,-1\n1,1.25,0,4\n",
         "function,0.1,0.2,0.7\nf,0.5,2,-1\ng,1.25,0,4\n",
         'a,b,c,note\n0.5,2,-1,"first, of two"\n1.25,0,4,second\n',
+        "a,b,c,note\n0.5,2,-1,x;y;z\n1.25,0,4,x;y;z\n",
+        'a,b,c,note\n0.5,2,-1,"x[1, 2,\n 3, 4, 5, 6]"\n1.25,0,4,"x[1, 2,\n 3, 4, 5, 6]"\n',
+        '"a" "b" "c"\n"1" 0.5 2 -1\n"2" 1.25 0 4\n',
+        "a\tb\tc\nf\t0.5\t2\t-1\ng\t1.25\t0\t4\n",
+        "a,b,c,__index_level_0__\n0.5,2,-1,7\n1.25,0,4,9\n",
+        "name,a,b,c\nf,0.5,2,-1\ng,1.25,0,4\nTotal,1.75,2,3\n",
+        "name,a,b,c,Sum\nf,0.5,2,-1,1.5\nmean,1.25,0,4,5.25\n",
         'a,b,c,note\n0.5,2,-1,"two\nlines"\n1.25,0,4,\n',
     ],
 )
@@ -65,6 +77,9 @@ def test_ways_of_saving_give_the_same_values(tmp_path, text):
         ("1,2\n3,4,5\n6,7,8\n", "line 1 has 2 cells"),
         ("a,b\n0,5,1,5\n2,5,3,5\n", "line 1 has 2 cells, but the rows below have 4"),
         ("1,n/a,3\n4,5,6\n", "header or a damaged row"),
+        ("a,b\n0.5,2,3\n1.5,5,6\n", "line 1 has 2 cells, but the rows below have 3"),
+        ("a,b\n1,2\n1_2,3\n", "holds '1_2'"),
+        ("name,a\nf,1\ng,2\nTotal,7\n", "'Total' is not the sum"),
         ("0,1,2\n4,5,9\n", "--header or --no-header"),
         ("a;b\n1,234;2\n", "decimals or thousands"),
         ("a;b\n1.234;2,5\n", "one decimal mark"),
@@ -90,6 +105,61 @@ def test_other_formats(tmp_path, name):
         f"COPY (FROM (VALUES (0.5, 2, -1), (1.25, 0, 4)) t(a, b, c)) TO '{tmp_path / name}' ({options})"
     )
     assert values_in(tmp_path / name) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("table.csv.gz", "a;b;c\n0,5;2;-1\n1,25;0;4\n"),
+        ("table.jsonl.gz", '{"a": 0.5, "b": 2, "c": -1}\n{"a": 1.25, "b": 0, "c": 4}\n'),
+    ],
+)
+def test_gzip_is_read(tmp_path, name, text):
+    assert values_in(saved(tmp_path, gzip.compress(text.encode()), name)) == VALUES
+
+
+@pytest.mark.parametrize(("module", "suffix"), [(bz2, ".bz2"), (lzma, ".xz")])
+def test_other_compression_is_refused_by_name(tmp_path, module, suffix):
+    with pytest.raises(UsageError, match=f"Cannot read {suffix} files"):
+        values_in(saved(tmp_path, module.compress(b"a,b\n1,2\n"), f"table.csv{suffix}"))
+
+
+def test_a_truncated_gzip_file_is_refused(tmp_path):
+    rows = "".join(f"{i},{i * i}\n" for i in range(100_000))
+    with pytest.raises(UsageError, match="Cannot read"):
+        values_in(saved(tmp_path, gzip.compress(f"a,b\n{rows}".encode())[:-2000], "table.csv.gz"))
+
+
+@pytest.mark.parametrize("index", ["__index_level_0__", "theta"])
+def test_the_index_that_pandas_saves_is_no_input(tmp_path, index):
+    metadata = json.dumps({"index_columns": [index]})
+    duckdb.sql(
+        f"COPY (FROM (VALUES (0.5, 2, -1, 7), (1.25, 0, 4, 9)) t(a, b, c, {index})) "
+        f"TO '{tmp_path / 'frame.parquet'}' (KV_METADATA {{pandas: '{metadata}'}})"
+    )
+    assert values_in(tmp_path / "frame.parquet") == VALUES
+
+
+def test_single_precision_gives_the_dimension_of_the_decimals(tmp_path):
+    values, file = 0.1 + 0.1 * np.eye(3), tmp_path / "singles.parquet"
+    connection = duckdb.connect()
+    connection.register("singles", dict(zip("abc", values.astype(np.float32), strict=True)))
+    connection.table("singles").write_parquet(str(file))
+    results = [
+        eluder(given, eps=0.1) for given in (values.astype(np.float32), values.astype(np.float16), file)
+    ]
+    assert [result.dimension for result in results] == [0, 0, 0]
+    assert tmp_path.name not in results[-1].model_dump_json()
+
+
+@pytest.mark.parametrize("error", [RuntimeError("Query interrupted"), duckdb.InterruptException()])
+def test_an_interrupt_inside_duckdb_is_an_interrupt(tmp_path, monkeypatch, error):
+    def interrupted(**_):
+        raise error
+
+    monkeypatch.setattr(duckdb, "connect", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        read_table(saved(tmp_path, "a\n1\n"))
 
 
 def test_json_lines_may_have_nested_and_mixed_columns(tmp_path):

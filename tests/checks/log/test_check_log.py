@@ -315,10 +315,35 @@ def test_steps_may_be_text(write):
     assert (result.verdict, result.evidence.scored) == ("refuted", "step t2")
 
 
-@pytest.mark.parametrize("labels", [("7", "abc"), (2**63 + 1, 2**63 + 2), ("1.1", "1.10"), ("a", "b")])
+@pytest.mark.parametrize(
+    "labels",
+    [("1_12", "11_2"), ("112", "1_12"), ("7", "abc"), (2**63 + 1, 2**63 + 2), ("1.1", "1.10"), ("a", "b")],
+)
 def test_runs_may_have_any_labels(write, labels):
     result = kwikcheck.check_log(write(f"{HEADER}\n{labels[0]},1,0,1\n{labels[1]},1,2,1\n"), delta=0.05)
     assert (result.runs, result.trace.run) == (2, str(labels[1]))
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "NaN", "null"])
+def test_an_abstention_may_have_a_missing_error(write, missing):
+    log = write(f"{HEADER}\n1,1,{missing},Inf\n1,2,0.7,0.5\n")
+    assert kwikcheck.check_log(log, delta=0.05).misses == 1
+    with pytest.raises(UsageError, match="only if epsilon is inf"):
+        kwikcheck.check_log(write(f"{HEADER}\n1,1,{missing},1\n"), delta=0.05)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"run" "step" "error" "epsilon"\n"1" 1 1 NA Inf\n"2" 1 2 0.7 0.5\n',
+        f"{HEADER},state\n1,1,0,0.5,1;2;3;4;5;6;7\n1,2,0.7,0.5,1;2;3;4;5;6;7\n",
+        f'state,{HEADER}\n"[[1, 2],\n [3, 4]]",1,1,0,0.5\n"[[1, 2],\n [3, 4]]",1,2,0.7,0.5\n',
+    ],
+    ids=["R", "semicolons", "array"],
+)
+def test_row_names_and_other_columns_are_passed_over(write, text):
+    result = kwikcheck.check_log(write(text), delta=0.05)
+    assert (result.runs, result.trace.errors, result.misses) == (1, [0, 0.7], 1)
 
 
 def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
