@@ -1,8 +1,11 @@
 """`pytest --kwikcheck-report FILE`. Every pytest run loads this, so it imports little until it is asked."""
 
+from __future__ import annotations  # older versions of pytest lack some of the types named here
+
 from collections.abc import Generator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pytest
 
@@ -24,21 +27,22 @@ class _Reporter:
     def __init__(self, path: Path) -> None:
         from kwikcheck import testing
         from kwikcheck.errors import UsageError
-        from kwikcheck.reports.api import report_path
+        from kwikcheck.reports.api import figure_paths
+        from kwikcheck.runtime.outputs import check_outputs
 
         try:
-            self._path = report_path(path)
+            check_outputs([path, *figure_paths(path)])
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
+        self._path = path
         self._pending: list[str] = []
         self._results: list[str] = []
         testing.observers.append(lambda result: self._pending.append(result.model_dump_json()))
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+    @pytest.hookimpl(hookwrapper=True)  # the newer kind of wrapper needs a newer pluggy than pytest 7 does
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
         vars(report)["kwikcheck_results"], self._pending = self._pending, []
-        return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._results += getattr(report, "kwikcheck_results", [])

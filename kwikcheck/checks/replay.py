@@ -14,10 +14,12 @@ from kwikcheck.results.agent import AgentResult
 from kwikcheck.results.base import Result
 from kwikcheck.results.check import CheckResult, SubjectRecord
 from kwikcheck.results.files import load
+from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import Subject, locate
 
 
+@keeps_its_inputs
 def replay(
     result: Result | str | os.PathLike[str],
     subject: Any = None,

@@ -4,11 +4,12 @@ import pkgutil
 import sys
 import traceback
 from importlib import import_module
-from io import TextIOWrapper
 
 import typer
 
 from kwikcheck.cli import commands
+from kwikcheck.cli.options import checking_outputs
+from kwikcheck.cli.streams import prepare_streams
 from kwikcheck.errors import UsageError
 
 app = typer.Typer(
@@ -20,15 +21,15 @@ app = typer.Typer(
     callback=lambda: None,
 )
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name.replace("_", "-"))(import_module(f"{commands.__name__}.{_module.name}").command)
+    _command = import_module(f"{commands.__name__}.{_module.name}").command
+    app.command(_module.name.replace("_", "-"))(checking_outputs(_command))
 
 
 def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal can show ε
+    prepare_streams()
     try:
         app()
-    except UsageError as error:
+    except (UsageError, OSError) as error:  # such as a full disk
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except Exception:

@@ -1,17 +1,20 @@
 """Options that several commands share, and the way a command ends."""
 
-import os
 from ast import literal_eval
-from contextlib import suppress
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime.outputs import check_outputs, named_files
 
 if TYPE_CHECKING:
     from kwikcheck.results.base import Result
+
+_OUTPUTS = ("json", "report", "output", "csv", "plot")  # the parameters of commands that name a file to write
 
 Json = Annotated[Path | None, typer.Option("--json", help="Write the result to this file.")]
 Report = Annotated[Path | None, typer.Option("--report", help="Write a report: .html, .md or .tex.")]
@@ -55,18 +58,22 @@ def literals(texts: list[str] | None) -> dict[str, Any]:
     return {name: value(text) for name, text in pairs(texts).items()}
 
 
-def check_destinations(json: Path | None, report: Path | None) -> None:
-    """Refuse now, and not after a long run, a file that cannot be written or that would replace code."""
-    if report:
-        from kwikcheck.reports.api import report_path
+def checking_outputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Refuse a command's outputs before its work. Each file that another argument names is an input."""
 
-        report_path(report)
-    if json and (json.suffix == ".py" or json == report):
-        raise UsageError(f"--json would overwrite {json}; give it a name of its own, such as result.json.")
-    for path in filter(None, (json, report)):
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise UsageError(f"Cannot write {path}: it is a folder, or its folder cannot be written to.")
+    @wraps(command)
+    def checked(**arguments: Any) -> None:
+        outputs = [arguments[name] for name in _OUTPUTS if arguments.get(name)]
+        if report := arguments.get("report"):
+            from kwikcheck.reports.api import figure_paths
+
+            outputs += figure_paths(report, outputs)
+        check_outputs(
+            outputs, named_files(value for name, value in arguments.items() if name not in _OUTPUTS)
+        )
+        command(**arguments)
+
+    return checked
 
 
 def finish(result: "Result", json: Path | None, report: Path | None) -> NoReturn:
@@ -74,9 +81,10 @@ def finish(result: "Result", json: Path | None, report: Path | None) -> NoReturn
     from kwikcheck.reports.terminal import show
     from kwikcheck.results.files import save
 
-    if json:
-        save(result, json)
-    with suppress(BrokenPipeError, SystemExit):  # a reader such as `head` has left; rich exits then
+    try:
+        if json:
+            save(result, json)
+    finally:  # a full disk must not cost the verdict too
         show(result)
     if report:
         from kwikcheck.reports.api import report as write_report

@@ -1,10 +1,12 @@
 """Writing the report of one result, or of several together."""
 
+import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from kwikcheck.errors import UsageError
+from kwikcheck.reports.formats.files import FIGURE_SUFFIXES, figure_folder
 from kwikcheck.reports.formats.html import html_files, page
 from kwikcheck.reports.formats.latex import latex_files
 from kwikcheck.reports.formats.markdown import markdown_files
@@ -13,7 +15,8 @@ from kwikcheck.reports.layouts.registry import lay_out, lay_out_together
 from kwikcheck.results.base import Result
 from kwikcheck.results.bound import BoundResult
 from kwikcheck.results.files import load
-from kwikcheck.runtime.atomic import write_atomically
+from kwikcheck.runtime.atomic import write_all, write_atomically
+from kwikcheck.runtime.outputs import check_outputs, inputs_of, named_files
 
 Source = Result | str | os.PathLike[str]
 _FORMATS = {".html": html_files, ".htm": html_files, ".md": markdown_files, ".tex": latex_files}
@@ -28,9 +31,19 @@ def report(results: Source | Iterable[Source], path: str | os.PathLike[str]) -> 
     sources = [results] if isinstance(results, Result | str | os.PathLike) else list(results)
     if not sources:
         raise UsageError("A report needs at least one result.")
-    document = lay_out_together([_opened(source) for source in sources])
-    for name, content in _FORMATS[target.suffix.lower()](document, target).items():
-        write_atomically(name, content)
+    files = named_files(sources)
+    inputs = [*files, *(file for source in sources for file in inputs_of(source))]
+    check_outputs([target, *figure_paths(target)], inputs)
+    opened = [_opened(source) for source in sources]
+    try:
+        contents = _FORMATS[target.suffix.lower()](lay_out_together(opened), target)
+    except (ValueError, LookupError, ArithmeticError, TypeError) as error:
+        if not files:
+            raise
+        # Loading checks each field, but not that they agree, as lists of one length must.
+        names = " or ".join(file.name for file in files)
+        raise UsageError(f"Cannot report on {names}, which seems damaged ({error}).") from error
+    write_all(contents, inputs)
     return target
 
 
@@ -39,6 +52,17 @@ def report_path(path: str | os.PathLike[str]) -> Path:
     if Path(path).suffix.lower() not in _FORMATS:
         raise UsageError(f"Cannot tell the format of the report {path}: end its name in .html, .md or .tex.")
     return Path(path)
+
+
+def figure_paths(path: str | os.PathLike[str], other_outputs: Iterable[Path] = ()) -> list[Path]:
+    """The first figure of the report at `path`, and those that are files already or among `other_outputs`."""
+    target = report_path(path)
+    if not (suffix := FIGURE_SUFFIXES.get(target.suffix.lower())):
+        return []
+    folder, pattern = figure_folder(target), f"figure-*.{suffix}"
+    taken = [Path(each) for each in glob.glob(os.path.join(glob.escape(str(folder)), pattern))]
+    taken += [folder / other.name for other in other_outputs if other.match(pattern)]
+    return sorted({folder / f"figure-1.{suffix}", *taken})
 
 
 def html(result: Result) -> str:

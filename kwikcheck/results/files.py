@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from kwikcheck.errors import UsageError
 from kwikcheck.results.base import FORMAT, Result
 from kwikcheck.runtime.atomic import write_atomically
+from kwikcheck.runtime.outputs import inputs_of
 
 # kind: (module under results/, class)
 KINDS = {
@@ -26,7 +27,7 @@ KINDS = {
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
-    write_atomically(path, result.model_dump_json() + "\n")
+    write_atomically(path, result.model_dump_json() + "\n", inputs_of(result))
 
 
 def load(path: str | os.PathLike[str]) -> Result:

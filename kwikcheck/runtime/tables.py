@@ -64,9 +64,8 @@ class Table:
     def labels(self, column: int) -> NDArray[np.int64]:
         """A 63-bit code for each cell, equal where the labels are. 7, 07 and 7.0 are one label."""
         label = rf"regexp_replace({_text(column)}, '^0*([0-9]+)(\.0*)?$', '\1')"
-        (codes,) = self._fetch(
-            [f"CASE WHEN {_text(column)} = '' THEN -1 ELSE (hash({label}) >> 1)::BIGINT END"]
-        )
+        is_missing = f"lower({_text(column)}) IN ('', 'na', 'n/a', 'nan')"
+        (codes,) = self._fetch([f"if({is_missing}, -1, (hash({label}) >> 1)::BIGINT)"])
         if (codes < 0).any():
             raise self._bad_cell(int(codes.argmin()), column, "a label is needed")
         return codes

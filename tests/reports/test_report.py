@@ -1,8 +1,10 @@
+import json
 import re
 import shutil
 import subprocess
 import sys
 
+import matplotlib
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -153,3 +155,18 @@ def test_numbers_read_well_at_every_size():
     numbers = [0, 0.1234567, 1e-9, 1234567.8, 2.5e20, float("inf")]
     assert [*map(number, numbers)] == ["0", "0.1235", "1e-9", "1,234,568", "2.5e20", "∞"]
     assert [*map(chance, [0, 0.05, 1, 1.04e-6])] == ["0%", "5%", "100%", "1e-6"]
+
+
+def test_a_result_with_a_shortened_list_is_called_damaged(samples, tmp_path):
+    saved = json.loads(samples["check-log"].read_text())
+    del saved["trace"]["steps"][1:]
+    (tmp_path / "short.json").write_text(json.dumps(saved))
+    with pytest.raises(kwikcheck.UsageError, match=r"short\.json, which seems damaged"):
+        kwikcheck.report(tmp_path / "short.json", tmp_path / "short.html")
+
+
+def test_figures_ignore_the_users_matplotlib_settings(samples, tmp_path):
+    plain = kwikcheck.report(samples["check-log"], tmp_path / "plain.html")
+    with matplotlib.rc_context({"axes.formatter.use_mathtext": True, "axes.facecolor": "black"}):
+        styled = kwikcheck.report(samples["check-log"], tmp_path / "styled.html")
+    assert styled.read_bytes() == plain.read_bytes()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kwikcheck.bounds.catalogue import lookup
@@ -13,6 +14,7 @@ from kwikcheck.calculators.bound.description import describe, headline, warnings
 from kwikcheck.calculators.bound.request import Request, read_request
 from kwikcheck.errors import UsageError
 from kwikcheck.results.bound import BoundResult
+from kwikcheck.runtime.outputs import check_outputs
 
 if TYPE_CHECKING:
     from kwikcheck.bounds.sweeps import Sweep
@@ -38,6 +40,8 @@ def bound(
     `solve` names the variable at which the bound meets `target`. `learner` fills in a theorem's B, and
     `function_class` its eluder dimensions and covering numbers. `csv` receives every point of a sweep.
     """
+    if csv:
+        check_outputs([Path(csv)])
     given = {**(values or {}), **more_values}
     solve = solve and SYNONYMS.get(solve, solve)
     others = [compare] if isinstance(compare, str) else list(compare)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from kwikcheck.bounds.sweeps import Numbers, Sweep, on_grid
+from kwikcheck.errors import UsageError
 from kwikcheck.results.bound import Curve, SweepTable
 from kwikcheck.runtime.atomic import write_atomically
 
@@ -95,5 +96,8 @@ def write_csv(sweeps: Mapping[str, Sweep], path: str | os.PathLike[str]) -> None
     with TemporaryDirectory() as folder, duckdb.connect() as database:
         draft = Path(folder, "sweep.csv")
         database.register("sweep", arrays)
-        database.sql(f"SELECT {', '.join(selected)} FROM sweep").write_csv(str(draft), header=False)
+        try:
+            database.sql(f"SELECT {', '.join(selected)} FROM sweep").write_csv(str(draft), header=False)
+        except duckdb.IOException as error:
+            raise UsageError(f"Cannot write {path}: {error}") from error
         write_atomically(path, header.getvalue().encode() + draft.read_bytes())

@@ -17,6 +17,7 @@ from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass
 from kwikcheck.errors import UsageError
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
+from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import locate
 from kwikcheck.settings import positive
@@ -24,6 +25,7 @@ from kwikcheck.settings import positive
 _CURVE_POINTS = 12
 
 
+@keeps_its_inputs
 def eluder(
     functions: Any,
     eps: float,

@@ -18,10 +18,12 @@ from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import Reading
 from kwikcheck.results.log import LogEvidence, LogResult
+from kwikcheck.runtime.outputs import keeps_its_inputs
 
 SMALLEST_DELTA = 1e-100
 
 
+@keeps_its_inputs
 def check_log(
     path: str | os.PathLike[str],
     *,

@@ -26,5 +26,4 @@ def command(
     if listing:
         print("\n".join(f"{statement.id}: {statement.claim}" for statement in select(names or [])))
         return
-    options.check_destinations(json, report)
     options.finish(run(*names or [], seed=seed, alpha=alpha, jobs=jobs, scheduler=scheduler), json, report)

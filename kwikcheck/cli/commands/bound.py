@@ -53,7 +53,6 @@ def command(
 
     from kwikcheck.calculators.bound import bound
 
-    options.check_destinations(json, report)
     result = bound(
         name,
         options.pairs(values),

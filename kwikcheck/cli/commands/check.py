@@ -39,7 +39,6 @@ def command(
     """
     from kwikcheck.checks.learner.api import check
 
-    options.check_destinations(json, report)
     claim: dict[str, Any] = {"metric": metric, "scope": scope, "inputs": inputs, "protocol": protocol}
     result = check(
         learner,

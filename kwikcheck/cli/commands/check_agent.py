@@ -39,7 +39,6 @@ def command(
     """
     from kwikcheck.checks.agent.api import check_agent
 
-    options.check_destinations(json, report)
     result = check_agent(
         agent,
         family=family,

@@ -32,7 +32,6 @@ def command(
     """
     from kwikcheck.checks.log.api import check_log
 
-    options.check_destinations(json, report)
     result = check_log(
         file,
         scope=scope,

@@ -41,7 +41,6 @@ def command(
     """Compute the eluder dimension of a class of functions, with a witness."""
     from kwikcheck.calculators.eluder import eluder
 
-    options.check_destinations(json, report)
     result = eluder(
         functions,
         eps,

@@ -17,5 +17,4 @@ def command(
     """Run a result's witnesses again. This imports the code that the result names."""
     from kwikcheck.checks.replay import replay
 
-    options.check_destinations(json, report)
     options.finish(replay(result, subject, jobs=jobs, step_timeout=step_timeout), json, report)

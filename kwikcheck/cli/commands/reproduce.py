@@ -32,7 +32,6 @@ def command(
         for experiment in select(names or []):
             print(f"{experiment.name:<11}{experiment.title}")
         return
-    options.check_destinations(json, report)
     result = reproduce(
         *names or [],
         quick=quick,

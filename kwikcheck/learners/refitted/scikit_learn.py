@@ -14,6 +14,7 @@ from kwikcheck.errors import UsageError
 from kwikcheck.learners.refitted.base import Array, EachOutput, Model, Refitted
 
 Multiplier = float | Callable[[float], float]
+_ENOUGH_SAMPLES = 20  # from here on, a regressor that refuses to fit is at fault
 
 
 class SklearnLearner(Refitted):
@@ -42,7 +43,12 @@ class SklearnLearner(Refitted):
 
         def fit_one(inputs: Array, outputs: Array) -> Model:
             fitted = deepcopy(regressor)
-            fitted.fit(inputs, outputs[:, 0])
+            try:
+                fitted.fit(inputs, outputs[:, 0])
+            except ValueError:  # ARDRegression needs two samples, and cross-validation one for each fold
+                if len(inputs) >= _ENOUGH_SAMPLES:
+                    raise
+                return _Abstention()
             return _Band(fitted, multiplier)
 
         order = 2 if metric == "l2" else math.inf
@@ -75,6 +81,11 @@ class SklearnGaussianProcess(SklearnLearner):
         noise = max(spec.noise_sd**2, 1e-10)
         regressor = GaussianProcessRegressor(kernels.RBF(spec.lengthscale), alpha=noise, optimizer=None)
         super().__init__(spec, regressor, multiplier, growth=growth)
+
+
+class _Abstention(Model):
+    def predict(self, point: Array, delta: float) -> tuple[Array, float]:
+        return np.zeros(1), math.inf
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _WRAPPED = r">{\raggedright\arraybackslash}p{\dimexpr %.3f\linewidth-2\tabcolsep
 
 
 def latex_files(document: doc.Document, path: Path) -> Files:
-    figures = FigureFolder(path, "pdf")
+    figures = FigureFolder(path)
     verdict = rf"\textbf{{{_text(str(document.badge).upper())}.}} " if document.badge else ""
     pieces = [
         _PREAMBLE,

@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|#$~&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)
 
 
 def markdown_files(document: doc.Document, path: Path) -> Files:
-    figures = FigureFolder(path, "svg")
+    figures = FigureFolder(path)
     verdict = f"**{_text(document.badge).upper()}.** " if document.badge else ""
     pieces = [
         f"# {_text(document.kind)}: {_text(document.title)}",

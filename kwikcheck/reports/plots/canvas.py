@@ -4,7 +4,7 @@ import warnings
 from io import BytesIO
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import LogLocator, NullLocator
@@ -36,9 +36,9 @@ _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"Creation
 
 
 def render(figure: Figure, suffix: str) -> bytes:
-    """`figure` as "svg", "pdf" or "png". One figure always gives the same bytes."""
+    """`figure` as "svg", "pdf" or "png". One figure gives the same bytes, whatever the matplotlibrc."""
     image = BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's reader supplies the fonts
         canvas = Canvas(figure.inches, layout="constrained")
         figure.draw(canvas)

@@ -372,6 +372,7 @@ def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
         (f"{HEADER}\n1,1,0,-1e-12\n", {}, "row 1 has epsilon '-1e-12'"),
         (f"{HEADER}\n1,1,-0.2,1\n", {}, "an error is a distance"),
         (f"{HEADER}\n1,1,,1\n", {}, "only if epsilon is inf"),
+        (f"{HEADER}\n1,1,0,1\nNaN,1,0,1\n", {}, "holds 'NaN'; a label is needed"),
         (f"{HEADER}\n", {}, "no rows"),
         (f"{HEADER}\n1,1,0,1\n", {"delta": None}, "--delta"),
         (f"{HEADER}\n1,1,0,1\n", {"delta": 5}, "between 0 and 1"),

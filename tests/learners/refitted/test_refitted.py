@@ -7,7 +7,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
-from sklearn.linear_model import BayesianRidge, LinearRegression
+from sklearn.linear_model import ARDRegression, BayesianRidge, LinearRegression
 
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
@@ -144,3 +144,20 @@ def test_a_rank_above_the_dimension_keeps_every_direction():
     for state in np.linspace(0, 1, 41):
         learner.update([state], 0, [state])
     assert learner.predict([0.4], 0, 0.05)[0] == pytest.approx([0.4], abs=0.02)
+
+
+def test_a_regressor_that_needs_two_samples_abstains_on_one(rng):
+    learner, point = from_sklearn(ARDRegression())(SPEC), np.zeros(3)
+    widths = []
+    for _ in range(2):
+        learner.update(rng.random(3), 0, rng.random(2))
+        widths.append(learner.predict(point, 0, 0.05)[1])
+    assert np.isfinite(widths).tolist() == [False, True]
+
+
+def test_a_regressor_that_never_fits_is_an_error(rng):
+    learner = from_sklearn(ARDRegression(max_iter=-1))(SPEC)
+    for _ in range(20):
+        learner.update(rng.random(3), 0, rng.random(2))
+    with pytest.raises(ValueError, match="max_iter"):
+        learner.predict(np.zeros(3), 0, 0.05)
