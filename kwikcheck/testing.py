@@ -4,8 +4,11 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
+
+import hypothesis
 
 import kwikcheck
 from kwikcheck.agents.registry import AGENTS
@@ -19,6 +22,7 @@ from kwikcheck.runtime.watchdog import WorkerDied
 
 Folder = str | os.PathLike[str] | None
 WITNESSES = ".kwikcheck/witnesses"
+_SHORTEST_DEADLINE = timedelta(seconds=10)
 _HOW_IT_RUNS = ("budget", "seed", "alpha", "jobs", "scheduler", "step_timeout", "progress", "repair")
 
 observers: list[Callable[[Result], None]] = []  # the pytest plugin collects results for its report
@@ -51,6 +55,7 @@ def _assert(
     check: Callable[..., Result], subject: Subject, options: dict[str, Any], folder: Folder
 ) -> Result:
     __tracebackhide__ = True
+    _refuse_short_deadline()
     options = {"progress": False} | options
     saved = None if folder is None else Path(folder, _file_name(subject, options))
     result = None
@@ -71,11 +76,22 @@ def _assert(
     return result
 
 
+def _refuse_short_deadline() -> None:
+    """Hypothesis would take a slow check for a failure, and run hundreds more to shrink it."""
+    deadline = hypothesis.settings().deadline if hypothesis.currently_in_test_context() else None
+    if deadline is not None and deadline < _SHORTEST_DEADLINE:
+        raise kwikcheck.UsageError(
+            f"A check may take longer than this @given test's deadline of {deadline.total_seconds():g} s. "
+            "Put @settings(deadline=None, max_examples=5) on the test: each example runs a whole check."
+        )
+
+
 def _file_name(subject: Subject, options: dict[str, Any]) -> str:
     """A witness belongs to one claim, so the name changes with the claim, but not with the code."""
     claim = sorted((name, value) for name, value in options.items() if name not in _HOW_IT_RUNS)
     declared: dict[str, Any] = {}
     with Pool(options.get("jobs")) as pool, suppress(Fault, WorkerDied):  # the check will report those
+        pool.preload(declared_claim.__module__)
         (declared,) = pool.map(declared_claim, [(subject, IMPORT_TIMEOUT)])
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", subject.name)
     return f"{stem}-{fingerprint({'asked': claim, 'declared': declared})}.json"

@@ -5,26 +5,27 @@ import linecache
 import os
 import random
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.errors import UsageError
-from kwikcheck.runtime.subject import PACKAGE, Subject, is_users
+from kwikcheck.runtime import blame
+from kwikcheck.runtime.paths import PACKAGE, is_users, shown, without_paths
+from kwikcheck.runtime.subject import Subject
+from kwikcheck.runtime.surroundings import this_worker
 from kwikcheck.runtime.watchdog import WorkerDied, watchdog
 
-_HARNESS = (os.path.join(PACKAGE, "checks", "learner"), os.path.join(PACKAGE, "worlds", "families"))
+_MESSAGE_KEPT, _OUTPUT_KEPT = 500, 2000
 IMPORT_TIMEOUT = 20.0  # the least time allowed for an import, whatever the step timeout
 
 
 @dataclass
 class Fault(Exception):
-    """The user's code broke the contract, raised, crashed or hung."""
+    """The user's code broke the contract, raised, crashed or hung. It holds no absolute path."""
 
     cause: str
     step: int | None = None
@@ -32,6 +33,12 @@ class Fault(Exception):
     line: int | None = None
     code: str | None = None
     output: str = ""
+
+    def __post_init__(self) -> None:
+        folder = this_worker.folder or os.getcwd()
+        self.cause, self.file = without_paths(self.cause, folder), self.file and shown(self.file, folder)
+        self.code = self.code and without_paths(self.code, folder)
+        self.output = without_paths(self.output, folder)[-_OUTPUT_KEPT:]
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Fault, astuple(self)
@@ -78,13 +85,17 @@ def _explain(error: BaseException) -> str:
         hint = "; spec.eps comes with --protocol kwik" if error.name == "eps" else ""
         names = ", ".join(vars(error.obj))
         return f"AttributeError: spec has no {error.name!r} in this family, only {names}{hint}"
-    message = error.msg if isinstance(error, SyntaxError) else str(error)[:500]
+    message = error.msg if isinstance(error, SyntaxError) else str(error)[: 10 * _MESSAGE_KEPT]
+    message = without_paths(message, this_worker.folder or os.getcwd())[:_MESSAGE_KEPT]
     return f"{type(error).__name__}: {message}".rstrip(": .")
 
 
 @contextmanager
 def guarded(timeout: float) -> Iterator[None]:
-    """Turn whatever the user's code raises into a `Fault`. Call `watchdog.beat(step)` before each call."""
+    """Turn whatever the subject's code raises into a `Fault`. Call `watchdog.beat(step)` before each call.
+
+    An exception that never passed through the subject's code is ours, and is raised as it is.
+    """
     with watchdog.watching(timeout):
         try:
             yield
@@ -93,32 +104,35 @@ def guarded(timeout: float) -> Iterator[None]:
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and not watchdog.step:
                 raise
-            frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)][
-                ::-1
-            ]
-            if frames[0][0].startswith(_HARNESS) and not isinstance(error, TypeError):
-                raise  # ours; a call with the wrong arguments, though, fails in the caller's frame
-            if isinstance(error, SyntaxError) and error.filename and error.lineno:
-                frames.insert(0, (error.filename, error.lineno))
-            outside = [frame for frame in frames if frame[0] != contextmanager.__code__.co_filename]
-            raise _fault(_explain(error), watchdog.step, outside) from None
+            frames = blame.subjects_frames(error)
+            if frames is None:
+                raise
+            raise _fault(_explain(error), watchdog.step, frames) from None
 
 
-@lru_cache(maxsize=2)
 def load_guarded(subject: Subject, step_timeout: float) -> Any:
+    if subject.token in this_worker.loaded:
+        return subject.load()
     with guarded(max(step_timeout, IMPORT_TIMEOUT)):
         return subject.load()
 
 
 def run_generators(seed: int, run: int) -> tuple[np.random.Generator, np.random.Generator]:
     """Independent generators for the world and for the user's code, whose global ones are seeded too."""
-    world, own = np.random.default_rng((seed, run, 0)), np.random.default_rng((seed, run, 1))
+    world, own = _generator(seed, run, 0), _generator(seed, run, 1)
     shared = int(own.bit_generator.random_raw())
     np.random.seed(shared >> 32)
     random.seed(shared)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(shared)
     return world, own
+
+
+def _generator(seed: int, run: int, stream: int) -> np.random.Generator:
+    """`default_rng((seed, run, stream))`, without its slow conversion of each number to 32-bit words."""
+    key = (seed, run, stream)
+    fits = 0 <= seed < 2**32 and 0 <= run < 2**32
+    return np.random.Generator(np.random.PCG64(np.array(key, np.uint32) if fits else key))
 
 
 def check_timeout(timeout: float) -> float:

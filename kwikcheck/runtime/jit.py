@@ -1,19 +1,65 @@
 """The one way that hot loops are compiled."""
 
+import io
+import os
+import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+
+from kwikcheck.runtime.surroundings import KERNEL_CACHE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ALWAYS_IMPORTABLE = {"kwikcheck", "numba", "numpy", "llvmlite", *sys.stdlib_module_names}
+
+
+def _is_ours(definition: Any) -> bool:
+    return str(definition.__module__).partition(".")[0] in _ALWAYS_IMPORTABLE
+
+
+class _OnlyOurTypes(pickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, type | FunctionType) and not _is_ours(thing):
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Keeps nothing that was compiled for one of the user's types, such as the memory of their `TableAgent`.
+
+    Such an entry would outlive an edit of their code, and the index could not be read without their module.
+    """
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(pickle.PicklingError, OSError):
+            _OnlyOurTypes(io.BytesIO()).dump(signature)
+            super().save_overload(signature, compiled)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (ImportError, AttributeError):  # the index names a type that no longer exists
+            self.flush()
+            return None
 
 
 def _compiled(function: Function, counts_references: bool) -> Function:
     # Left unsaid, _nrt is inherited from the first caller, and a kernel could lose the right to allocate.
     dispatcher = numba.njit(error_model="numpy", _nrt=counts_references)(function)
-    with suppress(RuntimeError, AttributeError):  # no folder can be written, or NUMBA_DISABLE_JIT is set
-        dispatcher.enable_caching()
+    # A worker's NUMBA_CACHE_DIR lasts for one check. Our own kernels go where they always do.
+    folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = os.environ.get(KERNEL_CACHE, folder) if _is_ours(function) else folder
+    try:
+        with suppress(RuntimeError):  # no folder can be written
+            dispatcher._cache = _Cache(function)
+    finally:
+        numba.config.CACHE_DIR = folder
     return cast(Function, dispatcher)
 
 

@@ -1,82 +1,49 @@
 """One ordered parallel map, over local worker processes or a Dask cluster."""
 
-import atexit
-import multiprocessing
+import pickle
 import threading
+import weakref
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future, wait
+from collections.abc import Callable, Collection, Generator, Iterable
+from concurrent.futures import Future, wait
 from importlib import import_module
 from itertools import islice
-from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 import loky
 
 from kwikcheck.errors import UsageError
-from kwikcheck.runtime import watchdog
+from kwikcheck.runtime.pickling import dumps
+from kwikcheck.runtime.serving import answer_in
+from kwikcheck.runtime.surroundings import Surroundings
+from kwikcheck.runtime.workers import Workers
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MOST_JOBS = 1024
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_RETRIES = 2
-_kept = threading.local()
+_SETTLING_SECONDS = 0.3  # how long abandoned work may go on before its worker is killed
 
 
-class _Processes:
-    """Local workers, kept warm from one call to the next."""
+class _Visit:
+    """One check on one Dask worker. Dask drops it once the caller has gone, which ends its children."""
 
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
-        self._start()
-        atexit.register(self.kill)
+    def __init__(self, surroundings: bytes, modules: tuple[str, ...]) -> None:
+        self._arguments = surroundings, modules
+        self._children: dict[int, Workers] = {}
 
-    def _start(self) -> None:
-        self._folder = TemporaryDirectory(prefix="kwikcheck-", ignore_cleanup_errors=True)
-        self._executor = loky.ProcessPoolExecutor(
-            self.jobs,
-            timeout=300,
-            initializer=watchdog.install,
-            initargs=(self._folder.name,),
-            env=_ONE_THREAD,
-        )
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Visit, self._arguments
 
-    def submit(self, function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
-        try:
-            future: Future[Answer] = self._executor.submit(function, item)
-        except BrokenExecutor as error:
-            future = Future()
-            future.set_exception(error)
-        return future
+    def __sizeof__(self) -> int:
+        return len(self._arguments[0])
 
-    def kill(self) -> None:
-        self._executor.shutdown(kill_workers=True)
-        self._folder.cleanup()
-
-    def restart(self) -> watchdog.WorkerDied:
-        death = watchdog.last_words(self._folder.name)
-        self.kill()
-        self._start()
-        return death
-
-    def release(self, unfinished: list[Future[Any]]) -> None:
-        done, running = wait(unfinished, timeout=0.3)
-        if running or any(isinstance(future.exception(), BrokenExecutor) for future in done):
-            self.restart()
-
-    def close(self) -> None:
-        """They stay, for the next caller."""
-
-    @classmethod
-    def of_this_thread(cls, jobs: int) -> "_Processes":
-        kept: _Processes | None = getattr(_kept, "processes", None)
-        if kept is None or kept.jobs != jobs:
-            if kept:
-                kept.kill()
-            kept = _kept.processes = cls(jobs)
-        return kept
+    def perform(self, task: bytes) -> bytes:
+        if (thread := threading.get_ident()) not in self._children:
+            surroundings, modules = self._arguments
+            self._children[thread] = Workers(1, pickle.loads(surroundings).on_this_machine(), modules)
+            weakref.finalize(self, self._children[thread].close)
+        return self._children[thread].submit(task).result()
 
 
 class _Cluster:
@@ -97,14 +64,17 @@ class _Cluster:
             raise UsageError(f"The Dask scheduler at {address} has no workers.")
         self._executor = self._client.get_executor(pure=False)
 
-    def submit(self, function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
-        future: Future[Answer] = self._executor.submit(_in_child, (function, item))
+    def start(self, surroundings: Surroundings, modules: tuple[str, ...]) -> Self:
+        self._visit = self._client.submit(
+            _Visit, pickle.dumps(surroundings.for_cluster()), modules, pure=False
+        )
+        return self
+
+    def submit(self, task: bytes) -> Future[bytes]:
+        future: Future[bytes] = self._executor.submit(_Visit.perform, self._visit, task)
         return future
 
-    def restart(self) -> watchdog.WorkerDied:
-        raise UsageError("The connection to the Dask cluster broke.")
-
-    def release(self, unfinished: list[Future[Any]]) -> None:
+    def stop(self, unwanted: Collection[Future[bytes]]) -> None:
         """The scheduler keeps tasks apart."""
 
     def close(self) -> None:
@@ -117,42 +87,42 @@ def _import_all(modules: tuple[str, ...]) -> None:
         import_module(module)
 
 
-def _in_child(task: tuple[Callable[[Item], Answer], Item]) -> Answer:
-    multiprocessing.current_process().daemon = (
-        False  # Dask's workers are daemons, which may not have children
-    )
-    function, item = task
-    with Pool(1) as pool:
-        return next(pool.map(function, [item]))
-
-
 class Pool:
-    """Worker processes. Functions and items may be closures, or come from a notebook."""
+    """Worker processes for one check. Functions and items may be closures, or come from a notebook.
+
+    They see the folder, the environment, `sys.path` and the user's modules as the caller has them.
+    """
 
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
         if jobs is not None and not 1 <= jobs <= MOST_JOBS:
             raise UsageError(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
-        self._workers = (
-            _Cluster(scheduler) if scheduler else _Processes.of_this_thread(jobs or loky.cpu_count())
-        )
-        self.jobs = self._workers.jobs
-        self._abandoned: list[Future[Any]] = []
+        self._surroundings = Surroundings.here()
+        self._cluster = _Cluster(scheduler) if scheduler else None
+        self.jobs: int = self._cluster.jobs if self._cluster else jobs or loky.cpu_count()
+        self._workers: Workers | _Cluster | None = None
+        self._abandoned: list[Future[bytes]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.settle()
-        self._workers.close()
+        if workers := self._workers or self._cluster:
+            workers.close()
 
     def settle(self) -> None:
         """Make sure that abandoned work cannot disturb what comes next."""
         abandoned, self._abandoned = self._abandoned, []
-        self._workers.release(abandoned)
+        if self._workers:
+            self._workers.stop(wait(abandoned, timeout=_SETTLING_SECONDS).not_done)
 
     def preload(self, *modules: str) -> None:
-        """Have the workers start importing, without waiting for them."""
-        self._abandoned += [self._workers.submit(_import_all, modules) for _ in range(self.jobs)]
+        """Have the workers start importing these modules of kwikcheck, without waiting for them.
+
+        If it comes before any work, later checks that name the same modules find them imported.
+        """
+        workers = self._started(modules)
+        for _ in range(self.jobs):
+            workers.submit(dumps((_import_all, modules)))
 
     def map(
         self, function: Callable[[Item], Answer], items: Iterable[Item], ahead: int | None = None
@@ -161,26 +131,26 @@ class Pool:
 
         Work lost with a killed worker is done again. A crash or a hang raises `WorkerDied`.
         """
-        waiting, ahead, retries = iter(items), ahead or 4 * self.jobs, _RETRIES
-        running: deque[tuple[Item, Future[Answer]]] = deque()
+        workers, waiting, ahead = self._started(()), iter(items), ahead or 4 * self.jobs
+        running: deque[Future[bytes]] = deque()
         try:
             while True:
                 for item in islice(waiting, ahead - len(running)):
-                    running.append((item, self._workers.submit(function, item)))
+                    running.append(workers.submit(dumps((function, item))))
                 if not running:
                     return
-                if isinstance(running[0][1].exception(), BrokenExecutor):
-                    death = self._workers.restart()
-                    self._abandoned.clear()
-                    lost = [item for item, _ in running]
-                    running.clear()
-                    if death.cause or retries == 0:
-                        raise death
-                    retries -= 1
-                    running.extend((item, self._workers.submit(function, item)) for item in lost)
-                else:
-                    retries = _RETRIES
-                    yield running.popleft()[1].result()
+                answer = answer_in(running[0].result())
+                running.popleft()
+                yield answer
         finally:
-            self._abandoned = [future for future in self._abandoned if not future.done()]
-            self._abandoned += [future for _, future in running]
+            under_way = [future for future in running if not future.cancel()]
+            self._abandoned = [future for future in self._abandoned + under_way if not future.done()]
+
+    def _started(self, modules: tuple[str, ...]) -> Workers | _Cluster:
+        if self._workers is None:
+            self._workers = (
+                self._cluster.start(self._surroundings, modules)
+                if self._cluster
+                else Workers(self.jobs, self._surroundings, modules)
+            )
+        return self._workers

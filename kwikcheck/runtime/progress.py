@@ -1,7 +1,8 @@
-"""A progress bar on standard error, shown only in a terminal or a notebook."""
+"""A progress bar on standard error, shown only in a terminal or in a notebook that has ipywidgets."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Protocol
 
 from rich.console import Console
@@ -21,7 +22,10 @@ def progress_bar(label: str, total: float, enabled: bool = True) -> Iterator[Adv
         TimeElapsedColumn(),
         TextColumn("{task.fields[note]}", markup=False),
     )
-    visible = enabled and (console.is_terminal or console.is_jupyter)
-    with Progress(*columns, console=console, transient=True, disable=not visible) as bar:
+    visible = enabled and (find_spec("ipywidgets") is not None if console.is_jupyter else console.is_terminal)
+    if not visible:
+        yield lambda done, note="": None
+        return
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(label, total=total, note="")
         yield lambda done, note="": bar.update(task, completed=done, note=note)

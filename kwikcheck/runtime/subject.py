@@ -1,50 +1,63 @@
 """The user's learner, agent or simulator, packed so that a worker on any machine can load it."""
 
 import inspect
-import io
-import marshal
 import os
+import pickle
 import sys
-import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from types import CodeType, ModuleType
 from typing import Any
 from uuid import uuid4
 
-import cloudpickle
-
-import kwikcheck
 from kwikcheck.errors import UsageError, unknown
-
-PACKAGE = str(Path(kwikcheck.__file__).parent) + os.sep
-_INSTALLED = (PACKAGE, "<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
-_imported_by_subjects: set[str] = set()
-
-
-def is_users(file: str | None) -> bool:
-    return file is not None and not file.startswith(_INSTALLED) and "site-packages" not in file
+from kwikcheck.runtime.importing import users_imports
+from kwikcheck.runtime.paths import is_users, relative
+from kwikcheck.runtime.pickling import cannot_run_again, dumps
+from kwikcheck.runtime.surroundings import this_worker
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
-    reference: str | None  # as the user would type it
+    reference: str | None  # as the user would type it in the current folder
     target: str | None = None  # "module:NAME", or "/path/file.py:NAME" when `content` is that file
     content: bytes | None = field(
         default=None, repr=False
     )  # a file's text, or a pickle if there is no target
-    folder: str = field(default_factory=os.getcwd)
-    import_path: tuple[str, ...] = field(default_factory=lambda: tuple(sys.path), repr=False)
-    token: str = field(default_factory=lambda: uuid4().hex)  # so that no check sees an earlier one's state
+    folder: str = field(default_factory=os.getcwd)  # where its code runs
+    module: str = ""  # the one that defines it, unless it was named by its file
+    token: str = field(default_factory=lambda: uuid4().hex)
 
     def load(self) -> Any:
-        """Import it. This runs the user's code, so it belongs in a worker, under `guarded`."""
-        return _load(self)
+        """Import it. This runs the user's code, so it belongs in a worker, under `guarded`.
+
+        A worker loads it once. Any other process keeps none of its modules, unless inside `users_imports`.
+        """
+        if this_worker.folder is None:
+            return self._import()
+        if self.token not in this_worker.loaded:
+            if self.folder != this_worker.folder:
+                with suppress(OSError):  # the folder need not exist on a cluster
+                    os.chdir(self.folder)
+            this_worker.loaded[self.token] = self._import()
+        return this_worker.loaded[self.token]
+
+    def _import(self) -> Any:
+        with users_imports() as finder:
+            if self.folder not in sys.path:
+                sys.path.append(self.folder)
+            finder.hold(self.module)
+            if self.target is None:
+                return pickle.loads(self.content or b"")
+            place, _, name = self.target.rpartition(":")
+            module = import_module(place) if self.content is None else finder.import_file(place, self.content)
+            if not hasattr(module, name):
+                names = [each for each in vars(module) if not each.startswith("_")]
+                raise unknown(f"name in {Path(place).name}:", name, names)
+            return getattr(module, name)
 
     def __hash__(self) -> int:
         return hash(self.token)
@@ -63,78 +76,35 @@ def locate(given: Any, built_in: Mapping[str, str], what: str, folder: str | Non
         raise UsageError(f"Name the {what} in that file: {given}:NAME.")
     if not colon:
         raise unknown(what, given, built_in)
-    folder = folder or os.getcwd()
+    folder = os.path.abspath(folder or os.getcwd())
     if not place.endswith(".py"):
-        return Subject(name, given, given, folder=folder)
-    path = Path(folder, place).resolve()
+        if hasattr(module := sys.modules.get(place), name) and module and cannot_run_again(module):
+            return Subject(name, given, content=_pickled(getattr(module, name), what), folder=folder)
+        return Subject(name, given, given, folder=folder, module=place)
+    typed = Path(folder, os.path.expanduser(place))
+    path = typed.resolve()
+    # A link inside the project keeps its own name, so that a copy of the project follows its own link.
+    inside = typed.is_relative_to(os.getcwd()) and ".." not in typed.parts
+    reference = f"{relative(typed if inside else path)}:{name}"
     try:
-        return Subject(name, given, f"{path}:{name}", path.read_bytes(), folder)
+        return Subject(name, reference, f"{path}:{name}", path.read_bytes(), folder)
     except OSError as error:
         raise UsageError(f"Cannot read {place}: {error.strerror}.") from error
-
-
-class _PicklerKeepingLines(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle drops the file names of code, without which an error could not name the user's line."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, CodeType):
-            return marshal.loads, (marshal.dumps(thing),)
-        return super().reducer_override(thing)
 
 
 def _pack(thing: Any, what: str) -> Subject:
     named = thing if hasattr(thing, "__qualname__") else getattr(thing, "func", type(thing))
     module = inspect.getmodule(named)
     file = getattr(module, "__file__", None)
-    # By value, what is checked is the object in hand, even if its file has changed or cannot be imported.
-    content = io.BytesIO()
-    by_value = module if module and is_users(file) else None
-    try:
-        if by_value:
-            cloudpickle.register_pickle_by_value(by_value)
-        _PicklerKeepingLines(content).dump(thing)
-    except Exception as error:
-        raise UsageError(f"The {what} cannot be sent to a worker process: {error}.") from error
-    finally:
-        if by_value:
-            cloudpickle.unregister_pickle_by_value(by_value)
     name = getattr(named, "__name__", what)
     reference = None
     if module and file and getattr(module, name, None) is thing:
-        reference = f"{os.path.relpath(file) if by_value else module.__name__}:{name}"
-    return Subject(name, reference, content=content.getvalue())
+        reference = f"{relative(os.path.abspath(file)) if is_users(file) else module.__name__}:{name}"
+    return Subject(name, reference, content=_pickled(thing, what), module=module.__name__ if module else "")
 
 
-@lru_cache(maxsize=4)
-def _load(subject: Subject) -> Any:
-    # A warm worker may hold the user's helper modules as they were before an edit.
-    while _imported_by_subjects:
-        sys.modules.pop(_imported_by_subjects.pop(), None)
-    before = set(sys.modules)
-    with suppress(OSError):  # the folder need not exist on a cluster
-        os.chdir(subject.folder)
-    sys.path[:] = dict.fromkeys([*subject.import_path, *sys.path, subject.folder])
+def _pickled(thing: Any, what: str) -> bytes:
     try:
-        return _import(subject)
-    finally:
-        fresh = set(sys.modules) - before
-        _imported_by_subjects.update(n for n in fresh if is_users(getattr(sys.modules[n], "__file__", None)))
-
-
-def _import(subject: Subject) -> Any:
-    if subject.target is None:
-        return cloudpickle.loads(subject.content)
-    place, _, name = subject.target.rpartition(":")
-    if subject.content is None:
-        module = import_module(place)
-    else:
-        module = ModuleType(f"kwikcheck_subject_{Path(place).stem}")
-        module.__file__ = place
-        sys.modules[module.__name__] = module
-        sys.path.insert(0, str(Path(place).parent))
-        exec(compile(subject.content, place, "exec"), vars(module))
-    if not hasattr(module, name):
-        raise unknown(
-            f"name in {Path(place).name}:", name, [n for n in vars(module) if not n.startswith("_")]
-        )
-    return getattr(module, name)
+        return dumps(thing)
+    except Exception as error:
+        raise UsageError(f"The {what} cannot be sent to a worker process: {error}.") from error

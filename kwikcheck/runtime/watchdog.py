@@ -10,12 +10,13 @@ import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-_OUTPUT_KEPT = 2000
+_OUTPUT_READ = 20_000
+_ESCAPE = re.compile(r"\\(x[89a-f][0-9a-f]|u(?!00)[0-9a-f]{4}|U000[1-9a-f][0-9a-f]{4})")
 _GRACE = 0.1  # restarting the timer is slow, so it runs this share longer and is restarted that often
 
 
@@ -83,26 +84,25 @@ class _Watchdog:
     def output(self) -> str:
         if not self._notes:
             return ""
-        sys.stdout.flush()
-        return self._notes.with_suffix(".out").read_bytes()[-_OUTPUT_KEPT:].decode(errors="replace")
+        with suppress(OSError, ValueError):  # the user's code may have closed it
+            sys.stdout.flush()
+        return self._notes.with_suffix(".out").read_bytes()[-_OUTPUT_READ:].decode(errors="replace")
 
 
 watchdog = _Watchdog()
 
 
-def install(folder: str) -> None:
-    watchdog.install(folder)
+def last_words(folder: str, pid: int | None) -> WorkerDied:
+    """What a worker left behind."""
+    try:
+        text = Path(folder, f"{pid}.trace").read_text(errors="replace")
+        step = int.from_bytes(Path(folder, f"{pid}.step").read_bytes(), sys.byteorder)
+    except OSError:
+        return WorkerDied(None, [], 0)
+    frames = [(_unescaped(file), int(line)) for file, line in re.findall(r'File "(.*)", line (\d+)', text)]
+    return WorkerDied(text.partition("\n")[0] or None, frames, step)
 
 
-def last_words(folder: str) -> WorkerDied:
-    """What the workers that shared `folder` left behind."""
-    deaths = [WorkerDied(None, [], 0)]
-    for trace in Path(folder).glob("*.trace"):
-        text = trace.read_text(errors="replace")
-        # faulthandler writes what is not ASCII as an escape.
-        places = re.findall(r'File "(.*)", line (\d+)', text)
-        frames = [(re.sub(r"\\(x..|u....)", lambda m: chr(int(m[1][1:], 16)), f), int(n)) for f, n in places]
-        marker = trace.with_suffix(".step")
-        step = int.from_bytes(marker.read_bytes(), sys.byteorder) if marker.exists() else 0
-        deaths.append(WorkerDied(text.partition("\n")[0] or None, frames, step))
-    return max(deaths, key=lambda death: (death.cause is not None, death.step))
+def _unescaped(file: str) -> str:
+    """faulthandler escapes what is not ASCII, but not a backslash, and Windows paths are full of those."""
+    return file if os.path.exists(file) else _ESCAPE.sub(lambda escape: chr(int(escape[1][1:], 16)), file)

@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass
 from kwikcheck.errors import UsageError
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
+from kwikcheck.runtime.importing import users_imports
 from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import locate
@@ -54,7 +56,8 @@ def eluder(
     rng = np.random.default_rng(seed)
     if isinstance(functions, str) and functions in DEFAULTS:
         return _parametric(ParametricClass(functions, settings), eps, curve, radii)
-    table, sampler = _tabulate(functions, outputs, header, settings, rng)
+    with users_imports() if isinstance(functions, str) else nullcontext():
+        table, sampler = _tabulate(functions, outputs, header, settings, rng)
     extras = _covers(table, radii, kolmogorov)
     others = _other_levels(eps, curve, table.diameter)
 

@@ -1,0 +1,31 @@
+import os
+import subprocess
+import sys
+
+MINE = """\
+from typing import NamedTuple
+import numpy as np
+from kwikcheck import Spec
+from kwikcheck.agents.finite.table import TableAgent
+class Memory(NamedTuple):
+    q: np.ndarray
+    def learn(self, stage, state, action, reward, next_state):
+        self.q[stage, state, action] = {value}
+q = np.zeros((1, 1, 1))
+TableAgent(Spec(rng=None), Memory(q), q).update(0, 0, 0.0, 0)
+print(q.item())
+"""
+
+
+def test_a_users_table_agent_stays_out_of_our_cache(project):
+    folder = project({})
+
+    def run(code):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+        return subprocess.run([sys.executable, "-Bc", code], capture_output=True, env=environment).stdout
+
+    for value in (1.0, 2.0):
+        project({"mine.py": MINE.format(value=value)})
+        assert float(run("import mine")) == value
+    run("import numpy; from kwikcheck.agents.finite.table import greedy; greedy(numpy.ones((1, 1, 1)), 0, 0)")
+    assert [index.name.split("-")[0] for index in folder.rglob("*.nbi")] == ["table.greedy"]
