@@ -6,15 +6,12 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable
 from concurrent.futures import Future, wait
-from importlib import import_module
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-import loky
-
 from kwikcheck.errors import UsageError
 from kwikcheck.runtime.pickling import dumps
-from kwikcheck.runtime.serving import answer_in
+from kwikcheck.runtime.serving import answer_in, import_all
 from kwikcheck.runtime.surroundings import Surroundings
 from kwikcheck.runtime.workers import Workers
 
@@ -82,9 +79,10 @@ class _Cluster:
         self._client.close()
 
 
-def _import_all(modules: tuple[str, ...]) -> None:
-    for module in modules:
-        import_module(module)
+def _cores() -> int:
+    import loky  # here, since every worker imports this module and none needs loky
+
+    return int(loky.cpu_count())  # unlike os.cpu_count, it knows a container's limit
 
 
 class Pool:
@@ -98,7 +96,7 @@ class Pool:
             raise UsageError(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
         self._surroundings = Surroundings.here()
         self._cluster = _Cluster(scheduler) if scheduler else None
-        self.jobs: int = self._cluster.jobs if self._cluster else jobs or loky.cpu_count()
+        self.jobs: int = self._cluster.jobs if self._cluster else jobs or _cores()
         self._workers: Workers | _Cluster | None = None
         self._abandoned: list[Future[bytes]] = []
 
@@ -122,7 +120,7 @@ class Pool:
         """
         workers = self._started(modules)
         for _ in range(self.jobs):
-            workers.submit(dumps((_import_all, modules)))
+            workers.submit(dumps((import_all, modules)))
 
     def map(
         self, function: Callable[[Item], Answer], items: Iterable[Item], ahead: int | None = None

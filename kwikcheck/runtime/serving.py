@@ -13,6 +13,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import IO, Any
 
 from kwikcheck.runtime.importing import Copy
@@ -56,6 +57,11 @@ def answer_in(outcome: bytes) -> Any:
     if trace is not None:
         raise answer from WorkerTraceback(f"\n{trace}")
     return answer
+
+
+def import_all(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
 
 
 def disconnect_in_forks(descriptors: Callable[[], list[int]]) -> None:
