@@ -123,7 +123,7 @@ class Finder:
             self.from_files.add(name)
             file, source = self._given[name]
             return spec_from_file_location(name, file, loader=_Loader(name, file, source))
-        if name in sys.stdlib_module_names and not _user_is_importing():
+        if name in sys.stdlib_module_names and not _user_is_importing(name):
             # The user's queue.py is not what a library means by `import queue`.
             standard = [folder for folder in sys.path if (folder + os.sep).startswith(STANDARD_LIBRARY)]
             if spec := PathFinder.find_spec(name, standard):
@@ -165,11 +165,12 @@ def _same_file(one: str, other: str) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _user_is_importing() -> bool:
+def _user_is_importing(name: str) -> bool:
+    """Whether the import is in one of the user's files, other than one of that very name."""
     frame = sys._getframe(2)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(("importlib", "_frozen_importlib")):
         frame = frame.f_back
-    return is_users(frame.f_code.co_filename)
+    return is_users(file := frame.f_code.co_filename) and Path(file).stem != name
 
 
 def _root_and_name(file: Path, source: bytes) -> tuple[Path, str]:

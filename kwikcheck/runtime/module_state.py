@@ -238,7 +238,7 @@ class _DigestPickler(_AttributePickler):
         if type(thing) is CodeType:
             names = (thing.co_names, thing.co_varnames, thing.co_argcount, thing.co_firstlineno)
             return tuple, ((thing.co_code.hex(), repr(names), *thing.co_consts),)
-        if type(thing) is not FunctionType and "__wrapped__" in getattr(thing, "__dict__", ()):
+        if not isinstance(thing, FunctionType | type) and "__wrapped__" in getattr(thing, "__dict__", ()):
             return tuple, ((type(thing).__name__, thing.__wrapped__),)  # numba's pickles hold a random name
         return super().reducer_override(thing)
 

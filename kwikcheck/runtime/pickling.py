@@ -3,6 +3,7 @@
 import functools
 import io
 import marshal
+import pkgutil
 import sys
 import threading
 import traceback
@@ -16,6 +17,11 @@ import cloudpickle
 from kwikcheck.runtime.paths import is_users
 
 CACHED_FUNCTION = type(functools.cache(len))
+# Each process has its own. `from random import gauss` must draw from the generator that each run seeds.
+_OF_THE_PROCESS = {
+    id(pkgutil.resolve_name(name)): name
+    for name in ("random:gauss.__self__", "numpy.random:normal.__self__", "os:environ")
+}
 _registry_lock = threading.Lock()  # cloudpickle's choice of what goes by value is for the whole process
 _namespaces: dict[str, dict[str, Any]] = {}
 
@@ -50,6 +56,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         kind = type(thing)
         if kind is CodeType:  # cloudpickle drops file names, without which an error could not name its line
             return marshal.loads, (marshal.dumps(thing),)
+        if name := _OF_THE_PROCESS.get(id(thing)):
+            return pkgutil.resolve_name, (name,)
         if kind is CACHED_FUNCTION and self.goes_by_value(thing.__module__):
             return reduce_cached(thing)
         if kind is not FunctionType and not issubclass(kind, type):

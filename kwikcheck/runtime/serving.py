@@ -79,7 +79,10 @@ def disconnect_in_forks(descriptors: Callable[[], list[int]]) -> None:
 def serve(channel: Channel, scratch: str) -> None:
     """Answer tasks until the caller hangs up."""
     disconnect_in_forks(lambda: [channel.reader.fileno(), channel.writer.fileno()])
-    watchdog.install(scratch)
+    try:
+        watchdog.install(scratch)
+    except FileNotFoundError:  # the check ended before this worker could start
+        return
     pid, known = os.getpid(), set(sys.modules)
     turn = threading.Lock()  # free only during a task, so that the user's threads cannot talk over this one
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from importlib import invalidate_caches
 from typing import Any, Self
 
+import numpy as np
+
 from kwikcheck.runtime.importing import Copy, Finder, Place, copy_of, users_modules
 from kwikcheck.runtime.pickling import running_modules, share_namespaces
 
@@ -90,8 +92,7 @@ class Surroundings:
         os.environ.setdefault(KERNEL_CACHE, self.environment.get("NUMBA_CACHE_DIR", ""))
         if numba := sys.modules.get("numba"):
             numba.config.reload_config()
-        if generator := sys.modules.get("numpy.random"):
-            generator.seed()  # or every fork would start from the same state
+        np.random.seed()  # or every fork would start from the same state
         sys.path[:] = self.import_path
         invalidate_caches()
         share_namespaces()

@@ -135,6 +135,7 @@ def main(descriptor: int, modules: tuple[str, ...], storage: str) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGTERM, end)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the caller ignored it, no worker could be waited for
     try:
         _import(modules)
         while control.poll(_IDLE_SECONDS if len(workers) == 1 else None):

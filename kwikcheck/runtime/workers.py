@@ -66,6 +66,9 @@ class _Spawned:
         self._process.wait()
 
 
+_Worker = _Forked | _Spawned
+
+
 class Workers:
     """Each has a thread here, which hands it tasks. Tasks and outcomes are pickles."""
 
@@ -78,7 +81,7 @@ class Workers:
         self._tasks: SimpleQueue[tuple[bytes, Future[bytes]] | None] = SimpleQueue()
         self._imported: dict[str, None] = {}
         self._lock, self._copying = threading.Lock(), threading.Lock()
-        self._living: dict[_Forked | _Spawned, Future[bytes] | None] = {}  # with the task of each
+        self._living: dict[_Worker, Future[bytes] | None] = {}  # with the task of each
         self._unwanted: set[Future[bytes]] = set()
         self._closed = False
         self._threads = [threading.Thread(target=self._attend, daemon=True) for _ in range(jobs)]
@@ -119,24 +122,29 @@ class Workers:
             worker = self._start(None)
         while job := self._tasks.get():
             task, future = job
-            if not future.set_running_or_notify_cancel():
-                continue
-            for retries in range(_RETRIES, -1, -1):
-                try:
-                    worker = worker or self._start(future)
-                    future.set_result(self._ask(worker, task, future))
-                except BaseException as error:
-                    if worker:
-                        self._bury(worker)
-                    worker = None
-                    if isinstance(error, WorkerDied) and error.cause is None and retries:
-                        continue
-                    future.set_exception(error)
-                break
+            if future.set_running_or_notify_cancel():
+                worker = self._perform(worker, task, future)
         if worker:
             self._bury(worker)
 
-    def _start(self, future: Future[bytes] | None) -> _Forked | _Spawned:
+    def _perform(self, worker: _Worker | None, task: bytes, future: Future[bytes]) -> _Worker | None:
+        """Settle `future`, and give the worker if it lives. One that dies without a word is tried again."""
+        for retries in range(_RETRIES, -1, -1):
+            try:
+                worker = worker or self._start(future)
+                future.set_result(self._ask(worker, task, future))
+                return worker
+            except BaseException as error:
+                if worker:
+                    self._bury(worker)
+                worker = None
+                unexplained = isinstance(error, WorkerDied) and error.cause is None
+                if not (retries and (unexplained or isinstance(error, ChildProcessError))):
+                    future.set_exception(error)
+                    break
+        return None
+
+    def _start(self, future: Future[bytes] | None) -> _Worker:
         with self._lock:
             self._require_wanted(future)
             worker = (
@@ -147,7 +155,7 @@ class Workers:
             self._living[worker] = future
         return worker
 
-    def _ask(self, worker: _Forked | _Spawned, task: bytes, future: Future[bytes]) -> bytes:
+    def _ask(self, worker: _Worker, task: bytes, future: Future[bytes]) -> bytes:
         with self._lock:
             self._require_wanted(future)
             self._living[worker] = future
@@ -161,6 +169,8 @@ class Workers:
                     copy = self._surroundings.copy(message)
                 worker.channel.send(copy)
         except (EOFError, OSError):
+            if worker.pid is None:  # none of the user's code has run in it
+                raise ChildProcessError("A worker process could not start.") from None
             raise last_words(self._scratch, worker.pid) from None
         with self._lock:
             self._living[worker] = None
@@ -171,7 +181,7 @@ class Workers:
         if self._closed or future in self._unwanted:
             raise WorkerDied("Stopped", [], 0)
 
-    def _bury(self, worker: _Forked | _Spawned) -> None:
+    def _bury(self, worker: _Worker) -> None:
         with self._lock:
             del self._living[worker]
         worker.kill()

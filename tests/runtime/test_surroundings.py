@@ -127,6 +127,20 @@ def test_modules_that_import_each_other_are_patched(project, called):
     assert called("one:answer") == 2
 
 
+def test_a_function_of_a_global_generator_stays_bound_to_it(project, called):
+    source = """\
+import functools, random, numpy
+from random import random as uniform
+NOISE = functools.partial(numpy.random.normal, 0)
+def answer():
+    random.seed(1), numpy.random.seed(1)
+    return uniform(), NOISE()
+"""
+    project({"mine.py": source})
+    mine = import_module("mine")
+    assert called(mine.answer) == mine.answer()
+
+
 def test_a_patch_is_seen_by_an_import_inside_a_call(project, called):
     project({"mine.py": LAZY, "width.py": "SCALE = 1"})
     import_module("width").SCALE = 0

@@ -125,3 +125,9 @@ def test_settling_stops_abandoned_work():
         answers.close()
         pool.settle()
         assert list(pool.map(abs, [-1])) == [1]
+
+
+def test_a_worker_that_cannot_start_is_not_the_users_crash(monkeypatch):
+    monkeypatch.setenv("PYTHONHOME", os.devnull)
+    with Pool(1) as pool, pytest.raises(ChildProcessError):
+        list(pool.map(abs, [1]))
