@@ -1,16 +1,15 @@
 """Hypothesis strategies for your own property tests: the worlds and MDPs that the checks draw."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 from kwikcheck.checks.learner.claim import family_settings
-from kwikcheck.checks.learner.scenario import setting_genes
+from kwikcheck.checks.learner.variation import world_strategy
 from kwikcheck.errors import unknown
-from kwikcheck.worlds.families.base import Family, Inputs, World
+from kwikcheck.worlds.families.base import Family, World
 from kwikcheck.worlds.families.noise import Floats
 from kwikcheck.worlds.families.registry import FAMILIES
 from kwikcheck.worlds.finite.strategies import mdps
@@ -24,28 +23,29 @@ class DrawnWorld:
 
     world: World
     _family: Family = field(repr=False)
-    _inputs: Inputs = field(repr=False)
 
     @property
     def spec(self) -> dict[str, Any]:
-        return self._family.told(self.world)
+        return self.world.spec
 
     @property
     def inputs(self) -> list[tuple[Any, int]]:
         """The (state, action) pairs that this world was made to be hard at."""
-        return list(zip(self._inputs.states, self._inputs.actions, strict=True))
+        states = self.world.states
+        return list(
+            zip(states.tolist() if states.ndim == 1 else states, self.world.actions.tolist(), strict=True)
+        )
 
     def draw_input(self, rng: np.random.Generator) -> tuple[Any, int]:
-        return self.inputs[rng.integers(len(self._inputs.actions))]
+        return self.inputs[rng.integers(len(self.world))]
 
     def mean(self, state: Any, action: int) -> Floats:
-        return np.asarray(self._family.means(self.world, Inputs(np.array([state]), [action]))[0])
+        return np.asarray(self._family.truth_at(self.world, np.array([state]), np.array([action]))[0])
 
     def sample(self, state: Any, action: int, rng: np.random.Generator) -> Any:
-        noise, inputs = self._family.noise(self.world), Inputs(np.array([state]), [action])
-        draws = noise.draw(rng, 1) if noise else None
-        samplers = self._family.sampler(self.world, inputs, self.mean(state, action)[None])
-        return samplers(draws, rng).sample(0, 0)
+        there = replace(self.world.take([-1]), means=self.mean(state, action)[None])
+        (sample,) = self._family.draw(there, np.zeros(1, dtype=int), rng)
+        return sample.item() if isinstance(sample, np.generic) else sample
 
 
 def worlds(family: str, **settings: Any) -> st.SearchStrategy[DrawnWorld]:
@@ -53,12 +53,5 @@ def worlds(family: str, **settings: Any) -> st.SearchStrategy[DrawnWorld]:
     if family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
     chosen = FAMILIES[family]
-    ranges = family_settings(chosen, "ckwik", [settings])
-    genes = setting_genes(ranges) | chosen.genes(ranges) | {"others": (1, 2, 5, 30)}
-
-    def build(values: Mapping[str, Any]) -> DrawnWorld:
-        layout = chosen.layout(values)
-        world = chosen.world(values, layout)
-        return DrawnWorld(world, chosen, chosen.inputs(world.spec, layout))
-
-    return st.fixed_dictionaries({name: st.sampled_from(ladder) for name, ladder in genes.items()}).map(build)
+    drawn = world_strategy(chosen, family_settings(chosen, "ckwik", [settings]))
+    return drawn.map(lambda world: DrawnWorld(world, chosen))

@@ -12,6 +12,7 @@ from kwikcheck.results.base import Result
 from kwikcheck.results.check import CheckResult, SubjectRecord
 from kwikcheck.results.encoding import Unreadable, decode
 from kwikcheck.results.files import load
+from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import Subject, locate
 
@@ -23,6 +24,7 @@ _CHECKS = {
 }
 
 
+@keeps_its_inputs
 def replay(
     result: Result | str | os.PathLike[str],
     subject: Any = None,

@@ -11,8 +11,8 @@ _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 
 @dataclass(frozen=True)
 class Budget:
-    amount: float
-    timed: bool
+    steps: float = math.inf
+    seconds: float = math.inf
 
     @classmethod
     def parse(cls, given: str | float) -> "Budget":
@@ -22,7 +22,14 @@ class Budget:
             raise UsageError(
                 f"The budget must be a time (30s, 5m) or a number of steps (500000), not {given!r}."
             )
-        return cls(amount * _SECONDS.get(match[2], 1), timed=bool(match[2]))
+        return cls(seconds=amount * _SECONDS[match[2]]) if match[2] else cls(steps=amount)
+
+    @property
+    def timed(self) -> bool:
+        return self.seconds < math.inf
+
+    def __mul__(self, share: float) -> "Budget":
+        return Budget(share * self.steps, share * self.seconds)
 
     def __str__(self) -> str:
-        return f"{self.amount:g}s" if self.timed else f"{self.amount:.0f}"
+        return f"{self.seconds:g}s" if self.timed else f"{self.steps:.0f}"

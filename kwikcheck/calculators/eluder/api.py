@@ -1,9 +1,9 @@
 """`kwikcheck.eluder`."""
 
-import math
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from kwikcheck.calculators.eluder.parametric import DEFAULTS, ParametricClass
 from kwikcheck.errors import UsageError
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
+from kwikcheck.runtime.importing import users_imports
+from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import locate
 from kwikcheck.settings import positive
@@ -24,6 +26,7 @@ from kwikcheck.settings import positive
 _CURVE_POINTS = 12
 
 
+@keeps_its_inputs
 def eluder(
     functions: Any,
     eps: float,
@@ -52,13 +55,14 @@ def eluder(
     rng = np.random.default_rng(seed)
     if isinstance(functions, str) and functions in DEFAULTS:
         return _parametric(ParametricClass(functions, settings), eps, curve, radii)
-    table, sampler = _tabulate(functions, outputs, header, settings, rng)
+    with users_imports() if isinstance(functions, str) else nullcontext():
+        table, sampler = _tabulate(functions, outputs, header, settings, rng)
     extras = _covers(table, radii, kolmogorov)
     others = _other_levels(eps, curve, table.diameter)
 
     def measure(level: float) -> Bounds:
         share = 1 if not others else 0.5 if level == eps else 0.5 / len(others)
-        found = _search(table, level, Budget(share * allowed.amount, allowed.timed), rng, progress)
+        found = _search(table, level, allowed * share, rng, progress)
         return found if sampler is None else Bounds(table, found.witness, _declared_bound(sampler, level))
 
     subject = str(table) if sampler is None else f"a class, from a sample of {table}"
@@ -103,9 +107,9 @@ def _tabulate(
 def _search(
     table: FiniteClass, eps: float, budget: Budget, rng: np.random.Generator, progress: bool
 ) -> Bounds:
-    seconds, steps = (budget.amount, math.inf) if budget.timed else (math.inf, budget.amount)
+    seconds, steps = budget.seconds, budget.steps
     started = time.monotonic()
-    with progress_bar(f"eps = {eps:g}", budget.amount, progress and budget.timed) as advance_to:
+    with progress_bar(f"eps = {eps:g}", min(seconds, steps), progress and budget.timed) as advance_to:
 
         def show(lower: int, upper: int) -> None:
             advance_to(time.monotonic() - started, f"between {lower} and {upper}")

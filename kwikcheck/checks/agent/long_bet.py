@@ -8,10 +8,10 @@ from itertools import product
 
 from kwikcheck.checks.agent import scenario as scenarios
 from kwikcheck.checks.agent.target import AgentTarget, usage_of
-from kwikcheck.checks.engine.betting import runs_needed
 from kwikcheck.checks.budget import Meter
 from kwikcheck.checks.campaign import Attack
 from kwikcheck.checks.confirmation import Confirmation
+from kwikcheck.checks.engine.betting import runs_needed
 from kwikcheck.checks.session import Session
 from kwikcheck.checks.target import Lead
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from kwikcheck.agents.runner import Block, Reading
-from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.planning.mdp import Floats
 
 ROUNDING = 1e-9

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.runner import Block, new_player, offers
+from kwikcheck.agents.players import new_player
+from kwikcheck.agents.runner import Block, offers
 from kwikcheck.checks.agent import conditions, regret, sources
 from kwikcheck.checks.agent.claim import AgentClaim, Problem
 from kwikcheck.checks.agent.measure import Measure, Series
 from kwikcheck.checks.agent.mistakes import Mistakes
-from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.target import Outcome
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError

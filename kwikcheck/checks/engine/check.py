@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kwikcheck.checks.engine import judging
-from kwikcheck.checks.engine.budget import Budget, Meter, OutOfTime
+from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.checks.engine.exploring import Coverage
 from kwikcheck.checks.engine.property import Property, Statement
 from kwikcheck.checks.engine.repeating import repeat
@@ -26,6 +26,7 @@ from kwikcheck.errors import UsageError
 from kwikcheck.results.base import Provenance, overall
 from kwikcheck.results.check import CheckResult, Effort, Failure, Kind, Part, SubjectRecord
 from kwikcheck.results.encoding import Unreadable, encode
+from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault, guarded
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import Subject

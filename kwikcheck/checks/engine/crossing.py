@@ -63,7 +63,9 @@ class Crossing:
         outside = chances.copy()
         outside[slice(*self._inside(crossed))] = 0
         count = least + int(rng.choice(len(outside), p=outside / outside.sum()))
-        for n, draw in zip(range(crossed - 1, self._start - 1, -1), rng.random(crossed).tolist(), strict=False):
+        for n, draw in zip(
+            range(crossed - 1, self._start - 1, -1), rng.random(crossed).tolist(), strict=False
+        ):
             (least, chances), (kept, after) = self._arrivals[n - self._start : n - self._start + 2]
             # Only the counts that were kept lead on: those from `kept`, one fewer than arrive next.
             by_head = self.p * chances[count - 1 - least] if count > kept else 0.0

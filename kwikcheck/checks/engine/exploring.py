@@ -48,7 +48,7 @@ class Coverage:
 
     def note_scenario(self, lead: Lead[Any]) -> None:
         self.scenarios += 1
-        if lead.tested:
+        if lead.tested and lead.outcomes:
             self.tested += 1
             self.widen({name: (value, value) for name, value in lead.covered.items()})
         self.note_runs(lead, len(lead.outcomes))

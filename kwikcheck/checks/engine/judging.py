@@ -11,6 +11,7 @@ from kwikcheck.checks.engine.property import Lead, Property
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.checks.engine.verdict import Findings, decide, goes_against
+from kwikcheck.results.base import Verdict
 from kwikcheck.results.check import Calculation, Evidence, Part, Ranges, Witness
 
 _FEWEST_SCENARIOS = 15
@@ -61,7 +62,7 @@ def judge(session: Session, search: Search) -> Part:
     if search.statement.untestable or not (closest and closest.outcomes):
         return part.model_copy(update={"summary": search.statement.untestable or _TOO_LITTLE})
     (witness,) = witnesses(session, search, [closest])
-    verdict, doubt = decide(_findings(search, closest, witness))
+    verdict, doubt = verdict_of(search, search.claim.untested(witness) if not search.coverage.tested else "")
     found = {"verdict": verdict, "worst": witness, "usage": closest.usage if closest.lead.tested else None}
     summary = doubt or f"{_survival(search)} In the closest one found, {measurement(witness)}."
     if lead := search.worst_calculated:
@@ -86,7 +87,10 @@ def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str,
     }
 
 
-def _findings(search: Search, closest: Confirmation, witness: Witness) -> Findings:
+def verdict_of(search: Search, why_untested: str = "It could not have failed.") -> tuple[Verdict, str]:
+    """Of a search that refuted nothing."""
+    if not ((closest := search.closest) and closest.outcomes):
+        return "inconclusive", _TOO_LITTLE
     coverage, bet = search.coverage, closest.bet
     untested = not coverage.tested and (coverage.scenarios >= _FEWEST_TO_CALL_UNTESTED or coverage.exhaustive)
     least, most = search.statement.ranges.get("steps", (1, 1))
@@ -100,12 +104,13 @@ def _findings(search: Search, closest: Confirmation, witness: Witness) -> Findin
             "Check it with a larger --budget."
         )
     others = [(each.bet.values, each.bet.mean) for each in search.bets if each is not closest]
-    return Findings(
-        untested=search.claim.untested(witness) if untested else None,
+    findings = Findings(
+        untested=why_untested if untested else None,
         suspect=goes_against([(bet.values, bet.mean)]) or goes_against(others),
         starved=starved,
         expected_failures=coverage.expected_failures,
     )
+    return decide(findings)
 
 
 def covered(search: Search) -> Ranges:

@@ -24,6 +24,7 @@ Edit = Callable[[Scenario], Scenario]
 SURE = 1e-300  # stands for an allowed chance of 0, against which one failure wins any bet
 _LARGEST_USAGE = 2.0  # beyond this a failure is sure enough, and only its evidence counts
 _UNTESTED_PENALTY = 1.0
+_CONTRADICTED_SHARE = 0.8
 
 
 class Outcome(NamedTuple):
@@ -70,9 +71,16 @@ class Lead(Generic[Scenario]):
 
     @cached_property
     def usage(self) -> float:
-        if self.known_usage is not None:
-            return self.known_usage
-        return usage_of(self.outcomes, self.allowed, self.averaged)
+        if self.known_usage is None or (self.retested and self.sampling != "conditioned"):
+            return usage_of(self.outcomes, self.allowed, self.averaged)
+        return self.known_usage * (_CONTRADICTED_SHARE if self.is_contradicted else 1)
+
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether real runs fail clearly less often than the model said."""
+        total = sum(outcome.value for outcome in self.outcomes)
+        foreseen = (self.calculated or 0) * len(self.outcomes)
+        return self.retested and foreseen > self.allowed * len(self.outcomes) >= total
 
     @cached_property
     def evidence(self) -> float:
@@ -90,7 +98,7 @@ class Lead(Generic[Scenario]):
     @cached_property
     def score(self) -> float:
         """Smooth while the claim holds, and then rising with the evidence against it."""
-        evidence = self.evidence if self.known_usage is None else 0.0
+        evidence = self.evidence * (self.sampling != "conditioned")
         closeness = math.log(min(max(self.usage, 1e-9), _LARGEST_USAGE))
         return closeness + math.log1p(evidence) - _UNTESTED_PENALTY * (not self.tested)
 

@@ -100,10 +100,7 @@ class Search:
     @property
     def worst_calculated(self) -> Lead[Any] | None:
         """Models that real runs went on to contradict are left out."""
-        leads = [lead for lead in self.best.values() if lead.calculated and lead.tested]
-        leads = [
-            each for each in leads if (each.calculated or 0) <= each.allowed or Promise.of(each).growth(0)
-        ]
+        leads = [it for it in self.best.values() if it.calculated and it.tested and not it.is_contradicted]
         return max(leads, key=lambda lead: (lead.calculated or 0) / lead.allowed, default=None)
 
 

@@ -18,13 +18,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from kwikcheck.checks.engine.betting import AlphaBudget
-from kwikcheck.checks.engine.budget import Budget, Meter
+from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.confirmation import Confirmation, run_batch
 from kwikcheck.checks.engine.exploring import explore
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search, fewest_runs
 from kwikcheck.checks.engine.shrinking import shrink
 from kwikcheck.errors import UsageError
+from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import Fault, check_timeout, death_fault, guarded
 from kwikcheck.runtime.watchdog import WorkerDied
 
@@ -174,14 +175,27 @@ class Session:
         )
         return answers
 
-    def search(self, searches: Sequence[Search], share: float = 1.0, stop_at_first: bool = True) -> None:
-        """Search until a claim is refuted or this share of what is left is spent; then measure the others."""
+    def search(
+        self,
+        searches: Sequence[Search],
+        share: float = 1.0,
+        most: float = math.inf,
+        stop_at_first: bool = True,
+    ) -> None:
+        """Search until a claim is refuted, or this share of what is left, or `most` steps, are spent.
+
+        Then measure the closest scenario of each claim that stands.
+        """
         start, before = self.used, self.total.spent
         span = share * (1 - start)
 
         def live() -> list[Search]:
             standing = [search for search in searches if not search.refutation]
-            over = self.used >= start + _SEARCH_SHARE * span or (stop_at_first and standing != list(searches))
+            over = (
+                self.total.spent + self._under_way - before >= most
+                or self.used >= start + _SEARCH_SHARE * span
+                or (stop_at_first and standing != list(searches))
+            )
             return [] if over else standing
 
         def tasks(ahead: int, until: float) -> Iterator[Task]:
@@ -199,7 +213,11 @@ class Session:
         if len(standing) < len(searches):
             self.steps_to_verdict = self.steps_to_verdict or 1.5 * self.total.spent + self.work(_USUAL_TASK)
         done, spent_share = self.total.spent - before, max(self.used - start, 1e-9)
-        closing = done * _CLOSING_SHARE * (span / spent_share if len(standing) == len(searches) else 1)
+        closing = (
+            done
+            * _CLOSING_SHARE
+            * (span / spent_share if len(standing) == len(searches) and done < most else 1)
+        )
         for search in standing:
             self._close(search, closing / len(standing), start + span)
 

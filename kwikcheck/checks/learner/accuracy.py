@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,14 +34,16 @@ class Accuracy(LearnerProperty):
     multiplier: float = 1.0  # of every epsilon, when looking for a repair
     steady_delta: bool = False  # a learner built for whole runs may rely on spec.delta
 
-    @property
+    @cached_property
     def space(self) -> Space:
         claim = self.problem.claim
         by_step = claim.scope == "step"
         adaptive = _ADAPTIVE_RULES if by_step else ("worst samples", "least known")
         methods: tuple[Method, ...] = ("sample",)
         if isinstance(claim.family, str):
-            is_noisy_function = isinstance(self.problem.family, Continuous) and claim.settings["noise"] != "none"
+            is_noisy_function = (
+                isinstance(self.problem.family, Continuous) and claim.settings["noise"] != "none"
+            )
             methods = ("sample", "sample", "model", "model", *(("quiet",) if is_noisy_function else ()))
         return Space(
             self.problem,
@@ -76,10 +79,13 @@ class Accuracy(LearnerProperty):
         return bool((useful | (run.ratios > self.multiplier))[scored].any())
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        scenario = self.space.afresh(scenario)
         if scenario.method == "model":
             shortened = scenario.shortened(max(meter.longest / _MODEL_RUNS, min(meter.longest, _PILOT_STEPS)))
             prober = Prober(self.problem, self.multiplier, seed, meter)
-            if (fit := fit_model(prober, shortened)).usage is not None and (lead := self._modelled(fit, seed, meter)):
+            if (fit := fit_model(prober, shortened)).usage is not None and (
+                lead := self._modelled(fit, seed, meter)
+            ):
                 return lead
             scenario = fit.scenario  # which may have gained a worse truth
         scenario = scenario.shortened(meter.longest)
@@ -100,7 +106,11 @@ class Accuracy(LearnerProperty):
             if len(outcomes) == _TRIES_OF_A_MODEL:
                 return None
             outcomes.append(self.outcome(Run(stage, seed, len(outcomes), meter).play()))
-        findings = {"known_usage": fit.usage, "calculated": fit.rate, "cell": self._cell(stage, "model", fit.kind)}
+        findings = {
+            "known_usage": fit.usage,
+            "calculated": fit.rate,
+            "cell": self._cell(stage, "model", fit.kind),
+        }
         return self.lead(stage, outcomes, draws_nothing, tested=self.could_fail(run), **findings)
 
     def _quiet(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario] | None:
@@ -116,7 +126,9 @@ class Accuracy(LearnerProperty):
         step = int((ratios > 1).argmax()) if ratios.max() > 1 else len(ratios) - 1
         window = (step * (self.problem.claim.scope == "step"), step + 1)
         stage = Stage(self.problem, self._scoring(scenario, window))
-        sharpness = size_class(min(run.stage.blind[run.places[step]] / (run.epsilons[step] + 1e-200), 1e6), 30)
+        sharpness = size_class(
+            min(run.stage.blind[run.places[step]] / (run.epsilons[step] + 1e-200), 1e6), 30
+        )
         return self.lead(
             stage,
             [self.outcome(run, window) for _ in outcomes],
@@ -134,7 +146,10 @@ class Accuracy(LearnerProperty):
             return self._certain(run, [self.outcome(run)], draws_nothing)
         pilots = [run]
         while len(pilots) < min(_PILOT_STEPS // len(run.places), _MOST_PILOT_RUNS):
-            if len(pilots) == 2 and max(each.ratios.max() for each in pilots) < _FAR_FROM_FAILING * self.multiplier:
+            if (
+                len(pilots) == 2
+                and max(each.ratios.max() for each in pilots) < _FAR_FROM_FAILING * self.multiplier
+            ):
                 break
             pilots.append(Run(stage, seed, len(pilots), meter).play())
         window = self._best_window(pilots) if self.problem.claim.scope == "step" else self._early_end(pilots)
@@ -142,7 +157,9 @@ class Accuracy(LearnerProperty):
         tested = any(self.could_fail(each, window) for each in pilots)
         if window != (0, len(run.places)):
             stage = Stage(self.problem, self._scoring(stage.scenario, window))
-        return self.lead(stage, outcomes, draws_nothing, tested=tested, cell=self._cell(stage, "sample", not stage.tilt))
+        return self.lead(
+            stage, outcomes, draws_nothing, tested=tested, cell=self._cell(stage, "sample", not stage.tilt)
+        )
 
     @staticmethod
     def _scoring(scenario: Scenario, window: Window) -> Scenario:

@@ -53,10 +53,15 @@ def _furthest_samples(history: History) -> int:
         return len(world) - 1
     places, residuals = history.residuals(list(history.samples))
     own = world.actions[places] == world.actions[-1]
-    if len(set(places[own].tolist())) > 1 and (state := stage.family.aim(world, places[own], residuals[own])) is not None:
+    if (
+        len(set(places[own].tolist())) > 1
+        and (state := stage.family.aim(world, places[own], residuals[own])) is not None
+    ):
         history.states.append(state)
         history.actions.append(history.actions[-1])
-        history.means = np.vstack([world.means, stage.family.truth_at(world, state[None], world.actions[-1:])])
+        history.means = np.vstack(
+            [world.means, stage.family.truth_at(world, state[None], world.actions[-1:])]
+        )
         return len(world)
     sums = np.zeros(world.means.shape)
     np.add.at(sums, stage.first_equal[places], residuals)

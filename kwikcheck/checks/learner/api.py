@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from kwikcheck.contracts import Inputs, LearnerProtocol, Metric, Scope
-from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import locate

@@ -47,7 +47,9 @@ class LearnerProperty(Property[Scenario]):
 
     def stating(self, part: Part) -> Statement:
         settings = self.problem.claim.settings
-        ranges = self.problem.family.searched(settings) | {name: settings[name] for name in ("delta", "steps")}
+        ranges = self.problem.family.searched(settings) | {
+            name: settings[name] for name in ("delta", "steps")
+        }
         if self.problem.claim.protocol == "kwik":
             ranges["eps"] = settings["eps"]
         return Statement(part, ranges, wording.not_tested(self.problem))
@@ -77,7 +79,9 @@ class LearnerProperty(Property[Scenario]):
         randomness.watch(learner := stage.new_learner(run.own_rng))
         return run.play(learner), not randomness.drawn
 
-    def lead(self, stage: Stage, outcomes: list[Outcome], draws_nothing: bool, **findings: Any) -> Lead[Scenario]:
+    def lead(
+        self, stage: Stage, outcomes: list[Outcome], draws_nothing: bool, **findings: Any
+    ) -> Lead[Scenario]:
         scenario = stage.scenario
         sampling: Sampling = "conditioned" if scenario.model else "tilted" if stage.tilt else "plain"
         numbers = {name: value for name, value in stage.told.items() if type(value) in (int, float)}
@@ -86,7 +90,9 @@ class LearnerProperty(Property[Scenario]):
             scenario.delta,
             outcomes,
             size=scenario.length,
-            covered=numbers | {"delta": scenario.delta, "steps": scenario.length} | findings.pop("covered", {}),
+            covered=numbers
+            | {"delta": scenario.delta, "steps": scenario.length}
+            | findings.pop("covered", {}),
             sampling=sampling,
             ceiling=1 / UNTILTED_SHARE if stage.tilt else 1.0,
             sees_rare=draws_nothing and (sampling != "plain" or not stage.family.is_random(stage.world)),

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache
-from inspect import isclass, isfunction
 from typing import Any, get_args
 
 from kwikcheck import contracts
+from kwikcheck.checks.learner.simulator import simulated
 from kwikcheck.contracts import Claim
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.runtime.guard import load_guarded
@@ -14,7 +13,6 @@ from kwikcheck.runtime.subject import Subject, locate
 from kwikcheck.settings import parse_range
 from kwikcheck.worlds.families.base import Family
 from kwikcheck.worlds.families.registry import FAMILIES
-from kwikcheck.checks.learner.simulator import simulated
 
 _CHOICES = {
     "metric": get_args(contracts.Metric),

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from kwikcheck.checks.engine import judging
-from kwikcheck.worlds.families.noise import UNTILTED_SHARE
-from kwikcheck.checks.engine.budget import Budget
 from kwikcheck.checks.engine.confirmation import Confirmation, rate_of, run_batch
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
@@ -15,6 +13,8 @@ from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
 from kwikcheck.contracts import Claim
 from kwikcheck.results.check import Rate, Reading, Repair
+from kwikcheck.runtime.budget import Budget
+from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 
 _READING_STEPS = 12_000  # for each weaker reading
 _RATE_STEPS, _FEWEST_RATE_RUNS, _MOST_RATE_RUNS, _OTHER_DELTAS = 4000, 10, 400, 4
@@ -40,23 +40,41 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> lis
     witnesses = [bet.lead.scenario for bet in (search.refutation, search.smallest) if bet]
     broken = [_weakest_broken(claim, each) for each in witnesses]
     trials = [
-        (reading, Search(Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run"), search.statement, witnesses))
+        (
+            reading,
+            Search(
+                Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run"),
+                search.statement,
+                witnesses,
+            ),
+        )
         for reading in readings
         if not any(_implies(reading, each) for each in broken)
     ]
     if trials and session.used < 1:
-        session.search([trial for _, trial in trials], len(trials) * _READING_STEPS, stop_at_first=False)
-    broken += [_weakest_broken(each, trial.refutation.lead.scenario) for each, trial in trials if trial.refutation]
+        session.search([trial for _, trial in trials], most=len(trials) * _READING_STEPS, stop_at_first=False)
+    broken += [
+        _weakest_broken(each, trial.refutation.lead.scenario) for each, trial in trials if trial.refutation
+    ]
 
     def outcome(reading: Claim) -> Reading:
         named = {"scope": reading.scope, "inputs": reading.inputs}
         if any(_implies(reading, each) for each in broken):
             summary = f"It is also false in {reading.scope} scope with {reading.inputs} inputs."
             return Reading(**named, verdict="refuted", summary=summary)
-        trial, flags = next(trial for each, trial in trials if each == reading), f"--scope {reading.scope} --inputs {reading.inputs}"
+        trial, flags = (
+            next(trial for each, trial in trials if each == reading),
+            f"--scope {reading.scope} --inputs {reading.inputs}",
+        )
         if judging.verdict_of(trial)[0] != "not_refuted":
-            return Reading(**named, verdict="inconclusive", summary=f"A short search did not decide it; check it with {flags}.")
-        summary = f"It survived a short search ({trial.coverage.tested} scenarios). For a full one use {flags}."
+            return Reading(
+                **named,
+                verdict="inconclusive",
+                summary=f"A short search did not decide it; check it with {flags}.",
+            )
+        summary = (
+            f"It survived a short search ({trial.coverage.tested} scenarios). For a full one use {flags}."
+        )
         return Reading(**named, verdict="not_refuted", summary=summary)
 
     return [outcome(reading) for reading in readings]
@@ -65,19 +83,26 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> lis
 def _weakest_broken(claim: Claim, scenario: Scenario) -> Claim:
     """A witness that does not adapt breaks the fixed reading too; one of a single step, the step reading."""
     adapts = scenario.rule != FIXED and scenario.length > 1
-    return replace(claim, inputs="adaptive" if adapts else "fixed", scope=claim.scope if scenario.length > 1 else "step")
+    return replace(
+        claim, inputs="adaptive" if adapts else "fixed", scope=claim.scope if scenario.length > 1 else "step"
+    )
 
 
 def rates_by_delta(session: Session, search: Search, bet: Confirmation) -> list[Rate]:
     """The same scenario at other deltas. These are measurements; no verdict rests on them."""
     lead, scenario = bet.lead, bet.lead.scenario
-    deltas = sorted({float(f"{each:.2g}") for each in np.geomspace(*search.statement.ranges["delta"], _OTHER_DELTAS)})
+    deltas = sorted(
+        {float(f"{each:.2g}") for each in np.geomspace(*search.statement.ranges["delta"], _OTHER_DELTAS)}
+    )
     runs = min(int(_RATE_STEPS / len(deltas) / bet.promise.run_cost), _MOST_RATE_RUNS)
     if len(deltas) < 2 or runs < _FEWEST_RATE_RUNS or scenario.model or session.used >= 1:
         return []
     tasks = [(replace(scenario, delta=delta), session.rng.getrandbits(52), range(runs)) for delta in deltas]
     measured = zip(deltas, session.ask(run_batch, search.claim, *tasks), strict=True)
-    rates = [rate_of(outcomes, replace(lead, allowed=delta, ceiling=1 / UNTILTED_SHARE if scenario.tilt else 1.0)) for delta, outcomes in measured]
+    rates = [
+        rate_of(outcomes, replace(lead, allowed=delta, ceiling=1 / UNTILTED_SHARE if scenario.tilt else 1.0))
+        for delta, outcomes in measured
+    ]
     return sorted([rate_of(bet.outcomes, lead), *rates], key=lambda rate: rate.allowed)
 
 
@@ -93,7 +118,11 @@ def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
         and failures < _MOST_FAILURES
     ):
         scale, measured = refuted if last.refutation else survives, last.refutation or last.closest
-        guess = 1.03 * scale * max((measured.usage or measured.lead.usage) if measured and measured.outcomes else 1, 1e-3)
+        guess = (
+            1.03
+            * scale
+            * max((measured.usage or measured.lead.usage) if measured and measured.outcomes else 1, 1e-3)
+        )
         if math.isinf(survives):
             multiplier = min(max(guess, refuted * 1.05 ** (2**failures)), _LARGEST_MULTIPLIER)
         elif refuted * 1.02 < guess < survives / 1.02:

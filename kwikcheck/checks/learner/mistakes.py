@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,9 @@ _MARGIN = 1e-6  # eps is put this far below a stated epsilon, so that rounding n
 _LEVELS_TRIED, _LEVELS_DRAWN = 150, 40
 _SMALL_BOUND = 3  # a bound of 1 or 2 is often met exactly, and tells little about the formula
 _SMALLEST_EPS = 1e-9
-_LARGEST_TILTED_DELTA = LARGEST_TILTED_DELTA / 20  # counts seldom depend on noise, so tilting is a last resort
+_LARGEST_TILTED_DELTA = (
+    LARGEST_TILTED_DELTA / 20
+)  # counts seldom depend on noise, so tilting is a last resort
 _PACKING_CHANCE, _DOUBTING_CHANCE = 0.3, 0.15
 _SHORTEST_COUNT = 0.2  # of a run; a lower count is better tested by a shorter run
 
@@ -72,7 +74,9 @@ def _counts(run: Run, levels: Floats) -> Any:
 
 
 def _eps_range(stage: Stage) -> tuple[float, float]:
-    low, high = stage.problem.claim.settings.get("eps", (_SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1)))
+    low, high = stage.problem.claim.settings.get(
+        "eps", (_SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1))
+    )
     return low, high
 
 
@@ -89,7 +93,7 @@ def _levels(run: Run, most: int) -> Floats:
 
 @dataclass(frozen=True)
 class Mistakes(LearnerProperty):
-    @property
+    @cached_property
     def space(self) -> Space:
         adaptive = ("least known",) * (self.problem.claim.inputs == "adaptive")
         return Space(self.problem, (FIXED, FIXED, *adaptive), ("sample", "sample", "pack"))
@@ -141,14 +145,22 @@ class Mistakes(LearnerProperty):
             draws_nothing,
             tested=tested,
             known_usage=nearness if steady else None,
-            cell=(steady, frozen.rule, size_class(frozen.length, 4), size_class(stage.world.spec.get("dim", 1) * 1.5, 2.5)),
+            cell=(
+                steady,
+                frozen.rule,
+                size_class(frozen.length, 4),
+                size_class(stage.world.spec.get("dim", 1) * 1.5, 2.5),
+            ),
             covered={"eps": eps},
         )
 
     def _best_level(self, pilots: list[Run]) -> tuple[float, float]:
         """Failures first; then a bound that a run could pass, by a count that fills the run; then nearness."""
         levels, length = _levels(pilots[0], _LEVELS_TRIED), len(pilots[0].places)
-        bounds, counts = _rough_bounds(pilots[0].stage, levels), np.array([_counts(run, levels) for run in pilots])
+        bounds, counts = (
+            _rough_bounds(pilots[0].stage, levels),
+            np.array([_counts(run, levels) for run in pilots]),
+        )
         nearness = counts.mean(axis=0) / (np.floor(bounds) + _SMALL_BOUND)
         fills = (bounds < length) * (1 + (counts.mean(axis=0) >= _SHORTEST_COUNT * length))
         merit = 6 * (counts > bounds).mean(axis=0) + fills + nearness / (1 + nearness)
@@ -156,7 +168,10 @@ class Mistakes(LearnerProperty):
         return float(levels[best]), float(max(nearness[best], (counts[:, best] > bounds[best]).all()))
 
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        run, eps = Run(Stage(self.problem, scenario), seed, index, Meter()).play(), scenario.counted_eps or 0.0
+        run, eps = (
+            Run(Stage(self.problem, scenario), seed, index, Meter()).play(),
+            scenario.counted_eps or 0.0,
+        )
         levels, bound = np.union1d(_levels(run, _LEVELS_DRAWN), [eps]), bound_at(run.stage, eps)
         curves = {"mistakes": _counts(run, levels), "bound B": _rough_bounds(run.stage, levels)}
         chart = Chart(

@@ -50,7 +50,9 @@ class _Packer:
         low, high = _NEAREST, 1.0
         for _ in range(_HALVINGS):
             middle = (low * high) ** 0.5
-            low, high = (low, middle) if self.is_unsure(start + middle * (state - start), action) else (middle, high)
+            low, high = (
+                (low, middle) if self.is_unsure(start + middle * (state - start), action) else (middle, high)
+            )
         return start + high * (state - start)
 
     def pack(self, length: int, tightly: bool) -> None:
@@ -61,7 +63,9 @@ class _Packer:
             while len(self.places) < length and self.is_unsure(candidate, action):
                 state = self.only_just(candidate, action) if tightly else candidate
                 (label,) = family.draw(pool, np.array([place]), self.rng)
-                self.learner.update(copy.copy(state), action, label.item() if isinstance(label, np.generic) else label)
+                self.learner.update(
+                    copy.copy(state), action, label.item() if isinstance(label, np.generic) else label
+                )
                 self.places.append(place)
                 self.states.append(state)
 
@@ -69,9 +73,13 @@ class _Packer:
 def packed(stage: Stage, eps: float, seed: int, meter: Meter) -> Scenario:
     """A scenario of such inputs, or the same one if none were found."""
     scenario, rng = stage.scenario, np.random.default_rng(seed)
-    length = int(min(max(4 * scenario.length, _CANDIDATES[0]), meter.longest, stage.problem.claim.settings["steps"][1]))
+    length = int(
+        min(max(4 * scenario.length, _CANDIDATES[0]), meter.longest, stage.problem.claim.settings["steps"][1])
+    )
     scenario = replace(scenario, steps=max(scenario.steps, length))
-    pool = stage.family.everywhere(scenario.world, int(np.clip(length * 4 ** rng.random(), *_CANDIDATES)), rng)
+    pool = stage.family.everywhere(
+        scenario.world, int(np.clip(length * 4 ** rng.random(), *_CANDIDATES)), rng
+    )
     packer = _Packer(Stage(stage.problem, scenario), pool, eps, seed, meter)
     with suppress(Exception):
         packer.pack(length, tightly=rng.random() < 0.6)

@@ -28,7 +28,9 @@ class Run(History):
     With `labels` the run is a probe: it takes the planned inputs, and gives the learner these samples.
     """
 
-    def __init__(self, stage: Stage, seed: int, index: int, meter: Meter, labels: Labels | None = None) -> None:
+    def __init__(
+        self, stage: Stage, seed: int, index: int, meter: Meter, labels: Labels | None = None
+    ) -> None:
         super().__init__(stage)
         self.index, (self._rng, self.own_rng) = index, run_generators(seed, index)
         self.draws = stage.draw(self._rng) if labels is None else Draws(stage.order, labels)
@@ -45,7 +47,9 @@ class Run(History):
         self._meter.count_run(len(self.places))
         if not np.isfinite(self.estimates).all():
             step = int(np.argmin(np.isfinite(self.estimates).all(axis=1)))
-            raise self._breach(f"predict returned the estimate {self.estimates[step]}, which is not finite", step)
+            raise self._breach(
+                f"predict returned the estimate {self.estimates[step]}, which is not finite", step
+            )
         return self
 
     def _loop(self) -> None:
@@ -68,7 +72,9 @@ class Run(History):
             elif promised is not None:
                 estimate = answer[0] if type(answer) is tuple and len(answer) == 2 else answer
                 epsilon = promised
-            elif type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], float) and answer[1] >= 0:
+            elif (
+                type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], float) and answer[1] >= 0
+            ):
                 estimate, epsilon = answer
             else:
                 estimate, epsilon = self._unusual_answer(answer, step)
@@ -79,12 +85,18 @@ class Run(History):
             if beat(step + 1) > deadline:
                 raise OutOfTime(step)
             if promised is None or answer is None:
-                sample = samples[step] = labels[step] if labels and place == planned[step] else self._spare(place)
-                learner.update(fresh(state), action, sample if type(sample) in (int, float) else copy.copy(sample))
+                sample = samples[step] = (
+                    labels[step] if labels and place == planned[step] else self._spare(place)
+                )
+                learner.update(
+                    fresh(state), action, sample if type(sample) in (int, float) else copy.copy(sample)
+                )
 
     def _spare(self, place: int) -> Any:
         stage, spares = self.stage, self._spares[place]
-        if place == len(stage.world):  # made up by the adversary for the last step, so its sample is never used
+        if place == len(
+            stage.world
+        ):  # made up by the adversary for the last step, so its sample is never used
             return self.means[place]
         if not spares:
             count = 1 if self.draws.labels is None else _SPARE_SAMPLES

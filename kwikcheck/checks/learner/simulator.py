@@ -38,7 +38,9 @@ def simulated(subject: Subject, step_timeout: float) -> "Simulated":
 
     given = load_guarded(subject, step_timeout)
     worlds = getattr(given, "worlds", given)
-    if not isinstance(worlds, st.SearchStrategy) and (worlds is not given or isclass(given) or isfunction(given)):
+    if not isinstance(worlds, st.SearchStrategy) and (
+        worlds is not given or isclass(given) or isfunction(given)
+    ):
         worlds = worlds()
     return Simulated(subject.name, given, worlds if isinstance(worlds, st.SearchStrategy) else None, worlds)
 
@@ -60,7 +62,9 @@ class Simulated(Family):
         if missing := [part for part in _REQUIRED if not hasattr(simulator, part)]:
             raise UsageError(f"The simulator {self.name} lacks {', '.join(missing)}.")
         states, actions = zip(*(self._input(simulator, rng) for _ in range(start.inputs)), strict=True)
-        return self.restored(World({}, _objects(states), np.array(actions), np.empty((0, 0)), source=simulator))
+        return self.restored(
+            World({}, _objects(states), np.array(actions), np.empty((0, 0)), source=simulator)
+        )
 
     def restored(self, world: World) -> World:
         """From a world whose source is a bare simulator. A lone simulator is taken as it is now."""
@@ -79,7 +83,9 @@ class Simulated(Family):
     def legal(self, world: World) -> World:
         simulator = world.source.value
         for state, action in zip(world.states, world.actions.tolist(), strict=True):
-            valid = not hasattr(simulator, "valid_input") or simulator.valid_input(copy.deepcopy(state), action)
+            valid = not hasattr(simulator, "valid_input") or simulator.valid_input(
+                copy.deepcopy(state), action
+            )
             if not (valid and 0 <= action < world.spec["n_actions"]):
                 cause = f"The simulator's draw_input gave {(state, action)!r}, which its own valid_input or n_actions rules out"
                 raise breach(cause, None, simulator.draw_input)
@@ -87,7 +93,11 @@ class Simulated(Family):
 
     def moved(self, world: World, place: int, rng: np.random.Generator) -> World:
         state, action = self._input(world.source.value, rng)
-        return replace(world, states=with_row(world.states, [place], _objects([state])), actions=with_row(world.actions, place, action))
+        return replace(
+            world,
+            states=with_row(world.states, [place], _objects([state])),
+            actions=with_row(world.actions, place, action),
+        )
 
     def with_other_truth(self, world: World, rng: np.random.Generator) -> World:
         return self.moved(world, len(world) - 1, rng)
@@ -97,16 +107,26 @@ class Simulated(Family):
         from kwikcheck.checks.engine.drawing import examples_of
 
         def within(simulator: Any, world: World) -> World:
-            return self.start({"simulator": simulator}, Start(len(world), "", "", ""), np.random.default_rng(0))
+            return self.start(
+                {"simulator": simulator}, Start(len(world), "", "", ""), np.random.default_rng(0)
+            )
 
-        return [[partial(within, each) for each in examples_of(self.simulators, _SIMPLER_WORLDS) if self._only is None]]
+        return [
+            [
+                partial(within, each)
+                for each in examples_of(self.simulators, _SIMPLER_WORLDS)
+                if self._only is None
+            ]
+        ]
 
     def truth_at(self, world: World, states: NDArray[Any], actions: Indexes) -> Floats:
         mean, pairs = world.source.value.mean, zip(copy.deepcopy(states), actions.tolist(), strict=True)
         rows = [np.array(mean(state, action), dtype=float, ndmin=1) for state, action in pairs]
         for row in rows:
             if row.shape != rows[0].shape or row.ndim != 1 or not np.isfinite(row).all():
-                raise breach(f"The simulator's mean must give finite vectors of one length, not {row!r}", None, mean)
+                raise breach(
+                    f"The simulator's mean must give finite vectors of one length, not {row!r}", None, mean
+                )
         return np.array(rows)
 
     def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
@@ -115,7 +135,9 @@ class Simulated(Family):
             state, action, truth = world.states[place], int(world.actions[place]), world.means[place]
             samples.append(copy.copy(simulator.sample(copy.copy(state), action, rng)))
             now = np.ravel(simulator.mean(copy.copy(state), action))
-            if now.tolist() != truth.tolist() and not (now.shape == truth.shape and np.allclose(now, truth, 1e-9, 0)):
+            if now.tolist() != truth.tolist() and not (
+                now.shape == truth.shape and np.allclose(now, truth, 1e-9, 0)
+            ):
                 cause = (
                     f"The simulator's mean at one input changed from {numbers(truth)} to {numbers(now)}. "
                     "It must depend on the state and action alone, so put any clock in the state"

@@ -45,11 +45,21 @@ class Stage:
     """What all runs of one scenario share."""
 
     def __init__(self, problem: Problem, scenario: Scenario) -> None:
-        self.problem, self.scenario, self.family, self.world = problem, scenario, problem.family, scenario.world
+        self.problem, self.scenario, self.family, self.world = (
+            problem,
+            scenario,
+            problem.family,
+            scenario.world,
+        )
         metric = str(problem.claim.metric)
-        self.distance = Distance(metric, self.family.law_deviation(self.world) if metric in ("l1", "tv") else None)
+        self.distance = Distance(
+            metric, self.family.law_deviation(self.world) if metric in ("l1", "tv") else None
+        )
         self.order = scenario.planned()
-        self.told = self.world.spec | {"delta": scenario.opening_delta or scenario.delta, "steps": scenario.steps}
+        self.told = self.world.spec | {
+            "delta": scenario.opening_delta or scenario.delta,
+            "steps": scenario.steps,
+        }
         if scenario.eps is not None:
             self.told["eps"] = scenario.eps
         self._mutable = {name: it for name, it in self.told.items() if not isinstance(it, int | float | str)}
@@ -89,7 +99,9 @@ class Stage:
         if model is not None:
             labels, weight, failing = model.draw(self, rng)
             if self.scenario.rule == "hunt":
-                order = np.append(order[:failing], np.full(len(order) - failing, self.elsewhere(order[failing])))
+                order = np.append(
+                    order[:failing], np.full(len(order) - failing, self.elsewhere(order[failing]))
+                )
                 order[-1] = self.order[failing]
                 labels[failing:] = family.draw(world, order[failing:], rng)
             return Draws(order, labels, weight)
@@ -120,5 +132,7 @@ class Stage:
         # Near the mean shift whose chi law has its 1 - delta quantile in the middle.
         shift = math.sqrt(normal**2 + (0 if axes_only else normal * math.sqrt(noise.freedom - 1)))
         any_time = scenario.counted_eps or scenario.eps or claim.scope == "run" or scenario.rule == "hunt"
-        scales = len(marked) / _TIME_SCALES ** np.arange(1 + int(math.log(len(marked), _TIME_SCALES)) * bool(any_time))
+        scales = len(marked) / _TIME_SCALES ** np.arange(
+            1 + int(math.log(len(marked), _TIME_SCALES)) * bool(any_time)
+        )
         return Tilt(noise, (scenario.tilt * shift / np.sqrt(scales)).tolist(), axes_only, marked)

@@ -42,7 +42,9 @@ def _from_format_1(problem: Problem, witness: Witness) -> Scenario:
     spec, truth, means = dict(old["world"]["spec"]), old["world"]["truth"], np.array(trace.truths)
     if "hypotheses" in spec:
         spec["hypotheses"] = np.array(spec["hypotheses"])
-    world = World(spec, np.array(trace.states), np.array(trace.actions), means, means, source=truth.get("hypothesis"))
+    world = World(
+        spec, np.array(trace.states), np.array(trace.actions), means, means, source=truth.get("hypothesis")
+    )
     if spec.get("noise") == "bounded":
         state, action = truth["query"]
         at_query = (world.states == state).all(axis=1) & (world.actions == action)

@@ -66,7 +66,9 @@ class Space:
 
         claim = self.problem.claim
         # Short runs are cheap, so they are drawn more often.
-        lengths = [n for n in ladder("steps", 1, self._range("steps")[1]) for _ in range(1 + (n <= 300) + (n <= 30))]
+        lengths = [
+            n for n in ladder("steps", 1, self._range("steps")[1]) for _ in range(1 + (n <= 300) + (n <= 30))
+        ]
         choices: dict[str, Any] = {
             "length": [*lengths[:: 1 + len(lengths) // 95], lengths[-1]],
             "delta": ladder("delta", *self._range("delta"))[::-1],
@@ -82,21 +84,25 @@ class Space:
         drawn["world"] = world_strategy(self.problem.family, claim.settings)
         return st.fixed_dictionaries(drawn).map(lambda values: self._start(**values))
 
-    def _start(self, world: World, length: int, visits: str, opening: float | None, **fields: Any) -> Scenario:
+    def _start(
+        self, world: World, length: int, visits: str, opening: float | None, **fields: Any
+    ) -> Scenario:
         shares = np.ones(len(world))
         if visits == "uneven":
             shares = np.random.default_rng(length).exponential(size=len(world)) ** 2
         elif visits == "query once" and len(world) > 1:
             shares[-1] = 0
         counts = np.maximum((length * shares / shares.sum()).astype(int), 1)
-        return self._within_ranges(Scenario(world, counts, 0, opening_delta=opening, **fields))
+        return self.afresh(Scenario(world, counts, 0, opening_delta=opening, **fields))
 
-    def _within_ranges(self, scenario: Scenario) -> Scenario:
-        """Unless a scenario says otherwise, the learner is told just the length that is run."""
+    def afresh(self, scenario: Scenario) -> Scenario:
+        """Within the claim, and without what a pilot set. By default spec.steps is just the length run."""
         low, high = self._range("steps")
         scenario = scenario.shortened(high)
         length = int(scenario.counts.sum())
-        changes = self.delta_may_change and scenario.opening_delta not in (None, scenario.delta) and length > 1
+        changes = (
+            self.delta_may_change and scenario.opening_delta not in (None, scenario.delta) and length > 1
+        )
         return replace(
             scenario,
             steps=int(min(max(scenario.steps, length, low), high)),
@@ -109,7 +115,7 @@ class Space:
         )
 
     def legal(self, scenario: Scenario) -> Scenario:
-        scenario = self._within_ranges(scenario)
+        scenario = self.afresh(scenario)
         return replace(scenario, world=self.problem.family.legal(scenario.world))
 
     def vary(self, scenario: Scenario, rng: Rng) -> Scenario:
@@ -136,14 +142,18 @@ class Space:
 
     def _with_setting(self, name: str, value: float, scenario: Scenario) -> Scenario:
         settings = self.problem.claim.settings
-        return replace(scenario, world=self.problem.family.with_setting(scenario.world, name, value, settings))
+        return replace(
+            scenario, world=self.problem.family.with_setting(scenario.world, name, value, settings)
+        )
 
     def _setting(self, scenario: Scenario, rng: Rng) -> Scenario:
         free = [name for name, (low, high) in self._searched.items() if low < high]
         if not free:
             return self._truth(scenario, rng)
         name = free[rng.integers(len(free))]
-        return self._with_setting(name, varied(name, scenario.world.spec[name], *self._searched[name], rng), scenario)
+        return self._with_setting(
+            name, varied(name, scenario.world.spec[name], *self._searched[name], rng), scenario
+        )
 
     def _delta(self, scenario: Scenario, rng: Rng) -> Scenario:
         low, high = self._range("delta")
@@ -163,12 +173,17 @@ class Space:
     def _more_inputs(self, scenario: Scenario, rng: Rng) -> Scenario:
         """Copies of an input, which mostly go somewhere else, and keep its visits or have one each."""
         count = len(scenario.world)
-        added, at = 1 if rng.random() < 0.6 else int(rng.integers(1, _MOST_ADDED + 1)), int(rng.integers(count))
+        added, at = (
+            1 if rng.random() < 0.6 else int(rng.integers(1, _MOST_ADDED + 1)),
+            int(rng.integers(count)),
+        )
         scenario = scenario.take(np.insert(np.arange(count), at, [rng.integers(count)] * added))
         world = scenario.world
         for place in range(at, at + added) if rng.random() < 0.85 else ():
             world = self.problem.family.moved(world, place, rng)
-        counts = with_row(scenario.counts, slice(at, at + added), 1) if rng.random() < 0.3 else scenario.counts
+        counts = (
+            with_row(scenario.counts, slice(at, at + added), 1) if rng.random() < 0.3 else scenario.counts
+        )
         return replace(scenario, world=world, counts=counts)
 
     def _handling(self, scenario: Scenario, rng: Rng) -> Scenario:
@@ -216,7 +231,9 @@ class Space:
     def _edited(self, edit: Edit, scenario: Scenario) -> Scenario:
         """An edit keeps the truth at each input, as far as that stays legal."""
         edited = edit(scenario)
-        return self.legal(replace(edited, steps=0) if edited.counts.sum() != scenario.counts.sum() else edited)
+        return self.legal(
+            replace(edited, steps=0) if edited.counts.sum() != scenario.counts.sum() else edited
+        )
 
 
 def _visits(scenario: Scenario, rng: Rng) -> Scenario:
@@ -258,10 +275,14 @@ def _shortenings(scenario: Scenario) -> list[list[Edit]]:
         return lambda it: replace(it, counts=np.minimum(it.counts, cap))
 
     def keeping(first: int, last: int) -> Edit:
-        return lambda it: it.take(np.union1d(np.arange(len(it.world))[:first], np.arange(len(it.world))[-last:]))
+        return lambda it: it.take(
+            np.union1d(np.arange(len(it.world))[:first], np.arange(len(it.world))[-last:])
+        )
 
     def without(place: int) -> Edit:
-        return lambda it: it.take(np.delete(np.arange(len(it.world)), place)) if place < len(it.world) - 1 else it
+        return lambda it: (
+            it.take(np.delete(np.arange(len(it.world)), place)) if place < len(it.world) - 1 else it
+        )
 
     caps = sorted({min(cap, most - 1) for cap in (1, 2, 4, 6, 10, most // 8, most // 3, 2 * most // 3, most)})
     sizes = sorted({min(size, count - 1) for size in (1, 2, 4, 8, count // 2)} - {0})

@@ -1,10 +1,7 @@
 """A learner's claims in plain words."""
 
-from collections.abc import Mapping
-
 from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.contracts import Claim
 from kwikcheck.results.check import Part
 
 _METRICS = {
@@ -43,7 +40,13 @@ def accuracy_claim(problem: Problem) -> Part:
             rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta",
             "Li 2009, the KWIK protocol's whole-run reading",
         )
-    return Part(name="accuracy", title="Accuracy", claim=f"{sentence}, {_where(problem)}.", formula=formula, source=source)
+    return Part(
+        name="accuracy",
+        title="Accuracy",
+        claim=f"{sentence}, {_where(problem)}.",
+        formula=formula,
+        source=source,
+    )
 
 
 def bound_claim(problem: Problem) -> Part:
@@ -71,7 +74,9 @@ def _where(problem: Problem) -> str:
 def not_tested(problem: Problem) -> list[str]:
     claim = problem.claim
     notes = ["This learner is a heuristic: nobody promised the claim that was checked."] * claim.heuristic
-    notes.append("Settings outside the ranges covered, and the worlds and inputs that the search did not come to.")
+    notes.append(
+        "Settings outside the ranges covered, and the worlds and inputs that the search did not come to."
+    )
     if isinstance(claim.family, str):
         notes.append("Rare failures that come from the learner's own random numbers, which are not tilted.")
     else:

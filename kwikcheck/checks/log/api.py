@@ -16,11 +16,13 @@ from kwikcheck.checks.log.trial import Standard, Trial
 from kwikcheck.contracts import Scope
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.check import CheckResult, Evidence, Part, Reading, SubjectRecord, Witness
+from kwikcheck.runtime.outputs import keeps_its_inputs
 
 SMALLEST_DELTA = 1e-100
 _TITLES = {"error": "Accuracy", "coverage": "Coverage of observations"}
 
 
+@keeps_its_inputs
 def check_log(
     path: str | os.PathLike[str],
     *,

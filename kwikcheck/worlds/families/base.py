@@ -121,9 +121,9 @@ class Family(ABC):
         """This world, or the nearest one, if its samples can take just two values."""
         return None
 
-    def as_vectors(self, labels: Labels, width: int) -> Floats | None:
+    def as_vectors(self, labels: Any, width: int) -> Floats | None:
         """Samples as rows that average to the truth, if they can be."""
-        return labels.reshape(len(labels), width)
+        return np.reshape(labels, (len(labels), width))
 
     def most_misleading(self, world: World, weights: Floats) -> list[World]:
         """Legal worlds that may make Σ weights[i]·truth[i] largest or smallest, output by output."""

@@ -98,7 +98,9 @@ class Continuous(Family):
                 heading = some_direction(dim, rng) * np.where(query <= 0.5, 1, -1)
                 others = query + reach * (heading + any_scale(rng) ** 2 * on_sphere(rng, count, dim))
             case "around":
-                others = query + reach * on_sphere(rng, count, dim) * rng.random((count, 1)) ** rng.integers(2)
+                others = query + reach * on_sphere(rng, count, dim) * rng.random((count, 1)) ** rng.integers(
+                    2
+                )
             case _:
                 others = self.scattered(rng, count, dim, evenly=start.spread == "evenly")
         return np.vstack([others, query])
@@ -139,7 +141,9 @@ class Continuous(Family):
         step, other = any_scale(rng) * on_sphere(rng, 1, dim)[0], rng.integers(len(world))
         match rng.integers(10):
             case 0:
-                return replace(world, actions=with_row(world.actions, place, rng.integers(world.spec["n_actions"])))
+                return replace(
+                    world, actions=with_row(world.actions, place, rng.integers(world.spec["n_actions"]))
+                )
             case 1:
                 states[place] = self.landmark(dim, rng)
             case 2:  # beside another
@@ -147,10 +151,14 @@ class Continuous(Family):
             case 3:  # along one axis
                 states[place, rng.integers(dim)] += 2 * rng.standard_normal() * any_scale(rng)
             case 4:  # nearer to another, or further
-                states[place] += (states[place] - states[other]) * np.expm1(rng.standard_normal() * any_scale(rng) ** 0.3)
+                states[place] += (states[place] - states[other]) * np.expm1(
+                    rng.standard_normal() * any_scale(rng) ** 0.3
+                )
             case 5 | 6:  # all of them, or all but the query, closer together or further apart
                 part = slice(None) if rng.random() < 0.5 else slice(-1)
-                states[part] += (states[part] - states[other]) * np.expm1(3 * rng.standard_normal() * any_scale(rng) ** 0.3)
+                states[part] += (states[part] - states[other]) * np.expm1(
+                    3 * rng.standard_normal() * any_scale(rng) ** 0.3
+                )
             case 7:
                 states[slice(None) if rng.random() < 0.5 else slice(-1)] += step
             case _:
@@ -165,13 +173,17 @@ class Continuous(Family):
             case 0:
                 wanted = self.wanted(str(rng.choice(self.truths)), world, rng)
             case 1:
-                return replace(world, strength=min(world.strength * math.exp(1.5 * rng.standard_normal()), 1.0))
+                return replace(
+                    world, strength=min(world.strength * math.exp(1.5 * rng.standard_normal()), 1.0)
+                )
             case 2:
                 wanted += size * rng.standard_normal(wanted.shape if rng.random() < 0.5 else wanted.shape[1])
             case 3:
                 wanted[place, rng.integers(wanted.shape[1])] += 2 * size * rng.standard_normal()
             case 4:
-                return self.structured(replace(world, wanted=with_row(wanted, place, rng.choice(wanted))), rng)
+                return self.structured(
+                    replace(world, wanted=with_row(wanted, place, rng.choice(wanted))), rng
+                )
             case 5 | 6:
                 wanted[place] += 2 * size * some_direction(wanted.shape[1], rng) * rng.choice((1, -1))
             case _:
@@ -184,7 +196,10 @@ class Continuous(Family):
 
         return [
             [lambda it: replace(it, actions=0 * it.actions)],
-            [lambda it: replace(it, states=0 * it.states + it.states[-1]), *(rounded("states", n) for n in (0, 1, 2, 3))],
+            [
+                lambda it: replace(it, states=0 * it.states + it.states[-1]),
+                *(rounded("states", n) for n in (0, 1, 2, 3)),
+            ],
             [lambda it: replace(it, wanted=0 * it.wanted), *(rounded("wanted", n) for n in (0, 1, 2))],
         ]
 
@@ -212,7 +227,11 @@ class Continuous(Family):
         if not len(world.skews) or world.spec["out_dim"] > 1:
             return None
         chances = np.abs(world.skews)
-        sides = np.sign(world.skews) * world.spec["noise_bound"] * np.array([-chances / (1 - chances), 1 + 0 * chances])
+        sides = (
+            np.sign(world.skews)
+            * world.spec["noise_bound"]
+            * np.array([-chances / (1 - chances), 1 + 0 * chances])
+        )
         labels = world.means[:, None] + np.sort(sides.T)[:, :, None]
         return Coin(world, labels, np.where(world.skews < 0, 1 - chances, chances))
 
@@ -257,4 +276,6 @@ def _other_skews(world: World, place: Any, rng: np.random.Generator) -> Floats:
     places = (same, ~same, slice(None), slice(None))[rng.integers(4)]
     if rng.random() < 0.4:
         return with_row(world.skews, places, rng.choice((0.0, *_SKEWS)) * rng.choice((1, -1)))
-    return with_row(world.skews, places, world.skews[places] * math.exp(rng.standard_normal() * any_scale(rng) ** 0.3))
+    return with_row(
+        world.skews, places, world.skews[places] * math.exp(rng.standard_normal() * any_scale(rng) ** 0.3)
+    )

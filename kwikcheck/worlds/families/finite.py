@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.errors import UsageError
-from kwikcheck.worlds.families.base import Coin, Indexes, Labels, Start, Values, World, any_scale, at_each_input
+from kwikcheck.worlds.families.base import (
+    Coin,
+    Indexes,
+    Labels,
+    Start,
+    Values,
+    World,
+    any_scale,
+    at_each_input,
+)
 from kwikcheck.worlds.families.noise import Categorical, Floats
 from kwikcheck.worlds.families.pairs import Pairs, distinct_pairs
 
@@ -56,7 +65,9 @@ class Finite(Pairs):
         world, table = super().legal(world), world.spec["hypotheses"]
         shape = tuple(world.spec[name] for name in _SIZES)
         if table.shape != shape:
-            table = table[np.ix_(*(np.arange(new) % old for new, old in zip(shape, table.shape, strict=True)))]
+            table = table[
+                np.ix_(*(np.arange(new) % old for new, old in zip(shape, table.shape, strict=True)))
+            ]
         world = replace(_with_table(world, np.clip(table, 0, 1)), source=min(world.source, shape[0] - 1))
         return replace(world, means=self.truth_at(world, world.states, world.actions))
 
@@ -64,7 +75,9 @@ class Finite(Pairs):
         table, step = world.spec["hypotheses"].copy(), rng.standard_normal() * any_scale(rng) ** 0.4
         truth, place = table[world.source].copy(), -1 if rng.random() < 0.4 else rng.integers(len(world))
         pair = world.states[place], world.actions[place]
-        which = (world.source, rng.integers(len(table)), np.arange(len(table)) != world.source)[rng.integers(3)]
+        which = (world.source, rng.integers(len(table)), np.arange(len(table)) != world.source)[
+            rng.integers(3)
+        ]
         match rng.integers(7):
             case 0:
                 table = self._table(str(rng.choice(self.truths)), world, rng)
@@ -97,7 +110,11 @@ class Finite(Pairs):
         return Categorical(np.array([1 - mean, mean])) if self.is_random(world) and 0 < mean < 1 else None
 
     def coin(self, world: World) -> Coin | None:
-        return Coin(world, np.tile([0.0, 1.0], (len(world), 1)), world.means[:, 0]) if self.is_random(world) else None
+        return (
+            Coin(world, np.tile([0.0, 1.0], (len(world), 1)), world.means[:, 0])
+            if self.is_random(world)
+            else None
+        )
 
     def blind_error(self, world: World) -> Floats:
         return np.array([0.5])

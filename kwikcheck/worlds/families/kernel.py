@@ -13,7 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.worlds.families.base import Indexes, Values, World, with_row
-from kwikcheck.worlds.families.continuous import SHARED_RANGES, Continuous, distances, on_sphere, some_direction
+from kwikcheck.worlds.families.continuous import (
+    SHARED_RANGES,
+    Continuous,
+    distances,
+    on_sphere,
+    some_direction,
+)
 from kwikcheck.worlds.families.noise import Floats
 
 _INSIDE = 1 - 1e-14  # so that rounding cannot carry a norm past its limit
@@ -60,7 +66,9 @@ class Linear(_Kernel):
     def function(self, spec: Values, centres: Floats, weights: Floats, states: Floats) -> Floats:
         matrix = centres.T @ weights
         largest = np.abs(matrix).max()
-        return np.asarray(states @ (matrix / largest / np.linalg.norm(matrix / largest) if largest else matrix))
+        return np.asarray(
+            states @ (matrix / largest / np.linalg.norm(matrix / largest) if largest else matrix)
+        )
 
     def landmark(self, dim: int, rng: np.random.Generator) -> Floats:
         return some_direction(dim, rng) * (1.0 if rng.random() < 0.7 else 0.01 ** rng.random())

@@ -81,7 +81,9 @@ class Lipschitz(Continuous):
             values, apart = world.means[rows, outputs][-_MOST_FREE:], distances(*[own[-_MOST_FREE:]] * 2)
             slopes = np.array([_steepest(column[:, None], apart) for column in values.T])
             slopes /= max(float(np.linalg.norm(slopes)) / world.spec["lipschitz"], 1)
-            means[asked, outputs] = _below(values, distances(states[asked][:, parents], own[-_MOST_FREE:]), slopes)
+            means[asked, outputs] = _below(
+                values, distances(states[asked][:, parents], own[-_MOST_FREE:]), slopes
+            )
         return np.clip(means, 0, 1)
 
     def most_misleading(self, world: World, weights: Floats) -> list[World]:
@@ -103,7 +105,9 @@ class Lipschitz(Continuous):
             gains, states = weights[rows, outputs], world.states[rows][:, parents]
             upper, lower = np.nonzero(~np.eye(len(rows), dtype=bool))
             rises = np.eye(len(rows))[upper] - np.eye(len(rows))[lower]
-            limits = world.spec["lipschitz"] * distances(states, states)[upper, lower] / np.sqrt(gains.shape[1])
+            limits = (
+                world.spec["lipschitz"] * distances(states, states)[upper, lower] / np.sqrt(gains.shape[1])
+            )
             best = linprog(-gains.mean(axis=1), rises, limits, bounds=(0, 1)).x
             values[rows, outputs] = 0.0 if best is None else best[:, None]
         return values
@@ -129,10 +133,20 @@ class Factored(Lipschitz):
 
         def parents(action: int, output: int) -> list[int]:
             any_set = rng.integers(dim, size=rng.integers(1, 4)).tolist()
-            choices = ([output], list(range(dim)), [output, output + 1], [output + action + 1], any_set, any_set)
+            choices = (
+                [output],
+                list(range(dim)),
+                [output, output + 1],
+                [output + action + 1],
+                any_set,
+                any_set,
+            )
             return choices[kind]
 
-        graph = [[parents(action, output) for output in range(spec["out_dim"])] for action in range(spec["n_actions"])]
+        graph = [
+            [parents(action, output) for output in range(spec["out_dim"])]
+            for action in range(spec["n_actions"])
+        ]
         if "parents" in spec and rng.random() < 0.6:
             action, output = world.actions[-1], rng.integers(spec["out_dim"])
             changed, graph = graph[action][output], [list(outputs) for outputs in spec["parents"]]

@@ -125,7 +125,9 @@ class Categorical:
 class Tilt:
     """An even mixture of a noise's tilts at several drifts, and of the noise itself, on the marked steps."""
 
-    def __init__(self, noise: Noise, drifts: Sequence[float], axes_only: bool, steps: NDArray[np.intp]) -> None:
+    def __init__(
+        self, noise: Noise, drifts: Sequence[float], axes_only: bool, steps: NDArray[np.intp]
+    ) -> None:
         thetas, psis = zip(*(noise.components(drift, axes_only) for drift in drifts), strict=True)
         self._noise, self.steps = noise, steps
         self._theta, self._psi = np.concatenate(thetas), np.concatenate(psis)

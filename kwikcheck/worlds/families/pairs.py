@@ -25,14 +25,21 @@ class Pairs(Family):
     @abstractmethod
     def legal(self, world: World) -> World:
         spec = world.spec
-        return replace(world, states=world.states % spec["n_states"], actions=world.actions % spec["n_actions"])
+        return replace(
+            world, states=world.states % spec["n_states"], actions=world.actions % spec["n_actions"]
+        )
 
     def moved(self, world: World, place: int, rng: np.random.Generator) -> World:
         """To a pair that is not yet an input, if there is one, or else to any."""
         n_actions = world.spec["n_actions"]
-        free = np.setdiff1d(np.arange(world.spec["n_states"] * n_actions), world.states * n_actions + world.actions)
+        free = np.setdiff1d(
+            np.arange(world.spec["n_states"] * n_actions), world.states * n_actions + world.actions
+        )
         pair = rng.choice(free) if len(free) and rng.random() < 0.8 else rng.integers(len(free) + len(world))
-        states, actions = with_row(world.states, place, pair // n_actions), with_row(world.actions, place, pair)
+        states, actions = (
+            with_row(world.states, place, pair // n_actions),
+            with_row(world.actions, place, pair),
+        )
         return replace(world, states=states, actions=actions)
 
     def everywhere(self, world: World, most: int, rng: np.random.Generator) -> World:

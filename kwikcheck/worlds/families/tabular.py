@@ -56,7 +56,9 @@ class Tabular(Pairs):
     def start(self, values: Values, start: Start, rng: np.random.Generator) -> World:
         spec = {name: values[name] for name in self.ranges}
         states, actions = distinct_pairs(spec, start, rng)
-        return self.legal(World(spec, states, actions, self._laws(start.truth, len(states), spec["n_states"], rng)))
+        return self.legal(
+            World(spec, states, actions, self._laws(start.truth, len(states), spec["n_states"], rng))
+        )
 
     def _laws(self, kind: str, count: int, n_states: int, rng: np.random.Generator) -> Floats:
         """The query's law is of that kind. The others have the same, or it turned, or one of another kind."""
@@ -81,7 +83,7 @@ class Tabular(Pairs):
 
     def with_other_truth(self, world: World, rng: np.random.Generator) -> World:
         count, n_states = world.wanted.shape
-        same = (first_equal(world) == first_equal(world)[-1 if rng.random() < 0.6 else rng.integers(count)])
+        same = first_equal(world) == first_equal(world)[-1 if rng.random() < 0.6 else rng.integers(count)]
         places = (same, same, ~same, slice(None))[rng.integers(4)]
         laws, outcome = world.wanted.copy(), rng.integers(n_states)
         match rng.integers(8):
@@ -107,7 +109,9 @@ class Tabular(Pairs):
             return lambda it: replace(it, wanted=np.broadcast_to(change(it.wanted), it.wanted.shape) * 1.0)
 
         def in_order(it: World) -> World:
-            states, actions = np.divmod(np.unique(first_equal(it), return_inverse=True)[1], it.spec["n_actions"])
+            states, actions = np.divmod(
+                np.unique(first_equal(it), return_inverse=True)[1], it.spec["n_actions"]
+            )
             return replace(it, states=states, actions=actions)
 
         rounded = [of_laws(lambda laws, n=n: laws.round(n)) for n in (1, 2, 3)]  # type: ignore[misc]
@@ -121,7 +125,9 @@ class Tabular(Pairs):
 
     def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
         edges = np.cumsum(world.means, axis=1)
-        return np.asarray((edges[places] <= (rng.random(len(places)) * edges[places, -1])[:, None]).sum(axis=1))
+        return np.asarray(
+            (edges[places] <= (rng.random(len(places)) * edges[places, -1])[:, None]).sum(axis=1)
+        )
 
     def noise(self, world: World, place: int) -> Categorical | None:
         return Categorical(world.means[place]) if world.means[place].max() < 1 else None
@@ -139,8 +145,8 @@ class Tabular(Pairs):
         world = self.legal(replace(world, wanted=kept))
         return Coin(world, sides, world.means[rows, sides][:, 1])
 
-    def as_vectors(self, labels: Labels, width: int) -> Floats:
-        return np.asarray(labels[:, None] == np.arange(width), dtype=float)
+    def as_vectors(self, labels: Any, width: int) -> Floats:
+        return np.asarray(np.reshape(labels, (-1, 1)) == np.arange(width), dtype=float)
 
     def blind_error(self, world: World) -> Floats:
         n_states = world.spec["n_states"]

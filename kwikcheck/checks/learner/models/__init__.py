@@ -15,7 +15,9 @@ from kwikcheck.worlds.families.continuous import Continuous
 
 __all__ = ["MODELS", "Fit", "Prober", "charts_of", "fit_model"]
 
-MODELS: dict[str, Any] = {each.__name__: each for each in (coin.CountsCross, linear.LastStepMisses, linear.SomeStepMisses)}
+MODELS: dict[str, Any] = {
+    each.__name__: each for each in (coin.CountsCross, linear.LastStepMisses, linear.SomeStepMisses)
+}
 
 
 def fit_model(prober: Prober, scenario: Scenario) -> Fit:

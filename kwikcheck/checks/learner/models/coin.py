@@ -82,7 +82,10 @@ class CountsCross:
         assert coin is not None
         chances = np.array([crossing.chance for crossing in self.crossings.values()])
         place = list(self.crossings)[rng.choice(len(chances), p=chances / chances.sum())]
-        heads, own = rng.random(len(self.inputs)) < self.chances[self.inputs], (self.inputs == place) & self.sampled
+        heads, own = (
+            rng.random(len(self.inputs)) < self.chances[self.inputs],
+            (self.inputs == place) & self.sampled,
+        )
         heads[own] = self.crossings[place].draw(rng, int(own.sum()))
         counts = _earlier(self.inputs, heads & self.sampled)
         failing = (counts <= self.low) | (counts >= self.high)
@@ -136,14 +139,20 @@ class _Table:
     def _covered(self, run: Run) -> tuple[Floats, Floats]:
         """The least and the greatest truth that each answer covers. For a law, that is the chance of heads."""
         radii, steps = self.prober.radii(run), np.arange(len(run.places))
-        rounding = 1.1 * SINGLE_PRECISION * (1 if self.is_law else np.abs(self.truths)) + self.stage.resolution
+        rounding = (
+            1.1 * SINGLE_PRECISION * (1 if self.is_law else np.abs(self.truths)) + self.stage.resolution
+        )
         if not self.is_law:
             return run.estimates[:, 0] - radii - rounding, run.estimates[:, 0] + radii + rounding
         sides, rest = self.coin.labels[self.stage.order], run.estimates.copy()
         tails, heads = run.estimates[steps[:, None], sides].T
         rest[steps[:, None], sides] = 0
         # With the truth x from the centre, the errors at the two sides are x + gap and x − gap.
-        centre, gap, other = (heads + 1 - tails) / 2, np.abs(1 - tails - heads) / 2, self.stage.distance.norm(rest)
+        centre, gap, other = (
+            (heads + 1 - tails) / 2,
+            np.abs(1 - tails - heads) / 2,
+            self.stage.distance.norm(rest),
+        )
         match self.stage.distance.norm.metric:
             case "linf":
                 reach = np.where(other <= radii, radii - gap, 0)
@@ -156,7 +165,9 @@ class _Table:
         return centre - reach, centre + reach
 
     def knows(self, step: int, count: int) -> bool:
-        return not 0 <= count <= self.tosses[step] or any(counts[step] == count for counts, _, _ in self._rows)
+        return not 0 <= count <= self.tosses[step] or any(
+            counts[step] == count for counts, _, _ in self._rows
+        )
 
     def ends(self, steps: Any) -> Floats:
         """Truths just outside what some answer at these steps covers, which is where the worst truth lies."""
@@ -187,8 +198,15 @@ def _first_above(counts: Floats, values: Floats, truths: Floats, tosses: Counts)
     values = np.minimum.accumulate(np.clip(values, -1e6, 1e6)[::-1], axis=0)[::-1]
     above, columns = (values <= truths[..., None, :]).sum(axis=-2), np.arange(len(tosses))
     left, right = (np.clip(above + shift, 0, len(counts) - 1) for shift in (-1, 0))
-    share = (truths - values[left, columns]) / np.maximum(values[right, columns] - values[left, columns], 1e-300)
-    crossing = np.floor(counts[left, columns] + np.clip(share, 0, 1) * (counts[right, columns] - counts[left, columns])) + 1
+    share = (truths - values[left, columns]) / np.maximum(
+        values[right, columns] - values[left, columns], 1e-300
+    )
+    crossing = (
+        np.floor(
+            counts[left, columns] + np.clip(share, 0, 1) * (counts[right, columns] - counts[left, columns])
+        )
+        + 1
+    )
     crossing = np.minimum(crossing, counts[right, columns])
     return np.where(above == 0, 0, np.where(above == len(counts), tosses + 1, crossing)).astype(np.int64)
 
@@ -205,12 +223,18 @@ def fit(prober: Prober, scenario: Scenario) -> Fit | None:
     if not rate > 0:
         return None
     usage = usage_at(rate, scenario.delta)
-    return Fit(scenario, usage, rate, "coin") if refined else Fit(replace(scenario, model=None), usage, None, "coin")
+    return (
+        Fit(scenario, usage, rate, "coin")
+        if refined
+        else Fit(replace(scenario, model=None), usage, None, "coin")
+    )
 
 
 def _model(table: _Table, scenario: Scenario, low: Counts, high: Counts, chances: Floats) -> CountsCross:
     length = len(low)
-    return CountsCross(table.inputs[:length], table.sampled[:length], low, high, chances, _NEGLIGIBLE * scenario.delta)
+    return CountsCross(
+        table.inputs[:length], table.sampled[:length], low, high, chances, _NEGLIGIBLE * scenario.delta
+    )
 
 
 def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]:
@@ -224,7 +248,11 @@ def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         paths = ((high, True), (high - 1, True), (low, False), (low + 1, False))
         if refinement == _REFINEMENTS or not sum(table.probe(*path) for path in paths):
             break
-    stop = len(rates) if rates[-1] <= scenario.delta else cheapest_failure(rates, 1.0 + np.arange(len(rates)), scenario.delta) + 1
+    stop = (
+        len(rates)
+        if rates[-1] <= scenario.delta
+        else cheapest_failure(rates, 1.0 + np.arange(len(rates)), scenario.delta) + 1
+    )
     scenario = replace(scenario, model=_model(table, scenario, low[:stop], high[:stop], table.coin.chances))
     return scenario.scoring((stop - 1) * (scenario.rule == "hunt"), stop), float(rates[stop - 1]), True
 
@@ -233,7 +261,9 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
     """Every step is tried, and for a law every truth near an answer's end. The best is then probed exactly."""
     steps = np.arange(len(table.inputs))
     if len(steps) > _MOST_STEPS_SCANNED:
-        steps = np.append(np.random.default_rng(table.prober.seed).choice(steps, _MOST_STEPS_SCANNED), steps[-1])
+        steps = np.append(
+            np.random.default_rng(table.prober.seed).choice(steps, _MOST_STEPS_SCANNED), steps[-1]
+        )
     for refinement in range(_REFINEMENTS + 1):
         truths = np.vstack([table.truths[steps], *([table.ends(steps)] if table.is_law else [])])
         chances = truths if table.is_law else table.chances[steps][None]
@@ -247,7 +277,11 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         hopeless = refinement > 0 and rates[at] < WORTH_REFINING * scenario.delta
         share = table.tosses / max(table.tosses[step], 1)
         targets = [count for count in (low, low + 1, high - 1, high) if not table.knows(step, count)]
-        if hopeless or refinement == _REFINEMENTS or not sum(table.probe(np.rint(k * share).astype(int)) for k in targets):
+        if (
+            hopeless
+            or refinement == _REFINEMENTS
+            or not sum(table.probe(np.rint(k * share).astype(int)) for k in targets)
+        ):
             break
         steps = steps if refinement == 0 else np.array([step])
     lows, highs = np.full(step + 1, -1), table.tosses[: step + 1] + 1
@@ -271,15 +305,42 @@ def charts(prober: Prober, scenario: Scenario) -> list[Chart]:
         return Chart(caption=caption, x_label=x_label, y_label="failure probability", curves=curves)
 
     if prober.counts_any_step(scenario):
-        return [chart("The probability of a miss so far, by the model.", "step", steps + 1.0, scenario.model.rate_by_step())]
-    for share in [*np.linspace(0, 1, _CHART_PATHS), *(np.add([scenario.model.low[-1:], scenario.model.high[-1:] - 1], [0, 1]).ravel() / max(table.tosses[-1], 1))]:
+        return [
+            chart(
+                "The probability of a miss so far, by the model.",
+                "step",
+                steps + 1.0,
+                scenario.model.rate_by_step(),
+            )
+        ]
+    for share in [
+        *np.linspace(0, 1, _CHART_PATHS),
+        *(
+            np.add([scenario.model.low[-1:], scenario.model.high[-1:] - 1], [0, 1]).ravel()
+            / max(table.tosses[-1], 1)
+        ),
+    ]:
         table.probe(np.rint(share * table.tosses).astype(int))
     own = steps[table.inputs == table.inputs[-1]]
     between = " Answers between the counts that were probed are interpolated."
     by_n = table.single_rates(table.truths[own], table.chances[own], own)
-    found = [chart(f"At this truth, against the number of samples.{between}", "samples n", 1.0 * table.tosses[own], by_n)]
+    found = [
+        chart(
+            f"At this truth, against the number of samples.{between}",
+            "samples n",
+            1.0 * table.tosses[own],
+            by_n,
+        )
+    ]
     if table.is_law:
         truths = np.union1d(np.linspace(0, 1, _CHART_POINTS), table.truths[-1:])[:, None]
         by_p = table.single_rates(truths, truths, steps[-1:])[:, 0]
-        found.append(chart(f"At n = {table.tosses[-1]:,}, against the truth.{between}", "probability p", truths[:, 0], by_p))
+        found.append(
+            chart(
+                f"At n = {table.tosses[-1]:,}, against the truth.{between}",
+                "probability p",
+                truths[:, 0],
+                by_p,
+            )
+        )
     return found

@@ -67,7 +67,9 @@ class LastStepMisses:
         noise, sizes = rng.standard_normal(self.weights.shape), np.linalg.norm(self.weights, axis=0)
         if tails.any():
             pick = rng.choice(len(tails), p=tails / tails.sum())
-            length = math.sqrt(2 * gammainccinv(len(self.bias) / 2, max(tails[pick] * (1 - rng.random()), 1e-308)))
+            length = math.sqrt(
+                2 * gammainccinv(len(self.bias) / 2, max(tails[pick] * (1 - rng.random()), 1e-308))
+            )
             units = self.weights / np.where(sizes > 0, sizes, 1)
             noise += units * (length * directions[pick] - (units * noise).sum(axis=0))
         return _labels(stage, noise), _SAFETY * float(tails.mean()), len(noise) - 1
@@ -93,7 +95,11 @@ class SomeStepMisses:
         for place in range(self.weights.shape[1]):
             own = noise[:, :-1] * (self.inputs[:-1] == place)[:, None]
             errors[:, 1:] += self.weights[1:, place] * np.cumsum(own, axis=1)
-        sizes = np.abs(errors).max(axis=2) if self.by_largest else np.sqrt(np.einsum("ijk,ijk->ij", errors, errors))
+        sizes = (
+            np.abs(errors).max(axis=2)
+            if self.by_largest
+            else np.sqrt(np.einsum("ijk,ijk->ij", errors, errors))
+        )
         missed = sizes > self.radii
         return np.where(missed.any(axis=1), missed.argmax(axis=1), len(self.radii))
 
@@ -139,10 +145,18 @@ class _Response:
         stage, query = self.stage, self.stage.order[step]
         pulls = self.totals[step].copy()
         pulls[query] -= 1
-        rolled = np.append(np.delete(np.arange(len(pulls)), query), query)  # a family takes the last input as the query
-        worlds = [each.take(np.argsort(rolled)) for each in stage.family.most_misleading(stage.world.take(rolled), pulls[rolled])]
+        rolled = np.append(
+            np.delete(np.arange(len(pulls)), query), query
+        )  # a family takes the last input as the query
+        worlds = [
+            each.take(np.argsort(rolled))
+            for each in stage.family.most_misleading(stage.world.take(rolled), pulls[rolled])
+        ]
         now = self.quiet.estimates[step] - stage.world.means[query]
-        biases = [stage.distance.norm(now + (pulls * (each.means - stage.world.means)).sum(axis=0)) for each in worlds]
+        biases = [
+            stage.distance.norm(now + (pulls * (each.means - stage.world.means)).sum(axis=0))
+            for each in worlds
+        ]
         if max(biases) <= stage.distance.norm(now) * (1 + 1e-6) + 1e-12:
             return self.quiet
         worse = self.prober.stage(replace(stage.scenario, world=worlds[int(np.argmax(biases))]))
@@ -175,7 +189,9 @@ def fit(prober: Prober, scenario: Scenario) -> Fit:
 
 def _biases_and_radii(prober: Prober, quiet: Run) -> tuple[Floats, Floats]:
     truths = quiet.means[quiet.places]
-    rounding = quiet.stage.distance.norm(0 * truths + tolerances(quiet.estimates + 1e-10, truths, quiet.stage.resolution))
+    rounding = quiet.stage.distance.norm(
+        0 * truths + tolerances(quiet.estimates + 1e-10, truths, quiet.stage.resolution)
+    )
     return quiet.estimates - truths, prober.radii(quiet) + rounding
 
 
@@ -183,14 +199,24 @@ def _closest_step(response: _Response, quiet: Run) -> int:
     """By a rough 1 - delta quantile of the error. The last step wins a near tie, and the first a sure miss."""
     (biases, radii), width = _biases_and_radii(response.prober, quiet), quiet.estimates.shape[1]
     norm, log = quiet.stage.distance.norm, math.log(1 / quiet.stage.scenario.delta)
-    quantile = math.sqrt(1.3 * log + math.log(width) + 0.3 if norm.metric == "linf" else 1 + 1.3 * log / math.sqrt(width))
-    usages = norm(np.abs(biases) + quantile * response.deviations) / radii * np.where(quiet.informative, 1, 0.2)
+    quantile = math.sqrt(
+        1.3 * log + math.log(width) + 0.3 if norm.metric == "linf" else 1 + 1.3 * log / math.sqrt(width)
+    )
+    usages = (
+        norm(np.abs(biases) + quantile * response.deviations) / radii * np.where(quiet.informative, 1, 0.2)
+    )
     if (quiet.ratios > response.prober.multiplier).any():
         return int((quiet.ratios > response.prober.multiplier).argmax())
-    return len(usages) - 1 if usages[-1] >= 0.995 * usages.max() or response.prober.seed % 2 else int(usages.argmax())
+    return (
+        len(usages) - 1
+        if usages[-1] >= 0.995 * usages.max() or response.prober.seed % 2
+        else int(usages.argmax())
+    )
 
 
-def _one_step(response: _Response, quiet: Run, scenario: Scenario, step: int, rng: np.random.Generator) -> Fit:
+def _one_step(
+    response: _Response, quiet: Run, scenario: Scenario, step: int, rng: np.random.Generator
+) -> Fit:
     (biases, radii), norm = _biases_and_radii(response.prober, quiet), quiet.stage.distance.norm
     scenario = scenario.scoring(step * (response.prober.problem.claim.scope == "step"), step + 1)
     share = float(norm(biases[step]) / radii[step])
@@ -199,7 +225,10 @@ def _one_step(response: _Response, quiet: Run, scenario: Scenario, step: int, rn
     earlier = response.inputs[:step]
     weights = np.vstack([response.weights[step, earlier] * (earlier >= 0)[:, None], 0 * biases[step]])
     model = LastStepMisses(weights, biases[step], float(radii[step]), norm.metric == "linf")
-    rate, kind = model.rate(rng, _FEW_DIRECTIONS), "noise" if share < 0.3 else "bias" if share > 0.9 else "both"
+    rate, kind = (
+        model.rate(rng, _FEW_DIRECTIONS),
+        "noise" if share < 0.3 else "bias" if share > 0.9 else "both",
+    )
     if rate > WORTH_REFINING * scenario.delta:
         rate = model.rate(rng, _MANY_DIRECTIONS)
         response.prober.meter.charge(_WORK * (len(biases[step]) > 1))
@@ -207,15 +236,32 @@ def _one_step(response: _Response, quiet: Run, scenario: Scenario, step: int, rn
         usage = share + (1 - share) * usage_at(rate, scenario.delta)
     else:
         usage = share + float(norm(response.deviations[step]) / radii[step])
-    return Fit(replace(scenario, model=model), usage, rate, kind) if rate > WORTH_REFINING * scenario.delta else Fit(scenario, usage, None, kind)
+    return (
+        Fit(replace(scenario, model=model), usage, rate, kind)
+        if rate > WORTH_REFINING * scenario.delta
+        else Fit(scenario, usage, None, kind)
+    )
 
 
 def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.random.Generator) -> Fit | None:
     """None if simulating the model would be too dear, or shows too few failures to go by."""
-    (biases, radii), simulated = _biases_and_radii(response.prober, quiet), math.ceil(_FAILURES_WANTED / scenario.delta)
-    if simulated * response.weights.size > _MOST_SIMULATED or (quiet.ratios > response.prober.multiplier).any():
+    (biases, radii), simulated = (
+        _biases_and_radii(response.prober, quiet),
+        math.ceil(_FAILURES_WANTED / scenario.delta),
+    )
+    if (
+        simulated * response.weights.size > _MOST_SIMULATED
+        or (quiet.ratios > response.prober.multiplier).any()
+    ):
         return None
-    model = SomeStepMisses(response.inputs, response.weights, biases, radii, quiet.stage.distance.norm.metric == "linf", simulated)
+    model = SomeStepMisses(
+        response.inputs,
+        response.weights,
+        biases,
+        radii,
+        quiet.stage.distance.norm.metric == "linf",
+        simulated,
+    )
     firsts = np.empty(0, dtype=int)
     for batches in (1, 3, 12):  # the nearer to failing, the more exactly it is worth knowing
         more = [model.first_misses(rng.standard_normal((simulated, *biases.shape))) for _ in range(batches)]
@@ -227,7 +273,13 @@ def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.rando
     if not rates[-1]:
         return None
     clear = rates * (rates > 1.5 * scenario.delta)
-    stop = cheapest_failure(clear, 1.0 + np.arange(len(rates)), scenario.delta) + 1 if clear.any() else len(rates)
+    stop = (
+        cheapest_failure(clear, 1.0 + np.arange(len(rates)), scenario.delta) + 1
+        if clear.any()
+        else len(rates)
+    )
     cut = {name: getattr(model, name)[:stop] for name in ("inputs", "weights", "biases", "radii")}
-    scenario = replace(scenario, model=replace(model, **cut)).scoring((stop - 1) * (scenario.rule == "hunt"), stop)
+    scenario = replace(scenario, model=replace(model, **cut)).scoring(
+        (stop - 1) * (scenario.rule == "hunt"), stop
+    )
     return Fit(scenario, usage_at(float(rates[stop - 1]), scenario.delta), None, "run")
