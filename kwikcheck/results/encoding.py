@@ -110,7 +110,8 @@ def _loaded_class(name: str, modules: tuple[str, ...]) -> Any:
 
 def _subclasses(parent: type) -> Iterator[type]:
     """The latest first. This finds classes that no module holds, such as a notebook's."""
-    for child in reversed(type.__subclasses__(parent)):
+    children: list[type] = type.__subclasses__(parent)
+    for child in reversed(children):
         yield child
         yield from _subclasses(child)
 

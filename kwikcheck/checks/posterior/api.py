@@ -115,7 +115,7 @@ def check_psrl(
         ),
         options=encode(asked | {"runs": runs, "episodes": episodes, "delta": delta}),
         parts=found,
-        facts={"runs": int(runs), "steps of each": study.steps, "δ": delta} | totals,
+        facts={"runs": int(runs), "steps of each": study.steps, "δ": delta, **totals},
         charts=[split],
         seed=seed,
         alpha=alpha,

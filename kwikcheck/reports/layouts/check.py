@@ -75,6 +75,7 @@ def _failure(error: Failure, summary: str) -> Section:
 def _part(part: Part, result: CheckResult) -> Section:
     worst = part.worst
     rates = part.rates or ([worst.evidence.rate] if worst and worst.evidence and not worst.mean else [])
+    whose = ", in the worst witness found" if part.smallest and part.smallest != worst else ""
     readings: list[list[Cell]] = [
         [each.scope, each.inputs, Badge(each.verdict), each.summary] for each in part.readings
     ]
@@ -85,7 +86,7 @@ def _part(part: Part, result: CheckResult) -> Section:
         None if part.summary in result.summary else Paragraph(part.summary),
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
         *witness_sections(part, result),
-        Section("Failure rate against δ", [rate_against_delta(rates)]),
+        Section(f"Failure rate against δ{whose}", [rate_against_delta(rates)]),
         _calculation(part.calculation) if part.calculation else None,
         _growth(part.exponents),
         Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], readings)]),

@@ -14,7 +14,7 @@ from kwikcheck.results.traces import AgentTrace, LearnerTrace, LogTrace
 
 Rows = list[tuple[str, str]]
 
-_SPEC_LEADS = {"check": "The learner was told:", "check-agent": "The agent was told:", "lemma": "Point:"}
+_SPEC_LEADS = {"check": "The learner was told:", "lemma": "Point:"}
 _UNSEARCHED = ("check-log", "check-psrl")
 _SAMPLING = {
     "plain": "",
@@ -60,13 +60,13 @@ def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> S
     blocks: Blocks = [
         Paragraph(witness.description),
         None if witness.description else spec,
-        drawing,
         Facts(measured, in_brief=1),
         Detail([Paragraph(_UNTYPICAL[evidence.rate.sampling])] if evidence and trace else []),
         *_run(witness, result, listed=witness == part.smallest),
-        Detail([further]) if trace else further,
+        drawing,
         *map(drawn, witness.charts),
-        Detail([listing, spec if witness.description else None]),
+        Detail([further]) if trace else further,
+        Detail([listing, spec if witness.description and result.kind != "check-agent" else None]),
     ]
     return Section(f"{title} ({count(witness.steps, 'step')})" if witness.steps else title, blocks)
 
