@@ -6,6 +6,7 @@ from .calculators.bound import bound as bound
 from .calculators.bound import sweep as sweep
 from .calculators.eluder import eluder as eluder
 from .checks.agent.api import check_agent as check_agent
+from .checks.falsify import falsify as falsify
 from .checks.learner.api import check as check
 from .checks.lemma import check_inequality as check_inequality
 from .checks.lemma import check_tail_bound as check_tail_bound
@@ -14,6 +15,7 @@ from .checks.posterior.api import check_psrl as check_psrl
 from .checks.posterior.api import run_psrl as run_psrl
 from .checks.replay import replay as replay
 from .contracts import Claim as Claim
+from .contracts import Property as Property
 from .contracts import Spec as Spec
 from .errors import UsageError as UsageError
 from .experiments.api import reproduce as reproduce

@@ -1,9 +1,14 @@
-"""What a learner and an agent must offer, what they are told, and what a claim is."""
+"""What a learner, an agent and a property must offer, what they are told, and what a claim is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+    from numpy import bool_
+    from numpy.random import Generator
 
 Metric = Literal["l1", "tv", "l2", "l2-squared", "linf"]
 Scope = Literal["step", "run"]
@@ -38,6 +43,24 @@ class Agent(Protocol):
     def act(self, state: Any) -> int: ...
 
     def update(self, state: Any, action: int, reward: float, next_state: Any) -> None: ...
+
+
+class Property(Protocol):
+    """A claim of your own, for `kwikcheck.falsify`. Its docstring is the claim in words.
+
+    It may also have `vary(scenario, rng)`, which returns a scenario nearby that the claim also covers.
+    """
+
+    @property
+    def scenarios(self) -> "SearchStrategy[Any] | Callable[[], SearchStrategy[Any]]":
+        """A Hypothesis strategy, or a method that returns one."""
+
+    @property
+    def allowed(self) -> float | Callable[[Any], float]:
+        """The failure probability that is claimed, or a method of the scenario that gives it; 0 if sure."""
+
+    def run(self, scenario: Any, rng: "Generator", /) -> "tuple[float, float] | bool | bool_":
+        """One independent run: (value, limit), which fails if value > limit, or else whether it failed."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from kwikcheck.bounds.precise import Undefined
 from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.lemma import check_inequality, check_tail_bound
 from kwikcheck.results.audit import AuditVerdict, Method
-from kwikcheck.results.lemma import LemmaResult
+from kwikcheck.results.check import CheckResult
 
 SEEDS = range(10**6)  # the domain of a variable that picks a random instance
 _ROUNDING = 1e-9
@@ -82,11 +82,14 @@ def tail(
     return _from_lemma(result, "simulation")
 
 
-def _from_lemma(result: LemmaResult, method: Method) -> Finding:
+def _from_lemma(result: CheckResult, method: Method) -> Finding:
     assert result.verdict != "error"  # a lemma's faults are raised
-    covered = "; ".join(f"{name}: {domain}" for name, domain in result.domains.items() if name != "instance")
+    domains = {
+        fact.removeprefix("domain of "): text for fact, text in result.facts.items() if "domain" in fact
+    }
+    covered = "; ".join(f"{name}: {domain}" for name, domain in domains.items() if name != "instance")
     evidence = result.summary + (f" Covered: {covered}." if result.verdict == "not_refuted" else "")
-    return Finding(result.verdict, method, evidence, result.latex)
+    return Finding(result.verdict, method, evidence, result.parts[0].formula or None)
 
 
 def fitted(

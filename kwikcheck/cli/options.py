@@ -3,6 +3,7 @@
 from ast import literal_eval
 from collections.abc import Callable
 from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from kwikcheck.results.base import Result
 
 _OUTPUTS = ("json", "report", "output", "csv", "plot")  # the parameters of commands that name a file to write
+_EXIT_CODES = (
+    "Exits with 0 if it is not refuted, 1 if it is, 2 on an error, and 3 if the check was inconclusive."
+)
 
 Json = Annotated[Path | None, typer.Option("--json", help="Write the result to this file.")]
 Report = Annotated[Path | None, typer.Option("--report", help="Write a report: .html, .md or .tex.")]
@@ -22,7 +26,7 @@ Seed = Annotated[int, typer.Option(help="Seed of every random choice.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes. Default: one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Alpha = Annotated[float, typer.Option(help="The chance allowed for a false refutation.")]
-Budget = Annotated[str, typer.Option(help="Seconds (30s) or learner steps (500000).")]
+Budget = Annotated[str, typer.Option(help="Seconds (30s) or steps (500000). A property's step is one run.")]
 StepTimeout = Annotated[float, typer.Option(help="Seconds after which one call counts as a hang.")]
 Settings = Annotated[
     list[str] | None,
@@ -56,6 +60,34 @@ def literals(texts: list[str] | None) -> dict[str, Any]:
             return text
 
     return {name: value(text) for name, text in pairs(texts).items()}
+
+
+def _of_every_check(
+    params: Params = None,
+    budget: Budget = "30s",
+    seed: Seed = 0,
+    alpha: Alpha = 1e-6,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    step_timeout: StepTimeout = 30.0,
+    json: Json = None,
+    report: Report = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def check_command(check: Callable[..., "Result"]) -> Callable[..., None]:
+    """Give a command the options that every check has. It takes them as `**shared`, and returns a result."""
+
+    def command(json: Path | None, report: Path | None, params: list[str] | None, **arguments: Any) -> None:
+        finish(check(params=literals(params), **arguments), json, report)
+
+    *own, _ = signature(check).parameters.values()
+    parameters = [*own, *signature(_of_every_check).parameters.values()]
+    vars(command)["__signature__"] = Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    command.__doc__ = f"{check.__doc__}\n\n{_EXIT_CODES}"
+    return command
 
 
 def checking_outputs(command: Callable[..., None]) -> Callable[..., None]:

@@ -44,12 +44,12 @@ def encode(value: Any) -> Any:
             return {"$": "dict", "items": encode([list(pair) for pair in value.items()])}
         case tuple() | set() | frozenset() if type(value).__module__ == "builtins":
             return {"$": type(value).__name__, "items": encode(list(value))}
-    if (state := _state(value)) is None:
+    if (state := state_of(value)) is None:
         return {"$": "unreadable", "class": type(value).__qualname__}
     return {"$": "object", "class": type(value).__qualname__, "state": encode(state)}
 
 
-def _state(value: Any) -> dict[str, Any] | None:
+def state_of(value: Any) -> dict[str, Any] | None:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):

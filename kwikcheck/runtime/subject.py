@@ -95,12 +95,17 @@ def locate(given: Any, built_in: Mapping[str, str], what: str, folder: str | Non
 def _pack(thing: Any, what: str) -> Subject:
     named = thing if hasattr(thing, "__qualname__") else getattr(thing, "func", type(thing))
     module = inspect.getmodule(named)
+    name, home = getattr(named, "__name__", what), module.__name__ if module else ""
+    return Subject(name, reference_to(thing), content=_pickled(thing, what), module=home)
+
+
+def reference_to(thing: Any) -> str | None:
+    """What `locate` would take for a class or a function, if a file defines it at its top level."""
+    module, name = inspect.getmodule(thing), getattr(thing, "__name__", "")
     file = getattr(module, "__file__", None)
-    name = getattr(named, "__name__", what)
-    reference = None
-    if module and file and getattr(module, name, None) is thing:
-        reference = f"{relative(os.path.abspath(file)) if is_users(file) else module.__name__}:{name}"
-    return Subject(name, reference, content=_pickled(thing, what), module=module.__name__ if module else "")
+    if not (module and file and getattr(module, name, None) is thing):
+        return None
+    return f"{relative(os.path.abspath(file)) if is_users(file) else module.__name__}:{name}"
 
 
 def _pickled(thing: Any, what: str) -> bytes:

@@ -3,19 +3,25 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.bounds.variables import Variable
+from kwikcheck.checks.engine.showing import readable
 from kwikcheck.errors import UsageError
 from kwikcheck.ranges import Span, parse_values
 from kwikcheck.settings import read_number
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
 REACH = 12  # an open or infinite end is approached to within, or out to, this many decades
-_EXAMPLES = 300
+END_SHARE = 0.1  # the chance of each end of a domain, in a scatter over it
+_STOPS = 16  # between two rungs; finer ones would only creep towards an end, where rounding rules
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Domain:
     text: str
     ladder: NDArray[Any]
     interval: Variable | None = None  # None where the rungs are the only values
+    strategy: "SearchStrategy[Any] | None" = None  # if there is one, there are no rungs
 
     def at(self, places: NDArray[np.float64]) -> NDArray[Any]:
         """The values at places from 0 (the first rung) to 1 (the last)."""
@@ -32,20 +39,53 @@ class Domain:
         values: NDArray[Any] = np.interp(places * (rungs - 1), np.arange(rungs), self.ladder)
         return np.rint(values).astype(np.int64) if self.interval.whole else values
 
+    def values(self, coarse: bool) -> "SearchStrategy[Any]":
+        """Coarse ones are a hundred places along the ladder, and cost half as much to draw."""
+        from hypothesis import strategies as st
+
+        if self.strategy is not None:
+            return self.strategy
+        if len(self.ladder) == 1:
+            return st.just(self._stop_at(0))
+        digit = st.integers(0, 99)
+        places = digit if coarse else st.builds(lambda first, second: first + second / 100, digit, digit)
+        return places.map(lambda place: self._stop_at((place / 100 - END_SHARE) / (1 - 2 * END_SHARE)))
+
+    def near(self, value: Any, step: float) -> Any:
+        """The value that lies so far along the ladder from this one, as a share of its length."""
+        return self._stop_at(self.place_of(value) + step)
+
+    def place_of(self, value: Any) -> float:
+        rungs = len(self.ladder)
+        if self.interval is None:
+            return (next((i for i, rung in enumerate(self.ladder) if rung is value), 0) + 0.5) / max(rungs, 1)
+        return float(np.interp(value, self.ladder, np.arange(rungs))) / max(rungs - 1, 1)
+
+    def _stop_at(self, place: float) -> Any:
+        stops = _STOPS * max(len(self.ladder) - 1, 1)
+        return self.at(np.array([round(min(max(place, 0), 1) * stops) / stops])).tolist()[0]
+
     def simpler_than(self, value: Any) -> Iterator[Any]:
         """Values to try in its place, the simplest first."""
         if self.interval is None:
-            yield from self.ladder[:20].tolist()
+            yield from takewhile(lambda rung: rung is not value, self.ladder[:20].tolist())
             return
         kind = int if self.interval.whole else float
         rounded = (float(f"{value:.{figures}g}") for figures in range(1, 10))
         for candidate in (1, 0, 2, 0.5, -1, 3, 10, 0.1, 100, 0.01, 1000, *rounded):
             if self.interval.spans(candidate) and kind(candidate) == candidate:
                 yield kind(candidate)
+                if candidate == value:
+                    return
 
 
 def read_domains(given: Mapping[str, Any]) -> dict[str, Domain]:
     return {name: _read(name, value) for name, value in given.items()}
+
+
+def pinned(domains: Mapping[str, Domain], values: Mapping[str, Any]) -> dict[str, Domain]:
+    """The domains, with each of these variables held at its value."""
+    return {**domains, **read_domains({name: [value] for name, value in values.items()})}
 
 
 def _read(name: str, given: Any) -> Domain:
@@ -60,11 +100,9 @@ def _read(name: str, given: Any) -> Domain:
     if isinstance(given, Real):
         return _choices(name, str(given), [given])
     if isinstance(given, list | range | np.ndarray):
-        return _choices(name, f"one of {given}"[:200], list(given))
+        return _choices(name, f"one of {readable(given)}", list(given))
     if hasattr(given, "example"):
-        from kwikcheck.checks.engine.drawing import examples_of
-
-        return _choices(name, f"up to {_EXAMPLES} examples of a strategy", examples_of(given, _EXAMPLES))
+        return Domain(readable(given), np.empty(0, dtype=object), strategy=given)
     raise UsageError(
         f"The domain of {name} must be a number, (low, high), an interval such as '(0, 1]', a range, "
         f"a list or a Hypothesis strategy, not {given!r}."

@@ -1,7 +1,7 @@
 """`check_inequality`."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,21 +10,25 @@ from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.precise import TooLarge, Undefined, figures, reals
 from kwikcheck.bounds.reading import read_inequality
 from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.lemma.domains import Domain, read_domains
-from kwikcheck.checks.lemma.search import (
-    Batch,
-    Point,
-    climb,
+from kwikcheck.checks.engine.verdict import Findings, decide
+from kwikcheck.checks.lemma.domains import Domain, pinned, read_domains
+from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, term_record, witness_at
+from kwikcheck.checks.lemma.search import Batch, Point, climb, round_points, scatter, simplest
+from kwikcheck.checks.lemma.terms import (
+    Assumptions,
+    Conditions,
+    Function,
     in_words,
-    round_points,
-    scatter,
-    shown,
-    simplest,
+    over_batch,
+    require_domains,
 )
-from kwikcheck.checks.lemma.terms import Assumptions, Conditions, Function, over_batch, require_domains
 from kwikcheck.errors import UsageError
-from kwikcheck.results.lemma import LemmaResult
+from kwikcheck.results.check import CheckResult, Part, SubjectRecord, Witness
 
+Claim = str | Inequality | Callable[..., tuple[float, float]]
+
+_NO_POINT = "No point was found that meets the assumptions and gives both sides a value."
+_EXAMPLES = 600  # that Hypothesis draws, where a domain is a strategy
 _EXACT_POINTS = 60  # scattered points that are also tried exactly, in case floats overflow or cancel there
 
 
@@ -63,12 +67,15 @@ class _Formulas:
         is_tie = slack == 0 and self.claim.strict and self.claim.slack.substitute(point).sympy() == 0
         return Sides(small, large, bool(slack < 0 or is_tie))
 
+    def blindness(self, found: list[Sides]) -> None:
+        """Exact arithmetic sees any excess."""
+
 
 class _Code:
     """A function gives both sides in floats, so a failure must exceed a tolerance."""
 
     default_points = 5_000
-    latex, relation = None, "at most"
+    latex, relation = "", "at most"
 
     def __init__(self, function: Callable[..., Any], domains: Mapping[str, Domain], tolerance: float) -> None:
         self.function, self.tolerance = Function(function, domains), tolerance
@@ -95,14 +102,19 @@ class _Code:
             return None
         return Sides(small, large, small - large > self.tolerance * max(1, abs(small), abs(large)))
 
-    def is_blind_to(self, found: list[Sides]) -> bool:
+    def blindness(self, found: list[Sides]) -> str | None:
         """A large side that is always zero is another matter: the small one is then a rounding error."""
         is_tiny = all(abs(it.small) + abs(it.large) <= self.tolerance for it in found)
-        return is_tiny and any(it.large for it in found)
+        if not (is_tiny and any(it.large for it in found)):
+            return None
+        return (
+            f"Both sides stayed below the tolerance of {self.tolerance:g}, so no point could have failed. "
+            "Rescale them, or lower `tolerance`."
+        )
 
 
 def check_inequality(
-    claim: str | Inequality | Callable[..., tuple[float, float]],
+    claim: Claim,
     /,
     domains: Mapping[str, Any] | None = None,
     *,
@@ -111,7 +123,7 @@ def check_inequality(
     tolerance: float = 1e-9,
     seed: int = 0,
     **more_domains: Any,
-) -> LemmaResult:
+) -> CheckResult:
     """Search for a point at which an inequality fails.
 
     `claim` is text such as "log(1 + x) <= x", or a function of the variables that returns (small, large).
@@ -120,82 +132,147 @@ def check_inequality(
     `tolerance` is for a function only; text is decided in interval arithmetic.
     """
     ranges = read_domains({**(domains or {}), **more_domains})
-    claim = read_inequality(claim, ranges) if isinstance(claim, str) else claim
-    lemma = _Formulas(claim, ranges) if isinstance(claim, Inequality) else _Code(claim, ranges, tolerance)
-    assumptions = Assumptions(assuming, ranges)
     if points is not None and not 1 <= points <= 10**7:
         raise UsageError(f"points must be from 1 to 10,000,000, not {points}.")
-    candidates, tried = _candidates(lemma, ranges, assumptions, int(points or lemma.default_points), seed)
-    judged = [(point, lemma.at(point)) for point in candidates if assumptions.hold(point)]
-    defined = [(point, sides) for point, sides in judged if sides]
-    tried = tried or len(defined)  # floats may have overflowed everywhere
-    result = LemmaResult(
-        claim=f"{lemma.text}{assumptions}.",
-        latex=lemma.latex,
-        verdict="inconclusive",
-        summary="No point was found that meets the assumptions and gives both sides a value.",
-        domains={name: domain.text for name, domain in ranges.items()},
-        points_tried=tried,
-        seed=seed,
-    )
-    if not defined:
-        return result
+    search = InequalitySearch(claim, ranges, assuming, tolerance, seed)
+    search.explore(int(points or search.lemma.default_points))
+    return search.result()
 
-    def fails(point: Point) -> bool:
-        return assumptions.hold(point) and bool((sides := lemma.at(point)) and sides.fails)
 
-    worst, sides = max(defined, key=lambda found: (found[1].fails, found[1].excess))
-    result.point, (result.left, result.right) = shown(worst), _figures(sides)
-    if sides.fails:
-        plain = simplest(ranges, worst, fails)
-        small, large = _figures(lemma.at(plain) or sides)
-        result.verdict, result.simplest_point = "refuted", shown(plain)
-        result.summary = (
-            f"Refuted {lemma.how}: at {in_words(plain)}, {small} is not {lemma.relation} {large}."
+class InequalitySearch:
+    def __init__(
+        self, claim: Claim, domains: Mapping[str, Domain], assuming: Conditions, tolerance: float, seed: int
+    ) -> None:
+        read = read_inequality(claim, domains) if isinstance(claim, str) else claim
+        self.lemma = (
+            _Formulas(read, domains) if isinstance(read, Inequality) else _Code(read, domains, tolerance)
         )
-    elif isinstance(lemma, _Code) and lemma.is_blind_to([sides for _, sides in defined]):
-        result.summary = (
-            f"Both sides stayed below the tolerance of {tolerance:g}, so no point could have failed. "
-            "Rescale them, or lower `tolerance`."
-        )
-    else:
-        result.verdict = "not_refuted"
-        result.summary = (
-            f"Not refuted at {tried:,} points. The closest gave {result.left} against {result.right}."
-        )
-        if sides.small > sides.large and isinstance(lemma, _Code):
-            result.summary += f" That is within the tolerance of {tolerance:g}."
-    if undefined := [point for point, sides in judged if not sides]:
-        result.summary += (
-            f" Points where a side has no value, such as {in_words(undefined[0])}, were skipped."
-        )
-    return result
+        self.domains, self.assumptions, self.seed = domains, Assumptions(assuming, domains), seed
+        self.keywords = {"claim": term_record(claim), "assuming": term_record(self.assumptions.given)}
+        self.keywords["tolerance"] = tolerance
+        self.judged: list[tuple[Point, Sides]] = []
+        self.undefined: Point | None = None
+        self.simplest: Point | None = None  # of the points that fail
+        self.tried = 0
 
+    def judge(self, points: Iterable[Point]) -> tuple[Point, Sides] | None:
+        """Decide these points exactly, and give the worst."""
+        before = len(self.judged)
+        for point in filter(self.assumptions.hold, points):
+            if sides := self.lemma.at(point):
+                self.judged.append((point, sides))
+            else:
+                self.undefined = self.undefined or point
+        return max(self.judged[before:], key=_gravity, default=None)
 
-def _figures(sides: Sides) -> tuple[str, str]:
-    """Both sides, to as many figures as tell them apart."""
-    pairs = [(figures(reals.mpf(sides.small), n), figures(reals.mpf(sides.large), n)) for n in (6, 12, 28)]
-    return next((pair for pair in pairs if pair[0] != pair[1] or not sides.fails), pairs[-1])
+    def revisit(self, points: Sequence[Point]) -> None:
+        """These alone, the simplest last."""
+        self.judge(points)
+        self.simplest = next(filter(self._fails, reversed(points)), None)
 
+    def explore(self, budget: int) -> None:
+        domains, rng = self.domains, np.random.default_rng(self.seed)
+        if any(domain.strategy is not None for domain in domains.values()):
+            if (drawn := self._let_hypothesis_search(rng, budget)) is None:
+                return
+            domains, budget = pinned(domains, drawn), budget // 2
+        found = [self.simplest] if self.simplest else []
+        found += Batch(domains, scatter(domains, rng, _EXACT_POINTS)).points()
+        found += round_points(domains, rng, _EXACT_POINTS)
+        # The worst by relative excess, and again on a scale that rounding near zero cannot dominate.
+        for floor in (1e-300, 1.0):
+            found = self._climb(domains, rng, budget // 2, floor) + found
+        if (worst := self.judge(found)) and worst[1].fails:
+            self.simplest = simplest(domains, worst[0], self._fails)
 
-def _candidates(
-    lemma: _Formulas | _Code, domains: Mapping[str, Domain], assumptions: Assumptions, budget: int, seed: int
-) -> tuple[list[Point], int]:
-    """The worst points by relative excess, and again on a scale that rounding near zero cannot dominate."""
-    rng = np.random.default_rng(seed)
-    found, tried = Batch(domains, scatter(domains, rng, _EXACT_POINTS)).points(), 0
-    found += round_points(domains, rng, _EXACT_POINTS)
-    for floor in (1e-300, 1.0):
+    def _let_hypothesis_search(self, rng: np.random.Generator, budget: int) -> Point | None:
+        """The hardest values of the variables that have strategies, which it shrinks if they fail."""
+        from hypothesis import strategies as st
+        from hypothesis import target
 
-        def excess(batch: Batch, floor: float = floor) -> Floats:
-            met = assumptions.met_by(batch)
-            small, large = lemma.over(batch.only(met))
+        from kwikcheck.checks.engine.drawing import Falsified, drive
+
+        strategies = {name: each.strategy for name, each in self.domains.items() if each.strategy is not None}
+        examples = min(budget, _EXAMPLES)
+
+        def test(drawn: Point) -> None:
+            others = self._climb(pinned(self.domains, drawn), rng, budget // 2 // examples, 1e-300)[:1]
+            worst = self.judge([*([self.simplest | drawn] if self.simplest else []), *others])
+            if worst and worst[1].fails:
+                self.simplest = worst[0]
+                raise Falsified
+            target(worst[1].excess if worst else -1.0)
+
+        drive(st.fixed_dictionaries(strategies), test, self.seed, examples)
+        if not self.judged:
+            return None
+        hardest = self.simplest or max(self.judged, key=_gravity)[0]
+        return {name: hardest[name] for name in strategies}
+
+    def _climb(
+        self, domains: Mapping[str, Domain], rng: np.random.Generator, budget: int, floor: float
+    ) -> list[Point]:
+        def excess(batch: Batch) -> Floats:
+            met = self.assumptions.met_by(batch)
+            small, large = self.lemma.over(batch.only(met))
             scores = np.full(batch.size, np.nan)
             with np.errstate(all="ignore"):
                 scores[met] = (small - large) / np.maximum(np.abs(small) + np.abs(large), floor)
                 scores[met] -= (small == 0) & (large == 0)
             return scores
 
-        best, scored = climb(domains, excess, rng, max(budget // 2, 1))
-        found, tried = best + found, tried + scored
-    return found, tried
+        best, scored = climb(domains, excess, rng, max(budget, 1))
+        self.tried += scored
+        return best
+
+    def _fails(self, point: Point) -> bool:
+        return self.assumptions.hold(point) and bool((sides := self.lemma.at(point)) and sides.fails)
+
+    def result(self) -> CheckResult:
+        lemma, tried = self.lemma, self.tried or len(self.judged)  # floats may have overflowed everywhere
+        worst = max(self.judged, key=_gravity, default=None)
+        untested = lemma.blindness([sides for _, sides in self.judged]) if worst else _NO_POINT
+        verdict, summary = decide(Findings(refuted=bool(worst and worst[1].fails), untested=untested))
+        claim = f"{lemma.text}{self.assumptions}."
+        part = Part(name="inequality", title="Inequality", claim=claim, formula=lemma.latex, verdict=verdict)
+        if worst:
+            part.worst = _witness(*worst)
+        if worst and verdict == "refuted":
+            point = self.simplest or worst[0]
+            sides = lemma.at(point) or worst[1]
+            part.smallest, (small, large) = _witness(point, sides), _figures(sides)
+            summary = f"Refuted {lemma.how}: at {in_words(point)}, {small} is not {lemma.relation} {large}."
+        elif worst and verdict == "not_refuted":
+            summary = "Not refuted at {:,} points. The closest gave {} against {}.".format(
+                tried, *_figures(worst[1])
+            )
+            if worst[1].small > worst[1].large and isinstance(lemma, _Code):
+                summary += f" That is within the tolerance of {lemma.tolerance:g}."
+        if worst and self.undefined is not None:
+            summary += f" Points where a side has no value, such as {in_words(self.undefined)}, were skipped."
+        part.summary = summary
+        return CheckResult(
+            kind="lemma",
+            verdict=verdict,
+            summary=summary,
+            subject=SubjectRecord(name=part.title),
+            options=self.keywords,
+            parts=[part],
+            not_tested=[OUTSIDE],
+            facts=domain_facts(self.domains) | {"points tried": tried},
+            seed=self.seed,
+        )
+
+
+def _gravity(judged: tuple[Point, Sides]) -> tuple[bool, float]:
+    return judged[1].fails, judged[1].excess
+
+
+def _witness(point: Point, sides: Sides) -> Witness:
+    return witness_at(point, facts=dict(zip(("left side", "right side"), _figures(sides), strict=True)))
+
+
+def _figures(sides: Sides) -> tuple[str, str]:
+    """Both sides, to as many figures as tell them apart."""
+    pairs = [(figures(reals.mpf(sides.small), n), figures(reals.mpf(sides.large), n)) for n in (6, 12, 28)]
+    return next((pair for pair in pairs if pair[0] != pair[1] or not sides.fails), pairs[-1])

@@ -1,5 +1,6 @@
 """A search for the point of highest score: a wide scatter, then ever closer variations of the best."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.lemma.domains import Domain
+from kwikcheck.checks.lemma.domains import END_SHARE, Domain
 
 Point = dict[str, Any]
 
 _ROUNDS = 12
 _PARENTS = 6
-_END_SHARE = 0.1  # the chance of each end of a domain in the scatter
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Batch:
 
 
 def scatter(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> Floats:
-    stretched = (rng.random((count, len(domains))) - _END_SHARE) / (1 - 2 * _END_SHARE)
+    stretched = (rng.random((count, len(domains))) - END_SHARE) / (1 - 2 * END_SHARE)
     return _distinct(domains, np.clip(stretched, 0, 1))
 
 
@@ -90,7 +90,7 @@ def _variations(parents: Floats, rng: np.random.Generator, count: int) -> Floats
 def round_points(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> list[Point]:
     """Points in round numbers, where ties and special cases lie."""
     options = {
-        name: list(domain.simpler_than(domain.ladder[-1])) or [domain.ladder[-1]]
+        name: [*domain.simpler_than(math.pi), *domain.at(np.ones(1)).tolist()]
         for name, domain in domains.items()
     }
     return [
@@ -104,13 +104,3 @@ def simplest(domains: Mapping[str, Domain], point: Point, fails: Callable[[Point
         candidates = (point | {name: value} for value in domains[name].simpler_than(point[name]))
         point = next(filter(fails, candidates), point)
     return point
-
-
-def shown(point: Point) -> dict[str, str]:
-    return {name: " ".join(str(value).split()) for name, value in point.items()}
-
-
-def in_words(point: Point, rounded: bool = False) -> str:
-    if rounded:
-        point = {name: f"{value:.4g}" if isinstance(value, float) else value for name, value in point.items()}
-    return ", ".join(f"{name} = {value}" for name, value in shown(point).items()) or "its one point"

@@ -1,98 +1,51 @@
-"""`check_tail_bound`."""
+"""`check_tail_bound`: a property on the engine, whose runs are blocks of draws."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.precise import Undefined
-from kwikcheck.checks.engine import betting
 from kwikcheck.checks.engine.betting import Floats
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.check import Check, run
+from kwikcheck.checks.engine.comparing import LARGEST_RATIO, Limit
+from kwikcheck.checks.engine.in_process import ThisProcess
+from kwikcheck.checks.engine.property import SURE, Edit, Lead, Outcome, Property, Statement
+from kwikcheck.checks.engine.session import Options, Workers
 from kwikcheck.checks.lemma.domains import Domain, read_domains
-from kwikcheck.checks.lemma.search import Batch, Point, climb, in_words, shown
-from kwikcheck.checks.lemma.terms import Assumptions, Conditions, Function, read_term, value_at
+from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, point_of, term_record, witness_at
+from kwikcheck.checks.lemma.search import Batch, Point, scatter
+from kwikcheck.checks.lemma.terms import Assumptions, Conditions, Function, in_words, read_term, value_at
 from kwikcheck.errors import UsageError
-from kwikcheck.results.check import Rate
-from kwikcheck.results.lemma import LemmaResult
+from kwikcheck.results.check import CheckResult, Part, Witness
+from kwikcheck.runtime.guard import run_generators
+from kwikcheck.runtime.subject import Subject, reference_to
 
-_MOST_POINTS = 1200
-_FIRST_DRAWS, _MOST_AT_ONCE = 200, 20_000
-_ROUNDING = 1e-12
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
+Term = str | float | Formula | Callable[..., float]
 
-class _TailBound:
-    def __init__(
-        self, sampler: Callable[..., Any], threshold: Any, probability: Any, names: list[str]
-    ) -> None:
-        self.sampler = Function(sampler, [*names, "rng", "size"])
-        if "rng" not in self.sampler.names:
-            raise UsageError("The sampler must take `rng`, a numpy Generator, and draw from it alone.")
-        self.threshold, self.probability = read_term(threshold, names), read_term(probability, names)
-
-    def draw(self, point: Point, rng: np.random.Generator, count: int) -> Floats:
-        if "size" in self.sampler.names:
-            answer = self.sampler(point | {"rng": rng, "size": count})
-        else:
-            answer = [self.sampler(point | {"rng": rng}) for _ in range(count)]
-        draws = np.asarray(answer, dtype=float)
-        if draws.shape != (count,) or np.isnan(draws).any():
-            found = "NaN" if draws.shape == (count,) else f"shape {draws.shape} for {count} draws"
-            raise UsageError(
-                f"The sampler must give one number a draw, but gave {found} at {in_words(point)}."
-            )
-        return draws
-
-    def limits(self, point: Point) -> tuple[float, float] | None:
-        """The threshold and the probability, if the claim can fail there."""
-        try:
-            threshold, allowed = value_at(self.threshold, point), value_at(self.probability, point)
-        except Undefined:
-            return None
-        if not (threshold < math.inf and allowed < 1):
-            return None
-        return threshold + _ROUNDING * abs(threshold), max(allowed, 1e-300)
-
-    def promise(self, point: Point, rng: np.random.Generator, count: int) -> float:
-        """How much of its probability the claim uses here; with no miss, below 0 by how near one came."""
-        if not (limits := self.limits(point)):
-            return math.nan
-        threshold, allowed = limits
-        draws = self.draw(point, rng, count)
-        misses = int((draws > threshold).sum())
-        if not misses:
-            return float(draws.max() - threshold) / (abs(float(draws.max())) + abs(threshold) or 1)
-        used = (misses - math.sqrt(misses * (1 - misses / count))) / (
-            count * allowed
-        )  # less a standard error
-        return (
-            used if used <= 1 else 1 + max(betting.log_wealth(draws > threshold, allowed), 0) + misses / count
-        )
-
-    def confirm(self, point: Point, rng: np.random.Generator, most: int, alpha: float) -> tuple[Rate, bool]:
-        threshold, allowed = self.limits(point) or (math.inf, 1)
-        misses, refuted = np.empty(0, dtype=bool), False
-        while len(misses) < most and not refuted:
-            count = min(max(len(misses), _FIRST_DRAWS), _MOST_AT_ONCE, most - len(misses))
-            misses = np.append(misses, self.draw(point, rng, count) > threshold)
-            refuted = misses.mean() > allowed and betting.log_wealth(misses, allowed) >= -math.log(alpha)
-        rate = Rate(
-            allowed=allowed,
-            estimate=float(misses.mean()),
-            lower=betting.lower_bound(misses),
-            upper=betting.upper_bound(misses),
-            runs=len(misses),
-            failures=int(misses.sum()),
-        )
-        return rate, bool(refuted)
+_USUAL_BLOCK, _LARGEST_BLOCK = 300, 20_000  # draws
+_FEWEST_BLOCKS, _MOST_BLOCKS = 400, 2500  # enough for a search, and few enough for the engine to cost little
+_WORK_OF_A_BLOCK = 100  # to the engine's schedule, in steps of a quick Python subject
+_NEAR_MISS = 0.01  # the most that a block without a miss scores, as a share of what one miss would
+_CAUTION = 3  # standard errors
+_ROUNDING = 1e-12  # of the usual threshold
+_USUAL_OF = 15  # points, over which the usual threshold is the median
+_NO_TIMEOUT = 1e6
 
 
 def check_tail_bound(
     sampler: Callable[..., Any],
     /,
-    threshold: str | float | Formula | Callable[..., float],
-    probability: str | float | Formula | Callable[..., float] = "delta",
+    threshold: Term,
+    probability: Term = "delta",
     domains: Mapping[str, Any] | None = None,
     *,
     assuming: Conditions = (),
@@ -100,97 +53,228 @@ def check_tail_bound(
     alpha: float = 1e-6,
     seed: int = 0,
     **more_domains: Any,
-) -> LemmaResult:
+) -> CheckResult:
     """Try to refute P(X > threshold) ≤ probability, at every point of the domains.
 
     `sampler` takes `rng` and any of the variables, and returns one X; if it also takes `size`, that many
     independent ones. `threshold` and `probability` are formulas, catalogue entries or functions. Domains and
-    `assuming` are those of `check_inequality`. Half of `draws` go to the search, and half to a test on fresh
-    draws, which refutes a true claim with chance `alpha` at most.
+    `assuming` are those of `check_inequality`. About `draws` are made in all. A refutation rests on fresh
+    draws, and a true claim gets one with chance `alpha` at most.
     """
     ranges = read_domains({**(domains or {}), **more_domains})
-    claim, assumptions = (
-        _TailBound(sampler, threshold, probability, list(ranges)),
-        Assumptions(assuming, ranges),
-    )
-    draws = int(draws or (1_000_000 if "size" in claim.sampler.names else 100_000))
+    claim = TailBound(sampler, threshold, probability, assuming, ranges, draws)
     if not isinstance(alpha, float):
         raise UsageError("alpha is the test's level. Give a variable of that name in the mapping of domains.")
-    if not (0 < alpha < 1 and 1_000 <= draws <= 10**8):
-        raise UsageError(
-            f"alpha must be in (0, 1) and draws from 1,000 to 1e8; they are {alpha} and {draws}."
+    return check_in_process(claim, seed, alpha)
+
+
+class TailBound(Property[Point]):
+    def __init__(
+        self,
+        sampler: Callable[..., Any],
+        threshold: Term,
+        probability: Term,
+        assuming: Conditions,
+        domains: Mapping[str, Domain],
+        draws: int | None,
+        rounding: float | None = None,
+    ) -> None:
+        self.sampler, self.domains = Function(sampler, [*domains, "rng", "size"]), domains
+        if "rng" not in self.sampler.names:
+            raise UsageError("The sampler must take `rng`, a numpy Generator, and draw from it alone.")
+        self.threshold, self.probability = read_term(threshold, domains), read_term(probability, domains)
+        self.assumptions = Assumptions(assuming, domains)
+        self.draws = int(draws or (1_000_000 if "size" in self.sampler.names else 100_000))
+        if not 1_000 <= self.draws <= 10**8:
+            raise UsageError(f"draws must be from 1,000 to 1e8, not {draws}.")
+        self.block = min(
+            max(self.draws // _MOST_BLOCKS, _USUAL_BLOCK), self.draws // _FEWEST_BLOCKS, _LARGEST_BLOCK
         )
-    searching, confirming = np.random.default_rng(seed).spawn(2)
-    point, tried = _hardest(claim, ranges, assumptions, searching, draws // 2)
-    words = (
-        f"{it.name}(…)" if isinstance(it, Function) else str(it)
-        for it in (claim.threshold, claim.probability)
-    )
-    result = LemmaResult(
-        claim="P(X > {}) ≤ {}".format(*words) + f"{assumptions}, for X drawn by {claim.sampler.name}.",
-        latex=_latex(claim),
-        verdict="inconclusive",
-        summary="No point meets the assumptions with a finite threshold and a probability below 1.",
-        domains={name: domain.text for name, domain in ranges.items()},
-        alpha=alpha,
-        points_tried=tried,
-        seed=seed,
-    )
-    if point is not None:
-        result.point = shown(point)
-        result.rate, refuted = claim.confirm(point, confirming, draws // 2, alpha)
-        _judge(result, result.rate, refuted, in_words(point, rounded=True))
+        self.varies = all(domain.strategy is None for domain in domains.values())
+        self.rounding = rounding or _ROUNDING * self._usual_threshold()
+        terms = {"sampler": sampler, "threshold": threshold, "probability": probability}
+        terms["assuming"] = self.assumptions.given
+        self.keywords = {name: term_record(term) for name, term in terms.items()}
+        self.keywords |= {"draws": self.draws, "rounding": self.rounding}
+
+    @property
+    def subject(self) -> Any:
+        return self.sampler.function
+
+    def statement(self) -> Statement:
+        bound = f"P(X > {self.threshold}) ≤ {self.probability}{self.assumptions}"
+        claim = f"{bound}, for X drawn by {self.sampler.name}."
+        part = Part(name="tail-bound", title="Tail bound", claim=claim)
+        if isinstance(self.threshold, Formula) and isinstance(self.probability, Formula):
+            part.formula = rf"P\left(X > {self.threshold.latex()}\right) \leq {self.probability.latex()}"
+        interval = self.domains["delta"].interval if str(self.probability) == "delta" else None
+        ranges = {"delta": tuple(self.domains["delta"].ladder[[0, -1]].tolist())} if interval else {}
+        return Statement(part, ranges, [OUTSIDE], scale=self.block / _WORK_OF_A_BLOCK)
+
+    def scenarios(self) -> "SearchStrategy[Point]":
+        return self._points
+
+    @cached_property
+    def _points(self) -> "SearchStrategy[Point]":
+        from hypothesis import strategies as st
+
+        values = st.tuples(*(domain.values(coarse=self.varies) for domain in self.domains.values()))
+        return values.map(lambda each: dict(zip(self.domains, each, strict=True)))
+
+    def vary(self, scenario: Point, rng: np.random.Generator) -> Point:
+        steps = rng.standard_normal(len(scenario)) * 10 ** rng.uniform(-2, -0.3)
+        steps *= rng.random(len(scenario)) < 0.7
+        return {
+            name: self.domains[name].near(value, step) if step else value
+            for (name, value), step in zip(scenario.items(), steps, strict=True)
+        }
+
+    def simplifications(self, scenario: Point) -> Sequence[Sequence[Edit[Point]]]:
+        return [
+            [
+                partial(_with, name, simpler)
+                for simpler in self.domains[name].simpler_than(value)
+                if simpler is not value
+            ]
+            for name, value in scenario.items()
+        ]
+
+    def pilot(self, scenario: Point, seed: int, meter: Meter) -> Lead[Point]:
+        limits = self._limits(scenario)
+        if limits is None:
+            meter.count_run(0)
+            return Lead(scenario, 1.0, [Outcome(0.0, 0.0)], tested=False, trials=self.block)
+        limit, allowed = limits
+        outcome = self._block(scenario, limit, allowed, run_generators(seed, 0)[1], meter)
+        halves = [
+            domain.place_of(scenario[name]) > 0.5 for name, domain in self.domains.items() if self.varies
+        ]
+        return Lead(
+            scenario,
+            allowed,
+            [outcome],
+            tested=limit.is_testable or outcome.value > 0,
+            cell=tuple(halves[:3]),
+            covered={"delta": allowed} if str(self.probability) == "delta" else {},
+            averaged=True,
+            known_usage=_cautious(outcome, allowed, self.block),
+            sees_rare=allowed == SURE,
+            trials=self.block,
+        )
+
+    def runs(self, scenario: Point, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
+        limits = self._limits(scenario)
+        for index in indexes:
+            if limits:
+                yield self._block(scenario, *limits, run_generators(seed, index)[1], meter)
+            else:
+                meter.count_run(self.block)
+                yield Outcome(0.0, 0.0)
+
+    def sample_run(self, scenario: Point, index: int, meter: Meter) -> Floats:
+        meter.count_run(self.block)
+        return self._draw(scenario, run_generators(0, index)[1]) if self._limits(scenario) else np.empty(0)
+
+    def witness(self, scenario: Point, seed: int, index: int) -> Witness:
+        limits = self._limits(scenario)
+        facts = {"threshold": limits[0].amount} if limits else {}
+        return witness_at(
+            scenario, event=f"at {in_words(scenario, rounded=True)}, X passes its threshold", facts=facts
+        )
+
+    def restore(self, witness: Witness) -> Point:
+        return point_of(witness)
+
+    def untested(self, closest: Witness) -> str:
+        return (
+            "No point meets the assumptions with a probability below 1, "
+            "and a threshold that is finite and can be told from rounding."
+        )
+
+    def _terms(self, point: Point) -> tuple[float, float] | None:
+        """The threshold and the probability, if the claim says anything here."""
+        if not self.assumptions.hold(point):
+            return None
+        try:
+            threshold, allowed = value_at(self.threshold, point), value_at(self.probability, point)
+        except Undefined:
+            return None
+        return (threshold, max(allowed, SURE)) if threshold < math.inf and allowed < 1 else None
+
+    def _limits(self, point: Point) -> tuple[Limit, float] | None:
+        if (terms := self._terms(point)) is None:
+            return None
+        inputs = [point[name] for name in self.sampler.names if name in point]
+        return Limit.of(terms[0], inputs, self.rounding if terms[0] else _ROUNDING), terms[1]
+
+    def _usual_threshold(self) -> float:
+        """The scale of the claim, at most 1. A threshold far below it is taken to be lost in rounding."""
+        if not self.varies:
+            return 1.0
+        points = Batch(self.domains, scatter(self.domains, np.random.default_rng(0), _USUAL_OF)).points()
+        sizes = [abs(terms[0]) for terms in map(self._terms, points) if terms and terms[0]]
+        return min(float(np.median(sizes or 1.0)), 1.0)
+
+    def _block(
+        self, point: Point, limit: Limit, allowed: float, rng: np.random.Generator, meter: Meter
+    ) -> Outcome:
+        """Its ratio is the share of the probability used or, with no miss, says how near one came."""
+        draws = self._draw(point, rng)
+        meter.count_run(self.block)
+        share = np.count_nonzero(limit.is_passed_by(draws)) / self.block
+        nearness = _NEAR_MISS * limit.ratio(float(draws.max())) / self.block
+        return Outcome(share, min(share / allowed, LARGEST_RATIO) or nearness)
+
+    def _draw(self, point: Point, rng: np.random.Generator) -> Floats:
+        if "size" in self.sampler.names:
+            answer = self.sampler(point | {"rng": rng, "size": self.block})
+        else:
+            answer = [self.sampler(point | {"rng": rng}) for _ in range(self.block)]
+        draws = np.asarray(answer, dtype=float)
+        if draws.shape != (self.block,) or np.isnan(draws).any():
+            found = "NaN" if draws.shape == (self.block,) else f"shape {draws.shape} for {self.block} draws"
+            raise UsageError(
+                f"The sampler must give one number a draw, but gave {found} at {in_words(point)}."
+            )
+        return draws
+
+
+def _cautious(outcome: Outcome, allowed: float, draws: int) -> float:
+    """A block's ratio by Wilson's lower limit. Where δ is small, a lucky miss would outrank all else."""
+    misses, z = outcome.value * draws, _CAUTION
+    spread = z * math.sqrt(misses * (1 - outcome.value) + z**2 / 4)
+    return (misses + z**2 / 2 - spread) / (draws + z**2) / allowed if misses else outcome.ratio
+
+
+def _with(name: str, value: Any, point: Point) -> Point:
+    return point | {name: value}
+
+
+@dataclass
+class _TailCheck(Check):
+    kind = "lemma"
+    claim: TailBound = field(kw_only=True)
+
+    def declared(self, pool: Workers) -> Mapping[str, Any]:
+        return {}
+
+    def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
+        return self.claim.keywords, [self.claim]
+
+
+def check_in_process(
+    claim: TailBound, seed: int, alpha: float, stored: CheckResult | None = None
+) -> CheckResult:
+    """What a worker would turn into a verdict is raised here, as from any other function."""
+    subject = Subject(claim.sampler.name, reference_to(claim.subject))
+    options = Options(claim.draws, seed, alpha, _NO_TIMEOUT, progress=False)
+    with ThisProcess() as here:
+        result = run(_TailCheck(subject, options=options, claim=claim), here, stored)
+    if result.error:
+        raise UsageError(result.summary)
+    if result.effort and result.effort.interrupted:
+        raise KeyboardInterrupt
+    for worded in (result, *result.parts):
+        worded.summary = worded.summary.replace("a larger --budget", "more draws")
+    result.command, result.facts = "", domain_facts(claim.domains)
     return result
-
-
-def _latex(claim: _TailBound) -> str | None:
-    if isinstance(claim.threshold, Function) or isinstance(claim.probability, Function):
-        return None
-    return rf"P\left(X > {claim.threshold.latex()}\right) \leq {claim.probability.latex()}"
-
-
-def _hardest(
-    claim: _TailBound,
-    domains: Mapping[str, Domain],
-    assumptions: Assumptions,
-    rng: np.random.Generator,
-    draws: int,
-) -> tuple[Point | None, int]:
-    """A high score is partly luck, so the best few points are scored again on more draws."""
-
-    points = min(max(draws // (2 * _FIRST_DRAWS), 48), _MOST_POINTS)
-    count = min(draws // (2 * points), _MOST_AT_ONCE)
-
-    def score(batch: Batch) -> Floats:
-        return np.array(
-            [claim.promise(it, rng, count) if assumptions.hold(it) else math.nan for it in batch.points()]
-        )
-
-    best, tried = climb(domains, score, rng, points)
-    if len(best) < 2:
-        return next(iter(best), None), tried
-    return max(best, key=lambda point: claim.promise(point, rng, min(draws // 12, 5 * _MOST_AT_ONCE))), tried
-
-
-def _judge(result: LemmaResult, rate: Rate, refuted: bool, where: str) -> None:
-    measured = (
-        f"{rate.failures:,} of {rate.runs:,} fresh draws missed, with a share {rate.allowed:.3g} allowed"
-    )
-    if refuted:
-        result.verdict = "refuted"
-        result.summary = f"Refuted at {where}: {measured}. The chance is at least {rate.lower:.3g}."
-    elif rate.lower > rate.allowed:
-        result.summary = (
-            f"Suspect at {where}: {measured}, which is not yet proof at α. More draws would decide it."
-        )
-    elif rate.allowed * rate.runs < 1:
-        result.summary = (
-            f"At {where}, {measured}, and its chance is at most {rate.upper:.3g}. "
-            f"A probability that small needs about {20 / rate.allowed:.0e} draws."
-        )
-    else:
-        result.verdict = "not_refuted"
-        result.summary = (
-            f"Not refuted. At the hardest point of {result.points_tried:,}, {where}, {measured}; "
-            f"the chance is at most {rate.upper:.3g}."
-        )

@@ -9,7 +9,8 @@ import numpy as np
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import read_formula, read_inequality
 from kwikcheck.checks.engine.betting import Floats
-from kwikcheck.checks.lemma.search import Batch, Point, in_words
+from kwikcheck.checks.engine.showing import assignments
+from kwikcheck.checks.lemma.search import Batch, Point
 from kwikcheck.errors import UsageError
 
 Conditions = str | Callable[..., bool] | Sequence[str | Callable[..., bool]]
@@ -27,12 +28,23 @@ class Function:
         needed = [it.name for it in parameters if it.default is it.empty and it.kind < it.VAR_POSITIONAL]
         require_domains(needed, known)
 
+    def __str__(self) -> str:
+        return f"{self.name}(…)"
+
     def __call__(self, point: Point) -> Any:
         try:
             return self.function(**{name: point[name] for name in self.names})
         except Exception as error:
             where = in_words({name: point[name] for name in self.names if name != "rng"})
             raise UsageError(f"{self.name} raised {error!r} at {where}.") from error
+
+
+def in_words(point: Point, rounded: bool = False) -> str:
+    if rounded:
+        point = {
+            name: float(f"{each:.4g}") if isinstance(each, float) else each for name, each in point.items()
+        }
+    return assignments(point) or "its one point"
 
 
 def require_domains(needed: Collection[str], known: Collection[str]) -> None:
@@ -70,6 +82,7 @@ class Assumptions:
         parts = [given] if isinstance(given, str) or callable(given) else given
         self.inequalities = [read_inequality(part, known) for part in parts if isinstance(part, str)]
         self.functions = [Function(part, known) for part in parts if not isinstance(part, str)]
+        self.given = list(parts)
         require_domains([name for it in self.inequalities for name in it.names], known)
 
     def __str__(self) -> str:

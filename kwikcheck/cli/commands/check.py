@@ -1,10 +1,14 @@
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kwikcheck.cli import options
 
+if TYPE_CHECKING:
+    from kwikcheck.results.base import Result
 
+
+@options.check_command
 def command(
     learner: Annotated[str, typer.Argument(help="FILE.py:NAME, package.module:NAME, or a built-in's name.")],
     family: Annotated[
@@ -20,40 +24,14 @@ def command(
     delta: Annotated[float | None, typer.Option(help="Pin delta. Default: 0.001 to 0.5.")] = None,
     bound: Annotated[str | None, typer.Option(help="A mistake bound in eps, delta and spec's names.")] = None,
     settings: options.Settings = None,
-    params: options.Params = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="Find the smallest multiple of ε that survives.")
     ] = False,
-    budget: options.Budget = "30s",
-    seed: options.Seed = 0,
-    alpha: options.Alpha = 1e-6,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    step_timeout: options.StepTimeout = 30.0,
-    json: options.Json = None,
-    report: options.Report = None,
-) -> None:
-    """Try to refute a learner's guarantee.
-
-    Exits with 0 if it is not refuted, 1 if it is, 2 on an error, and 3 if the check was inconclusive.
-    """
+    **shared: Any,
+) -> "Result":
+    """Try to refute a learner's guarantee."""
     from kwikcheck.checks.learner.api import check
 
     claim: dict[str, Any] = {"metric": metric, "scope": scope, "inputs": inputs, "protocol": protocol}
-    result = check(
-        learner,
-        family=family,
-        **claim,
-        delta=delta,
-        bound=bound,
-        settings=options.pairs(settings),
-        params=options.literals(params),
-        repair=repair,
-        budget=budget,
-        seed=seed,
-        alpha=alpha,
-        jobs=jobs,
-        scheduler=scheduler,
-        step_timeout=step_timeout,
-    )
-    options.finish(result, json, report)
+    claim |= {"family": family, "delta": delta, "bound": bound, "settings": options.pairs(settings)}
+    return check(learner, **claim, repair=repair, **shared)

@@ -1,14 +1,18 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kwikcheck.cli import options
+
+if TYPE_CHECKING:
+    from kwikcheck.results.base import Result
 
 _CLAIMS = (
     "optimism, pac-mdp or regret; for an agent that shows its model, accuracy, surprises or certificates."
 )
 
 
+@options.check_command
 def command(
     agent: Annotated[str, typer.Argument(help="FILE.py:NAME, package.module:NAME, or a built-in's name.")],
     family: Annotated[str | None, typer.Option(help="discounted, episodic or average.")] = None,
@@ -23,38 +27,10 @@ def command(
     eps: Annotated[float | None, typer.Option(help="Pin eps. Default: 0.01 to 1.")] = None,
     delta: Annotated[float | None, typer.Option(help="Pin delta. Default: 0.001 to 0.5.")] = None,
     settings: options.Settings = None,
-    params: options.Params = None,
-    budget: options.Budget = "30s",
-    seed: options.Seed = 0,
-    alpha: options.Alpha = 1e-6,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    step_timeout: options.StepTimeout = 30.0,
-    json: options.Json = None,
-    report: options.Report = None,
-) -> None:
-    """Try to refute an agent's guarantee: optimism, PAC-MDP mistakes or regret.
-
-    Exits with 0 if it is not refuted, 1 if it is, 2 on an error, and 3 if the check was inconclusive.
-    """
+    **shared: Any,
+) -> "Result":
+    """Try to refute an agent's guarantee: optimism, PAC-MDP mistakes or regret."""
     from kwikcheck.checks.agent.api import check_agent
 
-    result = check_agent(
-        agent,
-        family=family,
-        claim=claim,
-        bound=bound,
-        over=over,
-        prior=prior,
-        eps=eps,
-        delta=delta,
-        settings=options.pairs(settings),
-        params=options.literals(params),
-        budget=budget,
-        seed=seed,
-        alpha=alpha,
-        jobs=jobs,
-        scheduler=scheduler,
-        step_timeout=step_timeout,
-    )
-    options.finish(result, json, report)
+    asked: dict[str, Any] = {"family": family, "claim": claim, "bound": bound, "over": over, "prior": prior}
+    return check_agent(agent, **asked, eps=eps, delta=delta, settings=options.pairs(settings), **shared)

@@ -8,7 +8,9 @@ from kwikcheck.cli import options
 
 def command(
     result: Annotated[Path, typer.Argument(help="A file written by --json.")],
-    subject: Annotated[str | None, typer.Argument(help="Another learner or agent to try it on.")] = None,
+    subject: Annotated[
+        str | None, typer.Argument(help="Another learner, agent or property to try it on.")
+    ] = None,
     jobs: options.Jobs = None,
     step_timeout: options.StepTimeout = 30.0,
     json: options.Json = None,

@@ -1,0 +1,28 @@
+"""Running a check in the caller's own process, for code that is quick and need not be watched."""
+
+import random
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any, Self
+
+import numpy as np
+
+
+class ThisProcess(ExitStack):
+    """In place of a pool of workers. Runs seed the global generators, so these are put back at the end."""
+
+    jobs = 1
+
+    def __enter__(self) -> Self:
+        self.callback(random.setstate, random.getstate())
+        self.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            self.enter_context(torch.random.fork_rng())
+        return self
+
+    def map(self, function: Any, items: Iterable[Any], ahead: int | None = None) -> Iterator[Any]:
+        return map(function, items)
+
+    def settle(self) -> None:
+        """No work is ever left under way."""

@@ -1,0 +1,37 @@
+"""A lemma as a result holds it: text as text, a function by reference, and a point as data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kwikcheck.bounds.formula import Formula
+from kwikcheck.checks.engine.showing import readable, restored, world_in
+from kwikcheck.checks.lemma.domains import Domain
+from kwikcheck.checks.lemma.search import Point
+from kwikcheck.checks.lemma.terms import in_words
+from kwikcheck.results.check import Facts, Witness
+from kwikcheck.results.encoding import encode
+from kwikcheck.runtime.subject import reference_to
+
+OUTSIDE = "Anything outside the domains."
+
+
+def term_record(term: Any) -> Any:
+    if isinstance(term, list):
+        return [term_record(each) for each in term]
+    if callable(term) and not isinstance(term, Formula):
+        return {"function": getattr(term, "__name__", "a function"), "reference": reference_to(term)}
+    return str(term)
+
+
+def domain_facts(domains: Mapping[str, Domain]) -> Facts:
+    return {f"domain of {name}": domain.text for name, domain in domains.items()}
+
+
+def witness_at(point: Point, **more: Any) -> Witness:
+    spec = {name: value if isinstance(value, str) else readable(value) for name, value in point.items()}
+    description = f"At {in_words(point)}."
+    return Witness(description=description, spec=spec, scenario=encode(point), world=world_in(point), **more)
+
+
+def point_of(witness: Witness) -> Point:
+    return dict(restored(witness))
