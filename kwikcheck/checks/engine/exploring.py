@@ -18,12 +18,12 @@ from kwikcheck.checks.engine.property import SURE, Lead, Origin, Property
 from kwikcheck.results.check import Ranges
 
 CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at once
-_DRAWING_SHARE = 0.35  # of a task's allowance; varying has the rest
-_DRAWN_AT_ONCE = 12
+_DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
+_DRAWN_AT_ONCE = 6
 _TARGETED_EXAMPLES = 200
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
 _FEWEST_RUNS, _MOST_RUNS = 4, 4000
-_SPREAD_OF_ONE_RUN = 0.3  # of the score, until more runs show it
+_DRAWING_OVERHEAD = 120  # what Hypothesis takes to draw a scenario, in steps of a quick subject
 _REAL_GAIN = 0.005  # in score; a smaller one leaves a lead as stale as it was
 
 
@@ -128,11 +128,20 @@ class Explorer:
 
         meter, drawing = self.meter, _DRAWING_SHARE if parents else 1.0
         while meter.spent < drawing * meter.allowance and not meter.exhausted:
-            count = int(min(max(drawing * meter.allowance / meter.scale / 300, _DRAWN_AT_ONCE), 100))
+            count = int(
+                min(
+                    max(
+                        drawing * meter.allowance / (300 * meter.scale + min(meter.longest, 5000)),
+                        _DRAWN_AT_ONCE,
+                    ),
+                    100,
+                )
+            )
             drawn = examples_of(self.claim.scenarios(), count, self._seeds.getrandbits(64))
             # Hypothesis begins with the simplest example, which only the first task needs.
             for scenario in drawn[1:] if self._standings and len(drawn) > 1 else drawn:
                 if meter.spent < drawing * meter.allowance and not meter.exhausted:
+                    meter.charge(_DRAWING_OVERHEAD)
                     self._offer(self.pilot(scenario))
         for place, parent in enumerate(parents):
             if not meter.exhausted:
@@ -182,7 +191,7 @@ class Explorer:
         rival = self._standings.get(lead.cell, Standing())
         while lead.evidence < CONVINCING and self.can_retest(lead):
             few_runs = len(lead.outcomes) < max(rival.runs, _FEWEST_RUNS)
-            contends = few_runs and lead.known_usage is None and lead.score + _luck(lead) > rival.score
+            contends = few_runs and lead.known_usage is None and lead.score + 2 * lead.luck > rival.score
             if not (contends or lead.evidence > 1):
                 break
             lead = self.retest(lead)
@@ -202,13 +211,6 @@ class Explorer:
 
 class _Convinced(Exception):
     """A lead is so strong that searching on would be a waste."""
-
-
-def _luck(lead: Lead[Any]) -> float:
-    """About how much higher the score might be, with more runs."""
-    ratios = np.array([outcome.ratio for outcome in lead.outcomes])
-    spread = ratios.std() / max(ratios.max(), 1e-9) if len(ratios) > 2 else _SPREAD_OF_ONE_RUN
-    return float(2 * spread / math.sqrt(len(ratios)))
 
 
 def explore(claim: Property[Any], meter: Meter, seed: int, *given: Any) -> tuple[list[Lead[Any]], Coverage]:

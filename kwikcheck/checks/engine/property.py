@@ -25,6 +25,8 @@ SURE = 1e-300  # stands for an allowed chance of 0, against which one failure wi
 _LARGEST_USAGE = 2.0  # beyond this a failure is sure enough, and only its evidence counts
 _UNTESTED_PENALTY = 1.0
 _CONTRADICTED_SHARE = 0.8
+_SPREAD_OF_ONE_RUN = 0.3
+_USUAL_EVIDENCE = 2.0  # that the luckiest of a few tight scenarios shows
 
 
 class Outcome(NamedTuple):
@@ -71,7 +73,7 @@ class Lead(Generic[Scenario]):
 
     @cached_property
     def usage(self) -> float:
-        if self.known_usage is None or (self.retested and self.sampling != "conditioned"):
+        if self.known_usage is None or self.is_sampled:
             return usage_of(self.outcomes, self.allowed, self.averaged)
         return self.known_usage * (_CONTRADICTED_SHARE if self.is_contradicted else 1)
 
@@ -95,11 +97,24 @@ class Lead(Generic[Scenario]):
             return values
         return (np.arange(self.trials, 0, -1) <= np.rint(self.trials * values)[:, None]).ravel().astype(float)
 
+    @property
+    def is_sampled(self) -> bool:
+        return self.known_usage is None or (self.retested and self.sampling != "conditioned")
+
+    @cached_property
+    def luck(self) -> float:
+        """About how far chance may have moved the log of the usage."""
+        if not self.is_sampled:
+            return 0.0
+        ratios = np.array([outcome.ratio for outcome in self.outcomes])
+        spread = ratios.std() / max(np.abs(ratios).max(), 1e-9) if len(ratios) > 2 else _SPREAD_OF_ONE_RUN
+        return float(2 * spread / math.sqrt(len(ratios)))
+
     @cached_property
     def score(self) -> float:
-        """Smooth while the claim holds, and then rising with the evidence against it."""
-        evidence = self.evidence * (self.sampling != "conditioned")
-        closeness = math.log(min(max(self.usage, 1e-9), _LARGEST_USAGE))
+        """Smooth while the claim holds, and then rising with the evidence against it. Luck is taken off."""
+        evidence = max(self.evidence - _USUAL_EVIDENCE, 0) * (self.sampling != "conditioned")
+        closeness = math.log(min(max(self.usage, 1e-30), _LARGEST_USAGE)) - self.luck
         return closeness + math.log1p(evidence) - _UNTESTED_PENALTY * (not self.tested)
 
 
@@ -122,6 +137,9 @@ class Statement:
     not_tested: Sequence[str] = ()
     untestable: str | None = None  # why no search could decide it
     scale: float = 1.0  # see `Meter.scale`
+    bands: Sequence[float] = (
+        math.inf,
+    )  # limits on the steps of a run, each searched by tasks of its own; the last is infinite
 
 
 class Property(ABC, Generic[Scenario]):

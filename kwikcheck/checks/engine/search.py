@@ -11,8 +11,10 @@ from kwikcheck.checks.engine.confirmation import Confirmation, Promise
 from kwikcheck.checks.engine.exploring import Coverage, Standing
 from kwikcheck.checks.engine.property import Lead, Property, Statement
 
-_PARENTS = 5  # for each task
-_RANK_OFFSET = 6  # a cell's weight as a parent is 1 / (its rank + this)
+_PARENTS = 4  # for each task
+_RANK_OFFSET, _GREED = 2, 1.4
+_SAMPLED_WEIGHT, _SHORTER_WEIGHT = 0.5, 0.1
+_PATIENCE = 25  # variations of a lead, after which it is half as likely to be varied again
 _MOST_SUSPECTS = 60
 _SMALLEST_ALPHA_SHARE = 1e-4  # what a late bet may be left with
 
@@ -29,29 +31,38 @@ class Search:
     refutation: Confirmation | None = None
     smallest: Confirmation | None = None
     closest: Confirmation | None = None
+    tasks: int = 0
     exploring_cost: float = 0.0
     confirming_cost: float = 0.0
 
     def standings(self) -> dict[Hashable, Standing]:
         return {cell: Standing(lead.score, len(lead.outcomes)) for cell, lead in self.best.items()}
 
-    def parents(self, allowance: float, rng: random.Random) -> list[Lead[Any]]:
-        """Leads to vary: the closer to failing the likelier, but less so if dear, or long without a gain.
+    def parents(self, allowance: float, rng: random.Random) -> tuple[float, list[Lead[Any]]]:
+        """A band of run lengths, and leads in it to vary.
 
-        So a harmless tie is soon left alone, and starves no other cell.
+        Short runs are cheap and long ones dear, so each band gets tasks of its own: some for sure, and more
+        while its leads are promising. Sampled leads are ranked apart, as their luck would crowd out the rest.
         """
-        ranked = sorted(self.best.values(), key=lambda lead: -lead.score)
-        if not (ranked and self.claim.varies):
-            return []
-        turn = allowance / _PARENTS
-        weights = [
-            1
-            / (rank + _RANK_OFFSET)
-            / (1 + lead.stale / max(turn, 10 * lead.cost))
-            / max(lead.cost / turn, 1)
-            for rank, lead in enumerate(ranked)
+        bands, leads = self.statement.bands, sorted(self.best.values(), key=lambda lead: -lead.score)
+        weighted: dict[float, list[tuple[Lead[Any], float]]] = {band: [] for band in bands}
+        for is_sampled, share in ((False, 1), (True, _SAMPLED_WEIGHT)) if self.claim.varies else ():
+            for rank, lead in enumerate(each for each in leads if each.is_sampled == is_sampled):
+                band = min(each for each in bands if lead.size <= each)
+                weighted[band].append((lead, share * _weight(lead, rank)))
+        self.tasks += 1
+        totals = [sum(weight for _, weight in each) for each in weighted.values()]
+        in_turn = self.tasks % 2 or not sum(totals)
+        band = bands[self.tasks // 2 % len(bands)] if in_turn else rng.choices(list(weighted), totals)[0]
+        # A band also takes in shorter leads, which may grow into it.
+        choices = [
+            (lead, weight * (1 if it == band else _SHORTER_WEIGHT))
+            for it in weighted
+            if it <= band
+            for lead, weight in weighted[it]
         ]
-        return rng.choices(ranked, weights, k=_PARENTS)
+        weights = [weight / max(_PARENTS * lead.cost / allowance, 1) ** 0.5 for lead, weight in choices]
+        return band, rng.choices([lead for lead, _ in choices], weights, k=_PARENTS) if choices else []
 
     def take(self, leads: Iterable[Lead[Any]], parents: Sequence[Lead[Any]], rng: random.Random) -> None:
         """Merge what a task found. Its word on a parent stands even if lower, since it made more runs."""
@@ -108,6 +119,14 @@ def fewest_runs(lead: Lead[Any], alpha: float) -> int:
     """Fewer could not refute even a subject that always fails."""
     trials = betting.runs_needed(lead.allowed, _SMALLEST_ALPHA_SHARE * alpha) if lead.allowed < 1 else 1
     return math.ceil(trials / lead.trials)
+
+
+def _weight(lead: Lead[Any], rank: int) -> float:
+    """The closer to failing the likelier a parent, unless it has long gone without a gain.
+
+    So a harmless tie is soon left alone, and starves no other cell.
+    """
+    return float((rank + _RANK_OFFSET) ** -_GREED / (1 + (lead.stale / (_PATIENCE * lead.cost)) ** 2))
 
 
 def _cost_per_success(bet: Confirmation) -> float:

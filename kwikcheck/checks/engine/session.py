@@ -36,7 +36,8 @@ _UNDER_WAY_SHARE = 1 / 6  # of the work done
 _SHORTEST_LIMIT, _RUNS_AFFORDED = 64, 25  # the longest run allowed is the work done over this
 _RUNS_AFFORDED_IF_ASKED = 15
 _RUN_SHARE_OF_TIME = 0.1
-_CONFIRMING_SHARE = 0.4  # of the work, unless a lead is hardly likely to be luck
+_LEAST_CONFIRMING, _MOST_CONFIRMING = 0.12, 0.65  # shares of the work
+_BAND_GROWTH = 2.5  # a variant may be this much longer than its band, and so move to the next
 _AFFORDABLE_FACTOR, _ALWAYS_AFFORDABLE = (
     4,
     30_000,
@@ -89,6 +90,14 @@ def _perform(work: tuple[Any, ...]) -> tuple[Any, Meter]:
         return function(claim, meter, *arguments), meter
 
 
+def _confirming_share(bet: Confirmation, done: float) -> float:
+    """The less likely that a lead is luck, the more of the work it gets; and all, if it is nearly won."""
+    trust = 1 / (1 + bet.promise.odds_of_luck)
+    if trust > 0.5 and bet.cost_to_refute() < done:
+        return 1.0
+    return _LEAST_CONFIRMING + trust * (_MOST_CONFIRMING - _LEAST_CONFIRMING)
+
+
 class Session:
     def __init__(self, pool: Workers, options: Options, report: Callable[[float, str], None]) -> None:
         self.pool, self.options, self.budget = pool, options, Budget.parse(options.budget)
@@ -137,7 +146,7 @@ class Session:
         seconds, total = self.budget.seconds, self.total
         return Meter(
             allowance,
-            int(max(min(longest, total.cut_at / 2), 1)),
+            int(max(min(longest, total.cut_at / 2, 10**12), 1)),
             total.scale,
             self.clock_start + seconds,
             _RUN_SHARE_OF_TIME * seconds,
@@ -226,10 +235,11 @@ class Session:
         left = (end - self.used) * self.budget.steps
         allowance = min(max(allowance, self.work(_SMALLEST_TASK)), left)
         bet = search.suspect(max(_AFFORDABLE_FACTOR * done, self.work(_ALWAYS_AFFORDABLE)))
-        within_share = search.confirming_cost <= _CONFIRMING_SHARE * (
-            search.confirming_cost + search.exploring_cost
-        )
-        if bet and (within_share or bet.promise.odds_of_luck < 1):
+        spent = search.confirming_cost + search.exploring_cost
+        if (
+            bet
+            and search.confirming_cost <= _confirming_share(bet, max(done, self.work(_USUAL_TASK))) * spent
+        ):
             task = self._batch(search, bet, allowance)
             search.confirming_cost += task.meter.allowance
             return task
@@ -237,8 +247,9 @@ class Session:
         asked = min(
             search.statement.ranges.get("steps", (1,))[0], self.budget.steps / _RUNS_AFFORDED_IF_ASKED
         )
-        longest = max(self.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked)
-        parents, starts, search.starts = search.parents(allowance, self.rng), search.starts, ()
+        (band, parents), starts, search.starts = search.parents(allowance, self.rng), search.starts, ()
+        longest = min(max(self.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
+        longest = math.inf if starts else longest
 
         def then(answer: Any, meter: Meter) -> None:
             search.take(answer[0], parents, self.rng)

@@ -22,9 +22,10 @@ from kwikcheck.worlds.families.continuous import Continuous
 
 _ADAPTIVE_RULES = ("worst samples", "worst samples", "worst answer", "hunt", "hunt", "hunt")
 _PILOT_STEPS, _MOST_PILOT_RUNS = 200, 3
+_SHORT_RUN = 250
 _FAR_FROM_FAILING = 0.5
 _NEARLY_BLIND, _BLIND_DISCOUNT = 0.95, 0.2
-_MODEL_RUNS = 4  # a model takes several times the steps of a plain pilot, so its runs are kept shorter
+_MODEL_RUNS = 3  # a model takes several times the steps of a plain pilot, so its runs are kept shorter
 _TRIES_OF_A_MODEL = 2
 Window = tuple[int, int]
 
@@ -79,16 +80,17 @@ class Accuracy(LearnerProperty):
         return bool((useful | (run.ratios > self.multiplier))[scored].any())
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
-        scenario = self.space.afresh(scenario)
         if scenario.method == "model":
-            shortened = scenario.shortened(max(meter.longest / _MODEL_RUNS, min(meter.longest, _PILOT_STEPS)))
+            shortened = self.space.afresh(
+                scenario, max(meter.longest / _MODEL_RUNS, min(meter.longest, _SHORT_RUN))
+            )
             prober = Prober(self.problem, self.multiplier, seed, meter)
             if (fit := fit_model(prober, shortened)).usage is not None and (
                 lead := self._modelled(fit, seed, meter)
             ):
                 return lead
             scenario = fit.scenario  # which may have gained a worse truth
-        scenario = scenario.shortened(meter.longest)
+        scenario = self.space.afresh(scenario, meter.longest)
         if scenario.method == "quiet" and (lead := self._quiet(scenario, seed, meter)):
             return lead
         return self._sampled(scenario, seed, meter)

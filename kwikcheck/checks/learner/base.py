@@ -1,5 +1,6 @@
 """What the two claims about a learner, accuracy and the mistake bound, share."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
+_BANDS = (16, 150, math.inf)
 _SAMPLE_VISITS = (8, 8)
 _RARE = 1e-3  # plain runs are too few to show a failure of smaller chance
 
@@ -52,7 +54,7 @@ class LearnerProperty(Property[Scenario]):
         }
         if self.problem.claim.protocol == "kwik":
             ranges["eps"] = settings["eps"]
-        return Statement(part, ranges, wording.not_tested(self.problem))
+        return Statement(part, ranges, wording.not_tested(self.problem), bands=_BANDS)
 
     def scenarios(self) -> "SearchStrategy[Scenario]":
         return self.space.strategy()

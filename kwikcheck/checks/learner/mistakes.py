@@ -121,7 +121,7 @@ class Mistakes(LearnerProperty):
         return bound_at(run.stage, run.stage.scenario.counted_eps or 0.0) < len(run.places)
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
-        scenario = scenario.shortened(meter.longest)
+        scenario = self.space.afresh(scenario, meter.longest)
         if scenario.method == "pack":
             stage = Stage(self.problem, scenario)
             low, high = _eps_range(stage)

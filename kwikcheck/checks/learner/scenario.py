@@ -63,7 +63,8 @@ class Scenario:
         kept = self.take(slice(-int(length), None)) if len(self.counts) > length else self
         spare = kept.counts - 1
         counts = 1 + (spare * ((length - len(spare)) / max(spare.sum(), length - len(spare), 1))).astype(int)
-        return replace(kept, counts=counts, switch=self.switch * int(counts.sum()) // total)
+        told = int(counts.sum()) if self.steps == total else self.steps
+        return replace(kept, counts=counts, steps=told)
 
     def scoring(self, first: int, stop: int) -> "Scenario":
         """Ended after `stop` steps. Inputs that it then never comes to are dropped."""

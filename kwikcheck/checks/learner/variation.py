@@ -13,6 +13,7 @@ from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Scenario
 from kwikcheck.checks.learner.simulator import Simulated
 from kwikcheck.settings import WHOLE, ladder, rounder, varied
 from kwikcheck.worlds.families.base import ACTIONS, SPREADS, Range, Start, World, any_scale, with_row
+from kwikcheck.worlds.families.continuous import Continuous
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
 Rng = np.random.Generator
 Edit = Callable[[Scenario], Scenario]
 
-_INPUTS = (1, 1, 1, 1, 2, 2, 2, 3, 4, 4, 6, 9, 16, 40, 120)
+_INPUTS = (1, 1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 9, 16, 40, 120)
 _ORDERS: tuple[Order, ...] = ("blocks", "blocks", "blocks", "cycle", "cycle", "shuffle")
 _TILTS = (0.0, 1.0, 1.0, 1.0, 0.75)
 _TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
-_MOST_ADDED = 8
+_MOST_ADDED, _MOST_MOVES = 8, 8
 _ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
 _MOST_DROPPED_SINGLY = 8
 
@@ -95,10 +96,14 @@ class Space:
         counts = np.maximum((length * shares / shares.sum()).astype(int), 1)
         return self.afresh(Scenario(world, counts, 0, opening_delta=opening, **fields))
 
-    def afresh(self, scenario: Scenario) -> Scenario:
+    def afresh(self, scenario: Scenario, longest: float = math.inf) -> Scenario:
         """Within the claim, and without what a pilot set. By default spec.steps is just the length run."""
         low, high = self._range("steps")
-        scenario = scenario.shortened(high)
+        if scenario.stop is not None:
+            counts = np.bincount(scenario.planned(), minlength=len(scenario.counts))
+            counts[-1] += scenario.rule == "hunt" and not counts[-1]  # somewhere to wait
+            scenario = scenario.take(counts > 0, counts[counts > 0])
+        scenario = scenario.shortened(min(high, longest))
         length = int(scenario.counts.sum())
         changes = (
             self.delta_may_change and scenario.opening_delta not in (None, scenario.delta) and length > 1
@@ -108,7 +113,8 @@ class Space:
             steps=int(min(max(scenario.steps, length, low), high)),
             opening_delta=scenario.opening_delta if changes else None,
             switch=length // 2 * changes,
-            rule=scenario.rule if scenario.rule in self.rules else FIXED,
+            rule=scenario.rule if scenario.rule in self.rules and len(scenario.world) > 1 else FIXED,
+            order=scenario.order if len(scenario.world) > 1 else "blocks",
             first=0,
             stop=None,
             model=None,
@@ -121,24 +127,22 @@ class Space:
     def vary(self, scenario: Scenario, rng: Rng) -> Scenario:
         moves = (
             *[self._setting] * 5,
-            *[self._input] * 5,
+            *[self._input] * (5 if isinstance(self.problem.family, Continuous) else 1),
             *[self._truth] * 5,
             *[_visits] * 5,
-            *[self._more_inputs] * 2,
+            *[self._more_inputs] * 3,
             *[self._delta] * 2,
             *[self._handling] * 2,
             _fewer_inputs,
             _reordered,
         )
-        length = scenario.counts.sum()
-        while True:
-            scenario = moves[rng.integers(len(moves))](scenario, rng)
-            if rng.random() > _ANOTHER_MOVE:
+        start = scenario = self.afresh(scenario)
+        for _ in range(_MOST_MOVES):
+            scenario = self.legal(moves[rng.integers(len(moves))](scenario, rng))
+            if rng.random() > _ANOTHER_MOVE and _essence(scenario) != _essence(start):
                 break
-            scenario = self.legal(scenario)
-        if scenario.counts.sum() != length and rng.random() < 0.8:
-            scenario = replace(scenario, steps=0)
-        return self.legal(scenario)
+        retold = scenario.length != start.length and rng.random() < 0.8
+        return self.afresh(replace(scenario, steps=0)) if retold else scenario
 
     def _with_setting(self, name: str, value: float, scenario: Scenario) -> Scenario:
         settings = self.problem.claim.settings
@@ -174,10 +178,10 @@ class Space:
         """Copies of an input, which mostly go somewhere else, and keep its visits or have one each."""
         count = len(scenario.world)
         added, at = (
-            1 if rng.random() < 0.6 else int(rng.integers(1, _MOST_ADDED + 1)),
+            1 if rng.random() < 0.5 else int(rng.integers(1, _MOST_ADDED + 1)),
             int(rng.integers(count)),
         )
-        scenario = scenario.take(np.insert(np.arange(count), at, [rng.integers(count)] * added))
+        scenario = scenario.take(np.insert(np.arange(count), at, [_by_visits(scenario, rng)] * added))
         world = scenario.world
         for place in range(at, at + added) if rng.random() < 0.85 else ():
             world = self.problem.family.moved(world, place, rng)
@@ -202,6 +206,8 @@ class Space:
         return replace(scenario, **{name: values[rng.integers(len(values))]})
 
     def simplifications(self, scenario: Scenario) -> list[list[Edit]]:
+        scenario = self.afresh(scenario)
+
         def on_world(edit: Callable[[World], World]) -> Edit:
             return lambda it: replace(it, world=edit(it.world))
 
@@ -230,10 +236,23 @@ class Space:
 
     def _edited(self, edit: Edit, scenario: Scenario) -> Scenario:
         """An edit keeps the truth at each input, as far as that stays legal."""
-        edited = edit(scenario)
+        edited = edit(scenario := self.afresh(scenario))
         return self.legal(
             replace(edited, steps=0) if edited.counts.sum() != scenario.counts.sum() else edited
         )
+
+
+def _essence(scenario: Scenario) -> Any:
+    """Equal for scenarios that would be scored alike."""
+    world, is_sampled = scenario.world, scenario.method == "sample"
+    arrays = (world.states, world.actions, world.means, world.skews, scenario.planned(), *world.spec.values())
+    tilt = (
+        (scenario.tilt, scenario.tilt and scenario.tilted_share, scenario.opening_delta)
+        if is_sampled
+        else None
+    )
+    settings = scenario.steps, scenario.delta, scenario.eps, scenario.rule, scenario.method, tilt
+    return settings, [each.tobytes() if isinstance(each, np.ndarray) else each for each in arrays]
 
 
 def _visits(scenario: Scenario, rng: Rng) -> Scenario:
@@ -248,6 +267,11 @@ def _visits(scenario: Scenario, rng: Rng) -> Scenario:
             counts[places] *= math.exp(1.2 * rng.standard_normal() * any_scale(rng) ** 0.15)
     rounded = np.floor(counts + rng.random())
     return replace(scenario, counts=np.clip(rounded, 1, 1e7).astype(int))
+
+
+def _by_visits(scenario: Scenario, rng: Rng) -> int:
+    """An input, the likelier the more it is visited."""
+    return int(np.cumsum(scenario.counts).searchsorted(rng.integers(scenario.counts.sum()), side="right"))
 
 
 def _fewer_inputs(scenario: Scenario, rng: Rng) -> Scenario:

@@ -22,7 +22,7 @@ from kwikcheck.results.check import Chart
 from kwikcheck.worlds.families.base import Indexes, Labels
 from kwikcheck.worlds.families.tabular import Tabular
 
-_REFINEMENTS = 3
+_REFINEMENTS, _RESCANS = 3, 1
 _MOST_STEPS_SCANNED, _LONGEST_RUN = 300, 20_000
 _NEGLIGIBLE = 1e-9  # of delta
 _CHART_PATHS, _CHART_POINTS = 21, 400
@@ -264,7 +264,7 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         steps = np.append(
             np.random.default_rng(table.prober.seed).choice(steps, _MOST_STEPS_SCANNED), steps[-1]
         )
-    for refinement in range(_REFINEMENTS + 1):
+    for refinement in range(_RESCANS + 2 * _REFINEMENTS):
         truths = np.vstack([table.truths[steps], *([table.ends(steps)] if table.is_law else [])])
         chances = truths if table.is_law else table.chances[steps][None]
         rates = table.single_rates(truths, chances, steps)
@@ -275,15 +275,12 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         step, at = int(steps[column]), (rows[column], column)
         low, high = (int(each[0]) for each in table.bounds(truths[at][None], [step]))
         hopeless = refinement > 0 and rates[at] < WORTH_REFINING * scenario.delta
-        share = table.tosses / max(table.tosses[step], 1)
         targets = [count for count in (low, low + 1, high - 1, high) if not table.knows(step, count)]
-        if (
-            hopeless
-            or refinement == _REFINEMENTS
-            or not sum(table.probe(np.rint(k * share).astype(int)) for k in targets)
-        ):
+        if hopeless or not targets:
             break
-        steps = steps if refinement == 0 else np.array([step])
+        for count in targets:
+            table.probe(np.rint(count * table.tosses / table.tosses[step]).astype(int))
+        steps = steps if refinement < _RESCANS else np.array([step])
     lows, highs = np.full(step + 1, -1), table.tosses[: step + 1] + 1
     lows[step], highs[step] = low, high
     own, heads = table.stage.first_equal == table.inputs[step], table.coin.chances.copy()
@@ -292,7 +289,7 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         wanted[np.ix_(own, table.coin.labels[table.inputs[step]])] = 1 - chances[at], chances[at]
         scenario = replace(scenario, world=table.stage.family.legal(replace(scenario.world, wanted=wanted)))
     scenario = replace(scenario, model=_model(table, scenario, lows, highs, heads))
-    return scenario.scoring(step, step + 1), float(rates[at]), not hopeless
+    return scenario.scoring(step, step + 1), float(rates[at]), not (hopeless or targets)
 
 
 def charts(prober: Prober, scenario: Scenario) -> list[Chart]:
