@@ -8,7 +8,7 @@ from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import locate
 
 if TYPE_CHECKING:
-    from kwikcheck.results.agent import AgentResult
+    from kwikcheck.results.check import CheckResult
 
 
 def check_agent(
@@ -30,7 +30,7 @@ def check_agent(
     scheduler: str | None = None,
     step_timeout: float = 30.0,
     progress: bool = True,
-) -> "AgentResult":
+) -> "CheckResult":
     """Try to refute an agent's claim.
 
     `agent` is a callable that takes `spec`, a built-in's name, "FILE.py:NAME" or "package.module:NAME".
@@ -47,10 +47,10 @@ def check_agent(
     asked |= {"eps": eps, "delta": delta, "settings": settings}
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.agent.vet", "kwikcheck.checks.engine.drawing")
-        from kwikcheck.checks.agent.flow import run_check
-        from kwikcheck.checks.session import Options
+        pool.preload("kwikcheck.checks.agent.check", "kwikcheck.checks.engine.drawing")
+        from kwikcheck.checks.agent.check import AgentCheck
+        from kwikcheck.checks.engine.check import run
+        from kwikcheck.checks.engine.session import Options
 
-        return run_check(
-            pool, subject, asked, params or {}, Options(budget, seed, alpha, step_timeout, progress)
-        )
+        options = Options(budget, seed, alpha, step_timeout, progress)
+        return run(AgentCheck(subject, asked, params or {}, options), pool)

@@ -11,6 +11,7 @@ from kwikcheck.bounds.reading import is_entry_name, parse_formula
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.runtime.subject import Subject, locate
 from kwikcheck.settings import Range, parse_range
+from kwikcheck.worlds.finite.assumptions import Assumptions
 from kwikcheck.worlds.finite.shapes import LADDERS
 
 FAMILIES = ("discounted", "episodic", "average")
@@ -45,6 +46,7 @@ _LIMITS: dict[str, Range] = {
 }
 _CHOICES = {
     "known_rewards": ("false", "true"),
+    "keeps_plans": ("false", "true"),
     **{name: LADDERS[name] for name in ("reward_noise", "shape", "order")},
 }
 _BIG_O = re.compile(r"\s*(?:O~?|Õ|Otilde)\s*(\(.*\))\s*", re.DOTALL)
@@ -66,6 +68,33 @@ class AgentClaim:
     def big_o(self) -> bool:
         text = (self.bound or "").strip()
         return bool(lookup(text).order if is_entry_name(text) else _BIG_O.fullmatch(text))
+
+    @property
+    def slack(self) -> float:
+        """Optimism and accuracy may be off by this share of eps."""
+        return float(self.settings.get("slack", (1.0,))[-1])
+
+    @property
+    def assumptions(self) -> Assumptions | None:
+        """None unless the search makes the worlds."""
+        if "n_states" not in self.settings:
+            return None
+        given = {name: self.settings.get(name) for name in (*_SIZES, "shape", "order", "reward_noise")}
+        return Assumptions(**given, communicating=self.family == "average")  # type: ignore[arg-type]
+
+    def says(self, setting: str) -> bool:
+        return self.settings.get(setting) == "true"
+
+    def keywords(self) -> dict[str, Any]:
+        """As plain data, which `resolve` takes back."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, Subject):
+                return value.reference or value.name
+            return list(value) if isinstance(value, tuple) else value
+
+        settings = {name: plain(value) for name, value in self.settings.items()}
+        return vars(self) | {"prior": plain(self.prior), "settings": settings}
 
     def formula(self) -> Formula:
         """The bound, in the spec's names. For a big-O claim, what stands inside the O."""
@@ -102,7 +131,7 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
         raise UsageError(f"The claim {claim} needs --bound, such as --bound '10*n_states*n_actions/eps**2'.")
     if claim not in BOUNDED and "bound" in merged:
         raise UsageError(f"The claim {claim} takes no --bound; {', '.join(BOUNDED)} do.")
-    prior = locate(merged["prior"], {}, "prior", folder) if "prior" in merged else None
+    prior = located(merged["prior"], "prior", folder) if "prior" in merged else None
     given = _given_settings(declared) | _given_settings(asked)
     resolved = AgentClaim(
         family=family,
@@ -113,9 +142,15 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
         settings=_settings(family, given, prior is not None, folder),
         heuristic=bool(merged.get("heuristic")),
     )
-    if resolved.bound and "diameter" in resolved.formula().names and prior:
+    if resolved.bound is not None and "diameter" in resolved.formula().names and prior:
         raise UsageError("Under a prior the diameter changes from run to run, so a bound cannot use it.")
     return resolved
+
+
+def located(given: Any, what: str, folder: str | None = None) -> Any:
+    """A world's name as it is, and anything else as a `Subject`."""
+    is_name = what == "world" and isinstance(given, str) and ":" not in given
+    return given if is_name else locate(given, {}, what, folder)
 
 
 def _still_relevant(declared: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,6 +188,7 @@ def _settings(family: str, given: dict[str, Any], has_prior: bool, folder: str |
         raise UsageError("Give a prior or a world, not both.")
     settings: dict[str, Any] = _RANGES | _FAMILY_RANGES[family] | ({} if sized_elsewhere else _SIZES)
     known = [*settings, "known_rewards", "reward_noise", "slack", "world"]
+    known += ["keeps_plans"] * (family == "episodic")
     known += ["size"] if "world" in given else [] if has_prior else ["shape", "order"]
     if "world" in given:
         settings.pop("horizon", None)  # unless one is given, the world's own
@@ -161,18 +197,17 @@ def _settings(family: str, given: dict[str, Any], has_prior: bool, folder: str |
             raise unknown(f"setting for the {family} family:", name, known)
         if name in _CHOICES:
             settings[name] = _choice(given, name, _CHOICES[name])
-        elif name == "world" and not (isinstance(value, str) and ":" not in value):
-            settings[name] = locate(value, {}, "world", folder)
+        elif name == "world":
+            settings[name] = located(value, "world", folder)
         else:
-            settings[name] = value if name == "world" else parse_range(name, value, _LIMITS.get(name))
+            settings[name] = parse_range(name, value, _LIMITS.get(name))
+    if family == "average" and settings.get("shape") == "bandit" and "n_states" not in given:
+        settings["n_states"] = (1, 1)  # any others could not be reached
+    if "horizon" in settings:  # an episode must fit in a run
+        (shortest, longest), steps = settings["horizon"], settings["steps"][1]
+        if shortest > steps:
+            raise UsageError(
+                f"An episode has {shortest} steps, which is more than the {steps} that steps allows."
+            )
+        settings["horizon"] = (shortest, min(longest, steps))
     return settings
-
-
-@dataclass(frozen=True)
-class Problem:
-    agent: Subject
-    params: Mapping[str, Any]
-    claim: AgentClaim
-    step_timeout: float
-    longest: int = 10**12  # the longest run that the budget affords
-    run_seconds: float = float("inf")  # a pilot run is cut short after this long

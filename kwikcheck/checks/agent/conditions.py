@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.agents.runner import Block, Reading, read_q_values
-from kwikcheck.checks.agent.measure import ROUNDING, Condition, Series, Total
+from kwikcheck.checks.agent.measure import ROUNDING, Measure, Series, Total
 from kwikcheck.planning.exact import policy_iteration
 from kwikcheck.planning.mdp import MDP, Floats
 from kwikcheck.runtime.guard import breach
@@ -14,8 +14,10 @@ from kwikcheck.runtime.watchdog import watchdog
 _SINGLE_PRECISION = 1e-6  # an agent may keep its tables in float32
 
 
-class Optimism(Condition):
-    quantity = "V* less the agent's value"
+class Optimism(Measure):
+    """The room that optimism leaves runs from V_max down to V* − eps."""
+
+    quantity = "V_max less the agent's value"
     needs = ("q_values",)
 
     def __init__(self, *given: Any) -> None:
@@ -24,17 +26,15 @@ class Optimism(Condition):
 
     @classmethod
     def reach(cls, scenario: Any) -> float:
-        return np.inf if scenario.setting.truth.values.max() > scenario.slack * scenario.eps else 0.0
+        return np.inf if scenario.setting.truth.values.max() > scenario.claim.slack * scenario.eps else 0.0
 
     def _measure(self, block: Block) -> Series:
         assert block.values is not None
         optimal, ceilings = self.truth.values[block.stages, block.states], self.truth.ceilings[block.stages]
         rounding = _SINGLE_PRECISION * ceilings
-        limits = self.scenario.slack * self.scenario.eps + self.truth.error + rounding
-        # The room that optimism leaves runs from V_max down to V* − eps.
-        used = (ceilings - block.values) / (ceilings - optimal + limits)
-        self._note(used, (block.values < ceilings - rounding) & (optimal > limits))
-        return Series(np.clip(optimal - block.values, -1e300, 1e300), limits)
+        floors = optimal - self.scenario.claim.slack * self.scenario.eps - self.truth.error - rounding
+        self.exposed = self.exposed or bool(((block.values < ceilings - rounding) & (floors > 0)).any())
+        return Series(np.clip(ceilings - block.values, -1e300, 1e300), ceilings - floors)
 
 
 class _Exposed:
@@ -54,7 +54,7 @@ class _Exposed:
         return before[0] != self._last[0], before[1] != self._last[1]
 
 
-class Accuracy(Condition):
+class Accuracy(Measure):
     """The known-state MDP is the truth on known pairs, and pays the agent's own Q-value on the others."""
 
     quantity = "the agent's value less its greedy policy's in the known-state MDP"
@@ -82,8 +82,7 @@ class Accuracy(Condition):
 
     def _measure(self, block: Block) -> Series:
         excesses, self._excesses = np.array(self._excesses), []
-        limit = self.scenario.slack * self.scenario.eps + _SINGLE_PRECISION * self.truth.ceilings[0]
-        self._note(excesses / limit, False)
+        limit = self.scenario.claim.slack * self.scenario.eps + _SINGLE_PRECISION * self.truth.ceilings[0]
         return Series(excesses, np.full(len(block), limit))
 
 
@@ -106,10 +105,10 @@ class Surprises(Total):
 
     def _measure(self, block: Block) -> Series:
         surprises, self._surprises = self._surprises, []
-        return self._against_bound(self._accumulate(surprises))
+        return self._against_limit(self._accumulate(surprises))
 
 
-class Certificates(Condition):
+class Certificates(Measure):
     """A plan rests on every pair's certificate, so each step checks them all."""
 
     quantity = "the greatest ratio of a pair's L1 error to its certificate"
@@ -118,7 +117,8 @@ class Certificates(Condition):
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
         self.reading, self._truth = Reading(hook=self._observe), self.truth.mdp.transitions
-        self._blind = 2 * (1 - self._truth.min(axis=2))  # no law is farther than this from the true one
+        # No law is farther than this from the uniform one, so such a radius takes no learning.
+        self._blind = 2 * (1 - 1 / len(self._truth)) - 2 * _SINGLE_PRECISION
         self._ratios: list[float] = []
 
     def _observe(self, stage: int, state: int, action: int) -> None:
@@ -138,7 +138,6 @@ class Certificates(Condition):
 
     def _measure(self, block: Block) -> Series:
         ratios, self._ratios = np.array(self._ratios), []
-        self._note(ratios, False)
         return Series(ratios, np.full(len(block), 1 + ROUNDING))
 
 

@@ -57,9 +57,7 @@ class GriddedWorld:
 
 
 def gridded(name: str, claim: AgentClaim) -> GriddedWorld:
-    if (claim.family, claim.claim) != ("discounted", "pac-mdp") or claim.settings.get(
-        "known_rewards"
-    ) == "true":
+    if (claim.family, claim.claim) != ("discounted", "pac-mdp") or claim.says("known_rewards"):
         raise UsageError(
             f"{name} goes with --family discounted --claim pac-mdp, and has no table of rewards."
         )

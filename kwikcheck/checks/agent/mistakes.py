@@ -1,39 +1,170 @@
-"""PAC-MDP mistakes (Nouri 2011, Definition 4), counted from below.
+"""PAC-MDP mistakes (Nouri 2011, Definition 4): steps at which the agent's loss, V* − V, is eps or more.
 
-Whatever the agent does later, its value is at most the mean of Q* under its policy now. So a step at which
-that mean is eps below V* is surely a mistake.
+A run does not show that loss, so there are four statistics. Two count the steps that are surely mistakes. The
+other two add up the losses, which a true claim limits as well.
 """
 
 from typing import Any
 
-from kwikcheck.agents.runner import Block, Reading, offers
-from kwikcheck.checks.agent.measure import ROUNDING, Series, Total
+import numpy as np
+
+from kwikcheck.agents.runner import Block
+from kwikcheck.checks.agent.losses import gaps_taken, sure_losses
+from kwikcheck.checks.agent.measure import (
+    MARGIN_SHARE,
+    ROUNDING,
+    MeanTotal,
+    Series,
+    Total,
+    freedman_margin,
+    with_rounding,
+)
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.simulate import mean_gaps
+from kwikcheck.planning.mdp import Floats
+
+_STEPS_KEPT = 512  # so many steps may yet be shown to be mistakes by the next block
+_PATH = ("stages", "states", "actions", "rewards")
 
 
-def least_mistake(scenario: Scenario) -> float:
-    return float(scenario.eps + 2 * scenario.setting.truth.error + ROUNDING)
+class GapMistakes(Total):
+    """Whatever the agent does later, its loss is at least the mean gap under its policy now."""
 
-
-class Mistakes(Total):
-    quantity = "mistakes so far"
-
-    def __init__(self, *given: Any) -> None:
-        super().__init__(*given)
-        self.reading = Reading(policy=offers(self.agent, "policy"))
+    name, quantity = "gaps", "mistakes so far"
 
     @classmethod
     def most(cls, scenario: Scenario) -> float:
-        return scenario.stop if scenario.setting.truth.gaps.max() >= least_mistake(scenario) else 0
-
-    @property
-    def value(self) -> float:
-        return float(self.failed_at is not None and not self.unscorable)
+        return scenario.stop if scenario.setting.truth.gaps.max() >= _least_gap(scenario) else 0
 
     def _measure(self, block: Block) -> Series:
-        gaps, least = self.truth.gaps_at(block.stages, block.states), least_mistake(self.scenario)
-        # A random agent's bad action need not be a mistake: its policy may give it little chance.
-        self.unscorable = not self.reading.policy and self.randomness.drawn
-        self.exposed = self.exposed or bool(gaps.max() >= least)
-        return self._against_bound(self._accumulate(mean_gaps(block, gaps) >= least))
+        return self._against_limit(self._accumulate(self._mistakes(block)))
+
+    def _mistakes(self, block: Block) -> Any:
+        if block.chances is None and self.randomness.drawn:
+            self.exposed = False  # a bad action need not be a mistake: its policy may give it little chance
+            return np.zeros(len(block), dtype=bool)
+        gaps, least = self.truth.gaps_at(block.stages, block.states), _least_gap(self.scenario)
+        if not self.exposed:  # this policy could have lost most with its likeliest actions the worst
+            worst = gaps if block.chances is None else (np.sort(block.chances) * np.sort(gaps)).sum(axis=1)
+            self.exposed = bool(worst.max() >= least)
+        return mean_gaps(block, gaps) >= least
+
+
+def _least_gap(scenario: Scenario) -> float:
+    return float(scenario.eps + 2 * scenario.setting.truth.error + ROUNDING)
+
+
+class PathMistakes(GapMistakes):
+    """Also the steps from which the path goes on to lose eps, as losses.py explains."""
+
+    name, looks_ahead = "path", True
+    _looked_ahead = False
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self._kept: list[Any] = []  # the latest steps' columns, and then their gaps and whether they counted
+
+    @classmethod
+    def most(cls, scenario: Scenario) -> float:
+        return scenario.stop if scenario.setting.truth.worst_losses.max() >= _least_gap(scenario) else 0
+
+    def _mistakes(self, block: Block) -> Any:
+        setting, least = self.scenario.setting, self.scenario.eps + ROUNDING
+        if self.randomness.drawn:
+            self.exposed = self.exposed and not self._looked_ahead
+            self._looked_ahead = False
+            return super()._mistakes(block)
+        self._looked_ahead = True
+        self.exposed = self.exposed or setting.provable_losses[block.stages, block.states].max() >= least
+        columns = [*(getattr(block, name) for name in _PATH), gaps_taken(setting, block)]
+        columns.append(np.zeros(len(block), dtype=bool))
+        if self._kept:
+            columns = [np.concatenate(both) for both in zip(self._kept, columns, strict=True)]
+        *path, gaps, counted = columns
+        if not gaps.any():
+            self._kept = []
+            return np.zeros(len(block))
+        mistaken = counted | (sure_losses(setting, Block(0, *path), gaps) >= least)
+        self._kept = [] if setting.horizon else [each[-_STEPS_KEPT:] for each in (*path, gaps, mistaken)]
+        new = 1.0 * (mistaken & ~counted)
+        new[-len(block)] += new[: -len(block)].sum()
+        return new[-len(block) :]
+
+
+class _Losses(Total):
+    """The sum over steps t of the discounted gaps from t on. Its mean is at most the sum of the losses.
+
+    If n of T steps are mistakes and no policy loses more than W, that sum is at most eps·T + n·(W − eps).
+    """
+
+    quantity = "losses so far, summed over steps"
+    _possible = 0.0  # what the worst policy would lose from the states visited
+
+    @classmethod
+    def most(cls, scenario: Scenario) -> float:
+        return float(scenario.stop * scenario.setting.truth.worst_losses.max())
+
+    @classmethod
+    def _sum_with(cls, scenario: Scenario, mistakes: float, steps: int) -> float:
+        excess = max(float(scenario.setting.truth.worst_losses.max()) - scenario.eps, 0.0)
+        return scenario.eps * steps + min(mistakes, steps) * excess
+
+    def _sums(self, block: Block) -> Floats:
+        scenario, gamma, done = self.scenario, self.scenario.setting.gamma, block.first + len(block)
+        self._possible += float(self.truth.worst_losses[block.stages, block.states].sum())
+        self.exposed = self.exposed or self._possible / done > self.limit(scenario) / scenario.stop
+        # A gap counts once for each earlier step that looks ahead to it.
+        steps = np.arange(block.first + 1, done + 1)
+        weights = block.stages + 1 if gamma is None else (1 - gamma**steps) / (1 - gamma)
+        return self._accumulate(weights * gaps_taken(scenario.setting, block))
+
+
+class RunLosses(_Losses):
+    """The sum passes what F mistakes allow by more than luck explains. It is tested as each block ends.
+
+    With D(t) the loss, gap(t) + γ·D(t + 1) has mean D(t), and lies from 0 to some Z. The sum is at most ΣD
+    plus a martingale of those differences, each weighted by at most h, the horizon. Its variance is at most
+    h²·Z·ΣD.
+    """
+
+    name, looks_ahead = "margin", True
+    _blocks = 0
+
+    @classmethod
+    def allowed(cls, scenario: Scenario) -> float:
+        return scenario.delta * (1 + MARGIN_SHARE)
+
+    @classmethod
+    def limit(cls, scenario: Scenario) -> float:
+        return cls._limit_at(scenario, scenario.stop, scenario.stop.bit_length())
+
+    @classmethod
+    def _limit_at(cls, scenario: Scenario, steps: int, look: int) -> float:
+        truth, losses = scenario.setting.truth, cls._sum_with(scenario, scenario.bound, steps)
+        horizon, largest = float(truth.ceilings[0]), float(truth.gaps.max() + truth.worst_losses.max())
+        largest = min(largest + 2 * truth.error, horizon)
+        chance = MARGIN_SHARE * scenario.delta / (look * (look + 1))
+        return losses + freedman_margin(horizon**2 * largest * losses, horizon * largest, chance)
+
+    def _measure(self, block: Block) -> Series:
+        self._blocks += 1
+        limit = self._limit_at(self.scenario, block.first + len(block), self._blocks)
+        return Series(self._sums(block), np.full(len(block), with_rounding(limit)))
+
+
+class MeanLosses(MeanTotal, _Losses):
+    """A true claim makes at most F mistakes, except with chance δ, when all T steps may be mistakes."""
+
+    meaning = "the mean of the summed losses"
+
+    @classmethod
+    def limit(cls, scenario: Scenario) -> float:
+        bound = min(scenario.bound, scenario.stop)
+        return cls._sum_with(scenario, bound + scenario.delta * (scenario.stop - bound), scenario.stop)
+
+    @classmethod
+    def scale(cls, scenario: Scenario) -> float:
+        return 2 * max(cls.most(scenario), cls.limit(scenario), ROUNDING)
+
+    def _measure(self, block: Block) -> Series:
+        return self._against_limit(self._sums(block))

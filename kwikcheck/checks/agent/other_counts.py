@@ -7,27 +7,24 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.agents.runner import Player, Reading, offers, read_q_values
-from kwikcheck.checks.agent.claim import Problem
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.planning.exact import evaluate_policy
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _MOST_STEPS = 5000
-_PLACES, _ROLLOUTS = 20, 5
+_PLACES, _ROLLOUTS, _MOST_ROLLED_OUT = 20, 5, 10_000
 
 
-def other_counts(
-    problem: Problem, scenario: Scenario, factory: Any, seed: int, index: int, steps: int
-) -> dict[str, float]:
-    claim, world = problem.claim, scenario.setting.world
+def other_counts(scenario: Scenario, factory: Any, seed: int, index: int, steps: int) -> dict[str, float]:
+    claim, world = scenario.claim, scenario.setting.world
     if claim.claim != "pac-mdp" or claim.family != "discounted" or not isinstance(world, FiniteWorld):
         return {}
     steps, counts = min(steps, _MOST_STEPS), {}
-    run = Run(problem, scenario, factory, seed, index)
+    run = Run(scenario, factory, seed, index)
     if offers(run.agent, "q_values"):
         counts[f"steps whose greedy policy was eps-suboptimal, of the first {steps:,}"] = _greedy(run, steps)
-    estimate = _rolled_out(Run(problem, scenario, factory, seed, index), steps, problem.longest)
+    estimate = _rolled_out(Run(scenario, factory, seed, index), steps)
     if estimate is not None:
         counts[f"Definition 4's mistakes in the first {steps:,} steps, estimated by rollouts of a copy"] = (
             estimate
@@ -50,12 +47,12 @@ def _greedy(run: Run, steps: int) -> float:
     return float(sum(found))
 
 
-def _rolled_out(run: Run, steps: int, affordable: int) -> float | None:
+def _rolled_out(run: Run, steps: int) -> float | None:
     """V* − V of the agent is the mean of its discounted gaps. None if that is too dear, or it has no copy."""
     scenario, truth, gamma = run.scenario, run.scenario.setting.truth, run.scenario.told["gamma"]
     depth = math.ceil(math.log(max(10 * truth.ceilings[0] / max(scenario.eps, 1e-3), 2)) / (1 - gamma))
     stride, player, rng = -(-steps // _PLACES), _python_player(run, Reading()), np.random.default_rng(0)
-    if _PLACES * _ROLLOUTS * depth > affordable:
+    if _PLACES * _ROLLOUTS * depth > _MOST_ROLLED_OUT:
         return None
     mistaken = []
     for _ in range(steps // stride):

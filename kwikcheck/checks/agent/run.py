@@ -1,9 +1,8 @@
-"""One seeded run of a scenario, under the guard."""
+"""One seeded run of a scenario, and the statistics by which each claim is scored."""
 
 import copy
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from time import monotonic
 from typing import Any
@@ -11,98 +10,118 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.agents.players import new_player
-from kwikcheck.agents.runner import Block, offers
-from kwikcheck.checks.agent import conditions, regret, sources
-from kwikcheck.checks.agent.claim import AgentClaim, Problem
+from kwikcheck.agents.runner import Block, Player, Reading, offers
+from kwikcheck.checks.agent import conditions, mistakes, regret, sources
 from kwikcheck.checks.agent.measure import Measure, Series
-from kwikcheck.checks.agent.mistakes import Mistakes
 from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.engine.budget import Meter, OutOfTime
+from kwikcheck.checks.engine.property import Outcome
 from kwikcheck.checks.engine.randomness import Randomness
-from kwikcheck.checks.target import Outcome
+from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
-from kwikcheck.runtime.guard import Fault, breach, guarded, load_guarded, run_generators
+from kwikcheck.runtime.guard import breach, run_generators
 from kwikcheck.runtime.watchdog import watchdog
 
-_MEASURES: dict[str, type[Measure]] = {
+_CONDITIONS: dict[str, type[Measure]] = {
     "optimism": conditions.Optimism,
     "accuracy": conditions.Accuracy,
     "surprises": conditions.Surprises,
     "certificates": conditions.Certificates,
-    "pac-mdp": Mistakes,
 }
-_REGRETS: dict[tuple[str, str], type[Measure]] = {
-    ("episodic", "run"): regret.EpisodicRegret,
-    ("episodic", "expectation"): regret.ExpectedRegret,
-    ("episodic", "prior"): regret.PriorRegret,
-    ("average", "run"): regret.AverageRegret,
-    ("average", "expectation"): regret.ExpectedRegret,
-    ("average", "prior"): regret.AveragePriorRegret,
-}
+_SETTING_UP = 30  # a run, in steps of a quick Python agent, beyond what the meter charges for any
 
 
-def measure_of(claim: AgentClaim, scenario: Scenario) -> type[Measure]:
-    if claim.prior and scenario.told["n_states"] == 1:
-        return regret.PriorRegret  # a bandit has no relative values, and a bet on gaps needs far fewer runs
-    return _REGRETS[claim.family, claim.over] if claim.claim == "regret" else _MEASURES[claim.claim]
+def statistics(scenario: Scenario) -> list[type[Measure]]:
+    """The scenario's own, or until a pilot has chosen, all that could refute its claim, the surest first."""
+    if scenario.statistic == mistakes.GapMistakes.name:
+        return [mistakes.GapMistakes]
+    offered = _offered(scenario)
+    return [kind for kind in offered if kind.name == scenario.statistic] or offered
 
 
-@contextmanager
-def staged(problem: Problem) -> Iterator[Callable[..., Any]]:
-    """The agent's factory, with the user's code under guard for as long as the block lasts."""
-    factory = load_guarded(problem.agent, problem.step_timeout)
-    if problem.claim.prior:
-        load_guarded(problem.claim.prior, problem.step_timeout)
-    with guarded(problem.step_timeout), np.errstate(all="ignore"):
-        yield factory
-
-
-def unrepeatable(factory: Any, step: int | None) -> Fault:
-    cause = (
-        "Two runs with the same world and seeds differed. Either state is kept on the class or module "
-        "(keep it on self, set in __init__), or a generator is not seeded (use spec.rng)"
-    )
-    return breach(cause, step, factory)
+def _offered(scenario: Scenario) -> list[type[Measure]]:
+    claim, setting = scenario.claim, scenario.setting
+    if claim.claim in _CONDITIONS:
+        return [_CONDITIONS[claim.claim]]
+    if claim.claim == "pac-mdp":
+        if claim.settings.get("world") in sources.CONTINUOUS:
+            return [mistakes.GapMistakes]
+        return [mistakes.PathMistakes, mistakes.RunLosses, mistakes.MeanLosses]
+    if claim.prior:  # a bandit has no relative values, and a bet on gaps needs far fewer runs
+        on_gaps = setting.horizon or scenario.told["n_states"] == 1
+        return [regret.PriorRegret if on_gaps else regret.AveragePriorRegret]
+    if claim.over == "expectation":
+        return [regret.ExpectedRegret]
+    if not setting.horizon:
+        return [regret.AverageRegret]
+    return [regret.PlanRegret] if claim.says("keeps_plans") else [regret.PathRegret, regret.GapRegret]
 
 
 class Run:
-    """Run `index` depends on the scenario, `seed` and `index` alone."""
+    """Run `index` depends on the scenario, `seed` and `index` alone. `factory` takes a `Spec`."""
 
-    def __init__(self, problem: Problem, scenario: Scenario, factory: Any, seed: int, index: int) -> None:
+    def __init__(
+        self, scenario: Scenario, factory: Any, seed: int, index: int, read_policy: bool = False
+    ) -> None:
         world_rng, self.own_rng = run_generators(seed, index)
         watchdog.beat(0)
-        self.scenario = _with_drawn_world(problem, scenario, world_rng) if problem.claim.prior else scenario
-        kind, told = measure_of(problem.claim, scenario), self.scenario.told
-        randomness = Randomness(self.own_rng)
-        spec = Spec(**copy.deepcopy(told), rng=self.own_rng)
-        self.agent = factory(spec, **copy.deepcopy(dict(problem.params)))
-        for method in ("act", "update", *kind.needs):
-            if not offers(self.agent, method):
-                why = f", which the claim {problem.claim.claim} needs" if method in kind.needs else ""
-                raise breach(
-                    f"The agent ({type(self.agent).__name__}) has no {method} method{why}", None, factory
-                )
-        randomness.watch(self.agent)
-        self.measure = kind(self.scenario, self.agent, randomness)
-        self.player = new_player(
-            self.agent, self.scenario.setting.world, told, world_rng, self.measure.reading
-        )
+        self.scenario = _with_drawn_world(scenario, world_rng) if scenario.claim.prior else scenario
+        kinds, told = statistics(scenario), self.scenario.told
+        self.randomness = Randomness(self.own_rng)
+        self.agent = factory(Spec(**copy.deepcopy(told), rng=self.own_rng))
+        _require(self.agent, kinds[0].needs, scenario.claim.claim)
+        self.randomness.watch(self.agent)
+        self.measures = [kind(self.scenario, self.agent, self.randomness) for kind in kinds]
+        read_policy = read_policy or scenario.claim.claim not in _CONDITIONS
+        reading = replace(self.measure.reading, policy=read_policy and offers(self.agent, "policy"))
+        self.player = self._player(world_rng, reading)
 
-    def blocks(self, seconds: float = math.inf) -> Iterator[tuple[Block, Series]]:
-        """Play until the scenario's end, the claim's failure, or `seconds` have passed."""
-        for block in self.player.blocks(self.scenario.stop, monotonic() + seconds):
-            yield block, self.measure.add(block)
-            if self.measure.failed_at:
+    @property
+    def measure(self) -> Measure:
+        return self.measures[0]
+
+    def _player(self, rng: np.random.Generator, reading: Reading) -> Player:
+        return new_player(self.agent, self.scenario.setting.world, self.scenario.told, rng, reading)
+
+    def blocks(self, deadline: float = math.inf) -> Iterator[tuple[Block, Sequence[Series]]]:
+        """Play until the scenario's end, a failure, or the end of hope for one."""
+        patience = self.scenario.patience or math.inf
+        for block in self.player.blocks(self.scenario.stop, deadline):
+            if monotonic() > deadline:
+                raise OutOfTime(self.player.done)
+            yield block, [measure.add(block) for measure in self.measures]
+            if any(measure.failed_at for measure in self.measures):
+                return
+            if self.player.done >= patience and all(each.is_hopeless(block) for each in self.measures):
                 return
 
-    def finish(self, seconds: float = math.inf) -> Outcome:
-        for _ in self.blocks(seconds):
-            pass
-        return Outcome(self.measure.value, self.measure.ratio)
+    def finish(self, meter: Meter) -> "Run":
+        try:
+            for _ in self.blocks(meter.run_deadline()):
+                pass
+        finally:
+            self.count(meter)
+        return self
+
+    def count(self, meter: Meter) -> None:
+        meter.count_run(self.player.done)
+        meter.charge(_SETTING_UP)
+
+    def outcome(self, which: int = 0) -> Outcome:
+        measure = self.measures[which]
+        return Outcome(measure.value, measure.ratio)
 
 
-def _with_drawn_world(problem: Problem, scenario: Scenario, rng: np.random.Generator) -> Scenario:
-    world, first = sources.draw_from_prior(problem, rng), scenario.setting.world
-    if world.mdp.rewards.shape != first.mdp.rewards.shape:
+def _require(agent: Any, needs: tuple[str, ...], claim: str) -> None:
+    for method in ("act", "update", *needs):
+        if not offers(agent, method):
+            why = f", which the claim {claim} needs" if method in needs else ""
+            raise breach(f"The agent ({type(agent).__name__}) has no {method} method{why}", None, type(agent))
+
+
+def _with_drawn_world(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    world = sources.draw_from_prior(scenario.claim, rng)
+    if world.mdp.rewards.shape != scenario.setting.world.mdp.rewards.shape:
         raise UsageError("Every world of a prior must have the same numbers of states and actions.")
-    return replace(scenario, setting=replace(scenario.setting, world=world))
+    return replace(scenario, setting=replace(scenario.setting, sealed=Sealed(world)))

@@ -1,37 +1,41 @@
-"""A scenario: a world, what the agent is told, and how long it runs. The search draws its genes."""
+"""A scenario: a world, what the agent is told, how long it runs, and how its runs are drawn and scored."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.checks.agent import sources, truth
-from kwikcheck.checks.agent.claim import BOUNDED, AgentClaim, Problem
-from kwikcheck.checks.target import Genes
+from kwikcheck.checks.agent import truth
+from kwikcheck.checks.agent.claim import AgentClaim
+from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.errors import UsageError
-from kwikcheck.planning.exact import diameter
-from kwikcheck.runtime.subject import Subject
-from kwikcheck.settings import ladder
-from kwikcheck.worlds.finite.shapes import with_near_ties
+from kwikcheck.planning.exact import diameter, policy_iteration
+from kwikcheck.planning.mdp import MDP, Floats
+from kwikcheck.worlds.finite.shapes import Design
 
-_ORDINARY_RUN = 2000  # longer runs are drawn seldom, by the gene "stretch"
-_SHORT_RUN = 250
-_USUAL_HORIZON = 20
-_PRIOR_DRAWS = 64
+
+class _Uncached:
+    """Travels between processes without what its cached properties hold."""
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 @dataclass(frozen=True)
-class Setting:
+class Setting(_Uncached):
     """A world with its discount or horizon, solved when first needed."""
 
-    world: Any
+    sealed: Sealed
     gamma: float | None = None
     horizon: int | None = None
-    prior_loss: float = 1.0  # under a prior, the mean of `worst_loss` over its worlds
+    design: Design | None = None  # what the world was built from, where a claim assumes its shape
+
+    @property
+    def world(self) -> Any:
+        return self.sealed.value
 
     @cached_property
     def truth(self) -> Any:
@@ -41,172 +45,85 @@ class Setting:
 
     @cached_property
     def diameter(self) -> float:
-        return diameter(self.world.mdp)
+        """At least 1. A single state is no distance from itself, but bounds count a step for it."""
+        return max(diameter(self.world.mdp), 1.0)
 
-    @property
+    @cached_property
+    def provable_losses(self) -> Floats:
+        """By stage and state, the most that a path of likeliest outcomes could prove (see losses.py)."""
+        transitions, rewards, gaps = self.world.mdp.transitions, self.world.mdp.rewards, self.truth.gaps
+        onward = transitions.max(axis=2) * np.where(self.world.noisy, np.maximum(rewards, 1 - rewards), 1.0)
+        likeliest = transitions.argmax(axis=2)
+        if self.gamma is not None:
+            moves = onward[:, :, None] * (likeliest[:, :, None] == np.arange(len(rewards)))
+            path = MDP(moves, gaps[0], terminating=True)
+            return policy_iteration(path, self.gamma, tolerance=np.inf).values[None]
+        losses = [np.zeros(len(rewards))]
+        for stage_gaps in gaps[::-1]:
+            losses.append((stage_gaps + onward * losses[-1][likeliest]).max(axis=1))
+        return np.array(losses[:0:-1])
+
+    @cached_property
     def worst_loss(self) -> float:
         """No agent's expected regret is more than this a step."""
         if self.horizon:
-            return float(self.world.start @ self.truth.worst_episode / self.horizon)
+            return float(self.world.start @ self.truth.worst_losses[0] / self.horizon)
         return float(self.truth.gain - self.world.mdp.rewards.min())
 
 
 @dataclass(frozen=True)
-class Scenario:
+class Scenario(_Uncached):
+    claim: AgentClaim
     setting: Setting
     eps: float
     delta: float
-    steps: int  # what the agent is told
-    stop: int  # what is run, which is less if the budget does not stretch to `steps`
-    bound: float = math.inf
-    known_rewards: bool = False
-    slack: float = 1.0  # optimism and accuracy may be off by this share of eps
+    steps: int = 0  # what the agent is told; 0 until a pilot has chosen
+    stop: int = 0  # what is run, which may be less
+    statistic: str = ""  # the name of the `Measure` that is bet on, once a pilot has chosen
+    patience: int | None = None  # from this step on, a run that is not heading for its bound is abandoned
 
     @cached_property
     def told(self) -> dict[str, Any]:
         setting, world = self.setting, self.setting.world
         told = {**world.told, "gamma": setting.gamma, "horizon": setting.horizon}
         told |= {"eps": self.eps, "delta": self.delta, "steps": self.steps}
-        told["rewards"] = world.mdp.rewards if self.known_rewards else None
+        told["rewards"] = world.mdp.rewards if self.claim.says("known_rewards") else None
         return {name: value for name, value in told.items() if value is not None}
 
+    @property
+    def numbers(self) -> dict[str, float]:
+        return {name: value for name, value in self.told.items() if type(value) in (int, float)}
 
-def genes(problem: Problem) -> Genes:
-    claim, settings = problem.claim, problem.claim.settings
-    low, high = settings["steps"]
-    high = max(low, min(high, problem.longest))
-    top = high if low > _SHORT_RUN else min(high, _ORDINARY_RUN)
-    stretches = [4**power for power in range(1, 1 + math.ceil(math.log(high / top, 4)))]
-    found = sources.world_genes(problem) | {
-        "steps": ladder("steps", low, top),
-        "stretch": [1] * (1 + len(stretches)) + stretches,
-        "eps": _from_zero("eps", *settings["eps"]),
-        "delta": ladder("delta", *settings["delta"]),
-    }
-    if "gamma" in settings:
-        low, high = settings["gamma"]
-        inner = [round(1 - rest, 6) for rest in reversed(ladder("gamma", 1 - high, 1 - low))]
-        found["gamma"] = [min(max(gamma, low), high) for gamma in inner]
-    if "horizon" in settings:
-        found["horizon"] = ladder("horizon", *settings["horizon"])
-    if claim.claim not in BOUNDED:
-        found["patient"] = (
-            False,
-            False,
-            False,
-            True,
-        )  # whether to run on until the agent has learned something
-    if claim.claim == "pac-mdp" and claim.family == "discounted" and _any_shape(problem):
-        found["tie"] = (None, None, 1.05, 1.5)  # no gap is more than this many times eps
-    return found
+    @cached_property
+    def bound(self) -> float:
+        """Infinite where the formula has no value or a negative one, since it claims nothing there."""
+        if self.claim.bound is None:
+            return math.inf
+        formula, setting, values = _formula(self.claim.family, self.claim.bound), self.setting, self.numbers
+        if setting.horizon:
+            values |= {"v_max": setting.horizon, "episodes": self.steps / setting.horizon}
+        elif setting.gamma is not None:
+            values["v_max"] = 1 / (1 - setting.gamma)
+        if "diameter" in formula.names:
+            values["diameter"] = setting.diameter
+        try:
+            value = formula.evaluate(values)
+        except UsageError:
+            return math.inf
+        return value if value >= 0 else math.inf
 
+    def lasting(self, length: float) -> "Scenario":
+        """About `length` steps: within the claim's range, and whole episodes if that range allows."""
+        (low, high), unit = self.claim.settings["steps"], self.setting.horizon or 1
+        if unit > high:
+            raise UsageError(f"An episode has {unit} steps, which is more than the {high} that steps allows.")
+        episodes = min(max(int(length) // unit, math.ceil(low / unit)), high // unit)
+        return replace(self, steps=max(episodes * unit, low), stop=episodes * unit)
 
-def modest(genes: Genes) -> dict[str, Any]:
-    """Each gene near the low end of its range."""
-    return {name: values[len(values) // 4] for name, values in genes.items()}
-
-
-def _any_shape(problem: Problem) -> bool:
-    """Whether worlds may be blended out of their shape: a maze, for one, would no longer be certain."""
-    return sources.is_searched(problem) and "shape" not in problem.claim.settings
-
-
-def _from_zero(name: str, low: float, high: float) -> list[float]:
-    return ladder(name, low, high) if low or not high else [0.0, *ladder(name, high / 100, high)]
-
-
-def themes(problem: Problem) -> Sequence[Mapping[str, Any]]:
-    """Worlds that are hard in one way, each also where learning is soonest and where a claim is strictest."""
-    worlds: list[dict[str, Any]] = [
-        {"shape": "bandit", "n_states": min, "reward_noise": "bernoulli", "level": 0.7},
-        {"shape": "bandit", "n_states": min, "reward_noise": "mixed", "level": 0.5, "gap": 0.5},
-        {"shape": "bandit", "n_states": min, "gap": 1.0, "level": 1.0},
-        {"shape": "ring", "reward_noise": "bernoulli"},
-        {"shape": "cliff", "n_states": min, "gap": 1.0},
-        {"shape": "jackpot", "n_states": min},
-        {"shape": "jackpot", "n_states": min, "gap": 1.0, "chance": 0.02, "leave": 0.03},
-        {"shape": "fork", "gap": 1.0, "level": 0.5},
-        {"shape": "lock", "leave": 1.0, "level": 0.1, "reward_noise": "none"},
-        {"shape": "lock", "leave": 1.0, "gap": 1.0},
-        {"shape": "river"},
-        {},
-    ]
-    # A small delta costs the agent only a logarithm, and takes the fewest runs to refute.
-    soonest: dict[str, Any] = {"n_actions": min, "horizon": min, "gamma": min, "delta": min}
-    longest: dict[str, Any] = {"n_actions": min, "stretch": max, "delta": min}
-    if problem.claim.claim in BOUNDED:
-        extremes = [{}, soonest | {"eps": _second_largest}, longest | {"horizon": min}]
-        return [world | extreme for world in worlds for extreme in extremes]
-    extremes = [{}, {"eps": min, "gamma": max, "horizon": max, "delta": min}, longest | {"eps": min}]
-    slow_learners = worlds[0] | soonest | {"eps": max, "size": min, "patient": True}
-    return [world | extreme | {"patient": False} for world in worlds for extreme in extremes] + [
-        slow_learners
-    ] * 2
-
-
-def _second_largest(values: Sequence[float]) -> float:
-    return sorted(set(values))[-2:][0]
-
-
-def build(problem: Problem, values: Mapping[str, Any]) -> Scenario:
-    claim = problem.claim
-    continuous = claim.settings.get("world") in sources.CONTINUOUS
-    world, gamma = (
-        continuous_world(problem) if continuous else sources.world_for(problem, values),
-        values.get("gamma"),
-    )
-    if values.get("tie") and values["eps"]:
-        world = with_near_ties(world, values["gamma"], values["tie"] * values["eps"])
-    horizon = values.get("horizon", world.horizon or _USUAL_HORIZON) if claim.family == "episodic" else None
-    stretches = claim.claim in BOUNDED or values["steps"] > _SHORT_RUN  # a bound is seldom passed soon
-    length = values["steps"] * (values["stretch"] if stretches else 1)
-    loss = _prior_loss(claim.prior, problem.step_timeout, horizon) if claim.prior else 1.0
-    return sized(problem, Setting(world, gamma, horizon, loss), values["eps"], values["delta"], length)
-
-
-@lru_cache(maxsize=64)
-def _prior_loss(prior: Subject, step_timeout: float, horizon: int | None) -> float:
-    """An estimate. It decides whether a bound could be passed, and never that it was."""
-    rng = np.random.default_rng(0)
-    worlds = (sources.world_of_prior(prior, step_timeout, rng) for _ in range(_PRIOR_DRAWS))
-    return float(np.mean([Setting(world, None, horizon).worst_loss for world in worlds]))
-
-
-def continuous_world(problem: Problem) -> Any:
-    from kwikcheck.checks.agent.continuous import gridded  # it needs Gymnasium and numba
-
-    return gridded(problem.claim.settings["world"], problem.claim)
-
-
-def sized(problem: Problem, setting: Setting, eps: float, delta: float, length: int) -> Scenario:
-    """The scenario that runs for about `length` steps: whole episodes, within the range and the budget."""
-    settings, unit = problem.claim.settings, setting.horizon or 1
-    low, high = settings["steps"]
-    wanted = max(low, min(length, high, problem.longest))
-    steps = max(wanted // unit, 1) * unit
-    stop = max(min(steps, problem.longest) // unit, 1) * unit
-    known_rewards, slack = settings.get("known_rewards") == "true", settings.get("slack", (1.0,))[-1]
-    bound = bound_at(problem.claim, setting, eps=eps, delta=delta, steps=steps)
-    return Scenario(setting, eps, delta, steps, stop, bound, known_rewards, slack)
-
-
-def bound_at(claim: AgentClaim, setting: Setting, **values: float) -> float:
-    """Infinite where the formula has no value or a negative one, since it claims nothing there."""
-    if claim.bound is None:
-        return math.inf
-    formula, values = _formula(claim.family, claim.bound), setting.world.told | values
-    if setting.horizon:
-        values |= {"horizon": setting.horizon, "v_max": setting.horizon}
-        values["episodes"] = values["steps"] / setting.horizon
-    elif setting.gamma is not None:
-        values |= {"gamma": setting.gamma, "v_max": 1 / (1 - setting.gamma)}
-    if "diameter" in formula.names:
-        values["diameter"] = setting.diameter
-    try:
-        value = formula.evaluate(values)
-    except UsageError:
-        return math.inf
-    return value if value >= 0 else math.inf
+    def cut(self, length: float) -> "Scenario":
+        """The same runs, stopped after about `length` steps."""
+        unit = self.setting.horizon or 1
+        return self if length >= self.stop else replace(self, stop=max(math.ceil(length / unit), 1) * unit)
 
 
 @lru_cache(maxsize=8)

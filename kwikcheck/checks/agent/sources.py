@@ -1,65 +1,74 @@
-"""Where a check's worlds come from: the search's own shapes, a name, the user's file, or a prior."""
+"""Worlds that the search does not make: those with a name, the user's own, and a prior's."""
 
 import inspect
-from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kwikcheck.checks.agent.claim import Problem
+from kwikcheck.checks.agent.claim import AgentClaim
+from kwikcheck.checks.agent.scenario import Setting
+from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.runtime.guard import IMPORT_TIMEOUT, guarded, load_guarded
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.watchdog import watchdog
 from kwikcheck.settings import ladder
-from kwikcheck.worlds.finite import shapes
 from kwikcheck.worlds.finite.registry import WORLDS
 from kwikcheck.worlds.finite.world import FiniteWorld
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
 CONTINUOUS = ("MountainCar", "PuddleWorld")
-_DRAWN = 128  # examples taken from a user's strategy
 _SIZE_PARAMETERS = ("n_states", "size", "n_factors")
+_LAYOUTS = 8  # of a named world that takes a seed
+_PRIOR_DRAWS = 64
 
 
-def is_searched(problem: Problem) -> bool:
-    return problem.claim.prior is None and "world" not in problem.claim.settings
+def given_worlds(claim: AgentClaim) -> "SearchStrategy[Any]":
+    """Under a prior, one of its worlds stands for those that the runs draw."""
+    from hypothesis import strategies as st
 
-
-def world_genes(problem: Problem) -> dict[str, Any]:
-    settings = problem.claim.settings
-    sizes = {
-        name: ladder(name, *settings[name]) for name in ("n_states", "n_actions", "size") if name in settings
-    }
-    if not is_searched(problem):
-        given = settings.get("world")
-        count = len(_users_worlds(given, problem.step_timeout)) if isinstance(given, Subject) else 8
-        return sizes | {"layout": range(count)}
-    pinned = {name: (settings[name],) for name in shapes.LADDERS if name in settings}
-    return sizes | shapes.LADDERS | pinned
-
-
-def world_for(problem: Problem, values: Mapping[str, Any]) -> FiniteWorld:
-    claim, given = problem.claim, problem.claim.settings.get("world")
+    given = claim.settings.get("world")
     if claim.prior:
-        return draw_from_prior(problem, np.random.default_rng(0))
-    if given is None:
-        design = shapes.Design(**{each.name: values[each.name] for each in fields(shapes.Design)})
-        lone = replace(design, shape="bandit") if design.n_states == 1 else design
-        return shapes.build(lone, communicating=claim.family == "average")
+        return st.just(draw_from_prior(claim, np.random.default_rng(0)))
+    if given in CONTINUOUS:
+        return st.just(continuous_world(claim))
     if isinstance(given, Subject):
-        return _with_noise(problem, _users_worlds(given, problem.step_timeout)[values["layout"]])
-    return _with_noise(problem, _named(given, values.get("size"), values["layout"]))
+        own = _users(given)
+        worlds = own.map(as_world) if isinstance(own, st.SearchStrategy) else st.just(as_world(own))
+    else:
+        sizes = ladder("size", *claim.settings["size"]) if "size" in claim.settings else [None]
+        worlds = st.builds(_named, st.just(given), st.sampled_from(sizes), st.integers(0, _LAYOUTS - 1))
+    return worlds.map(lambda world: _with_noise(claim, world))
 
 
-def draw_from_prior(problem: Problem, rng: np.random.Generator) -> FiniteWorld:
-    assert problem.claim.prior
-    return _with_noise(problem, world_of_prior(problem.claim.prior, problem.step_timeout, rng))
+def is_named(name: str) -> bool:
+    return name in WORLDS or name in CONTINUOUS or "-v" in name
 
 
-def world_of_prior(prior: Subject, step_timeout: float, rng: np.random.Generator) -> FiniteWorld:
-    if not callable(draw := load_guarded(prior, step_timeout)):
+def continuous_world(claim: AgentClaim) -> Any:
+    from kwikcheck.checks.agent.continuous import gridded  # it needs Gymnasium and numba
+
+    return gridded(claim.settings["world"], claim)
+
+
+def draw_from_prior(claim: AgentClaim, rng: np.random.Generator) -> FiniteWorld:
+    assert claim.prior
+    return _with_noise(claim, _world_of_prior(claim.prior, rng))
+
+
+@lru_cache(maxsize=64)
+def mean_worst_loss(prior: Subject, horizon: int | None) -> float:
+    """An estimate. It decides whether a bound could be passed, and never that it was."""
+    rng = np.random.default_rng(0)
+    worlds = (_world_of_prior(prior, rng) for _ in range(_PRIOR_DRAWS))
+    return float(np.mean([Setting(Sealed(world), None, horizon).worst_loss for world in worlds]))
+
+
+def _world_of_prior(prior: Subject, rng: np.random.Generator) -> FiniteWorld:
+    if not callable(draw := prior.load()):
         raise UsageError(f"The prior {prior.name} must be a function from a numpy Generator to a world.")
     watchdog.beat(0)
     return as_world(draw(rng))
@@ -87,14 +96,14 @@ def as_world(thing: Any) -> FiniteWorld:
     return FiniteWorld.of(*(parts[name] for name in names if name in parts), bernoulli=True)
 
 
-def _with_noise(problem: Problem, world: FiniteWorld) -> FiniteWorld:
-    noise = problem.claim.settings.get("reward_noise")
+def _with_noise(claim: AgentClaim, world: FiniteWorld) -> FiniteWorld:
+    noise = claim.settings.get("reward_noise")
     return world if noise is None else replace(world, bernoulli=noise != "none")
 
 
 @lru_cache(maxsize=32)
 def _named(name: str, size: int | None, seed: int) -> FiniteWorld:
-    if name not in WORLDS and "-v" not in name:
+    if not is_named(name):
         raise unknown("world", name, [*WORLDS, *CONTINUOUS, "FrozenLake-v1"])
     parameters = list(inspect.signature(WORLDS[name]).parameters) if name in WORLDS else []
     options = {parameter: size for parameter in parameters if parameter in _SIZE_PARAMETERS and size}
@@ -108,16 +117,7 @@ def _named(name: str, size: int | None, seed: int) -> FiniteWorld:
 
 
 @lru_cache(maxsize=2)
-def _users_worlds(subject: Subject, step_timeout: float) -> list[FiniteWorld]:
+def _users(subject: Subject) -> Any:
     """The subject is a world, a Hypothesis strategy of worlds, or a function that returns either."""
-    from hypothesis.strategies import SearchStrategy
-
-    from kwikcheck.checks.engine.drawing import examples_of
-
-    with guarded(max(step_timeout, IMPORT_TIMEOUT)):
-        given = subject.load()
-        given = given() if callable(given) else given
-        return [
-            as_world(each)
-            for each in (examples_of(given, _DRAWN) if isinstance(given, SearchStrategy) else [given])
-        ]
+    given = subject.load()
+    return given() if callable(given) else given

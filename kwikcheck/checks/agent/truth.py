@@ -21,6 +21,7 @@ class Truth:
     ceilings: Floats  # V_max at each stage
     error: float
     gain: float = 0.0
+    gamma: float | None = None
 
     @cached_property
     def values(self) -> Floats:
@@ -36,10 +37,10 @@ class Truth:
         return np.asarray(rows.take(stages * self.mdp.n_states + states, axis=0))  # quicker than indexing
 
     @cached_property
-    def worst_episode(self) -> Floats:
-        """The regret of the worst policy, from each state."""
-        worst = exact.backward_induction(MDP(self._transitions, -self.mdp.rewards), len(self.q_values))
-        return np.asarray(self.values[0] + worst.values[0])
+    def worst_losses(self) -> Floats:
+        """V* less the value of the worst policy, at each stage and state, rounded up."""
+        worst = solve(MDP(self._transitions, -self.mdp.rewards), self.gamma, self._horizon)
+        return np.asarray(self.values + worst.values + self.error + worst.error)
 
     @cached_property
     def worst_path(self) -> Floats:
@@ -50,6 +51,10 @@ class Truth:
             onward = np.maximum.reduceat(sums[successors], starts[:-1].astype(np.int64))
             sums = (gaps + onward.reshape(gaps.shape)).max(axis=1)
         return sums
+
+    @property
+    def _horizon(self) -> int | None:
+        return len(self.q_values) if self.gamma is None else None
 
     @property
     def _transitions(self) -> Any:
@@ -63,6 +68,8 @@ def solve(mdp: MDP, gamma: float | None, horizon: int | None) -> Truth:
         return Truth(mdp, solution.q_values, np.arange(horizon, 0.0, -1), solution.error_bound)
     if gamma is not None:
         solution = exact.policy_iteration(mdp, gamma, tolerance=_TOLERANCE)
-        return Truth(mdp, solution.q_values[None], np.array([1 / (1 - gamma)]), solution.error_bound)
+        return Truth(
+            mdp, solution.q_values[None], np.array([1 / (1 - gamma)]), solution.error_bound, gamma=gamma
+        )
     average = exact.optimal_gain(mdp, tolerance=_TOLERANCE)
     return Truth(mdp, average.q_values[None], np.array([np.inf]), average.error_bound, average.gain)

@@ -1,67 +1,53 @@
 """A frozen scenario as plain data, with one of its runs; and the way back, for a replay."""
 
-import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.agent import scenario as scenarios
-from kwikcheck.checks.agent.claim import Problem
+from kwikcheck.checks.agent import sources, wording
+from kwikcheck.checks.agent.claim import AgentClaim
+from kwikcheck.checks.agent.mistakes import GapMistakes
 from kwikcheck.checks.agent.other_counts import other_counts
-from kwikcheck.checks.agent.regret import ExpectedRegret
-from kwikcheck.checks.agent.run import Run, staged, unrepeatable
+from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario, Setting
-from kwikcheck.errors import UsageError
-from kwikcheck.results.agent import AgentWitness, WorldRecord
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.sealed import Sealed
+from kwikcheck.results.check import Facts, Witness
+from kwikcheck.results.encoding import Unreadable, decode, encode, plain
+from kwikcheck.results.traces import AgentTrace, WorldRecord
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _TRACE_POINTS = 400
-_SHAPES = {
-    "bandit": "a bandit: every action stays in state 0",
-    "ring": "a cycle of states with a bandit in each",
-    "lock": "a combination lock: one action advances and the others go back to the start",
-    "river": "a river: the pay is upstream, against a current",
-    "jackpot": "a jackpot: one action reaches a paying state by a rare transition",
-    "cliff": "a cliff: state 0 pays 1, and its actions differ in their chance of falling",
-    "fork": "a fork: state 0 leads to states of which half pay",
-    "maze": "a maze of certain moves",
-    "random": "a random MDP",
-}
+_STORED = ("stop", "statistic", "patience")  # the rest of a scenario is in a witness's `spec` and `world`
 
 
-def record(task: tuple[Problem, Scenario, int, int, float]) -> dict[str, Any]:
-    """In a worker: the fields of a witness, but for its evidence.
-
-    The run must give the `value` that it gave the bet. If not, runs were not independent and the bet is void.
-    """
-    problem, frozen, seed, index, value = task
-    with staged(problem) as factory:
-        run = Run(problem, frozen, factory, seed, index)
-        if not math.isclose(run.finish().value, value, rel_tol=1e-6):
-            raise unrepeatable(factory, None)
-        scenario, measure, steps = run.scenario, run.measure, run.measure.failed_at or frozen.stop
-        trace = _trace(again := Run(problem, frozen, factory, seed, index), steps)
-        if again.measure.failed_at != measure.failed_at:
-            raise unrepeatable(factory, None)
-        counts = other_counts(problem, frozen, factory, seed, index, steps)
-    world, truth = scenario.setting.world, scenario.setting.truth
-    return {
-        "description": _describe(problem, scenario),
-        "steps": steps,
-        "stop": frozen.stop,
-        "spec": scenario.told,
-        "world": _world_record(world, truth) if isinstance(world, FiniteWorld) else None,
-        "bound": scenario.bound if problem.claim.bound else None,
-        "value_error": truth.error,
-        "regret_scale": measure.scale(frozen) if isinstance(measure, ExpectedRegret) else None,
-        "trace": trace,
-        "counts": counts,
-    }
+def record(scenario: Scenario, factory: Any, seed: int, index: int) -> Witness:
+    run = Run(scenario, factory, seed, index).finish(Meter())
+    steps, setting = run.measure.failed_at or run.player.done, run.scenario.setting
+    trace = _trace(Run(scenario, factory, seed, index), steps)
+    facts: Facts = {"error of the optimal values, at most": float(setting.truth.error)}
+    if scenario.claim.claim == "optimism":
+        stage = (steps - 1) % (setting.horizon or 1)
+        facts["the agent's value at that step"] = float(setting.truth.ceilings[stage] - trace.measured[-1])
+        facts["V* at that step"] = float(setting.truth.values[stage, trace.states[-1]])
+    return Witness(
+        description=wording.description(scenario),
+        event=wording.event(scenario),
+        steps=steps,
+        spec=plain(scenario.told),
+        scenario=encode({name: getattr(scenario, name) for name in _STORED}),
+        bound=scenario.bound if scenario.bound < np.inf else None,
+        mean=run.measure.mean(scenario),
+        world=_world_record(setting.world, setting.truth) if isinstance(setting.world, FiniteWorld) else None,
+        trace=trace,
+        facts=facts | other_counts(scenario, factory, seed, index, steps),
+    )
 
 
-def _trace(run: Run, steps: int) -> dict[str, Any]:
+def _trace(run: Run, steps: int) -> AgentTrace:
     stride, truth, parts = -(-steps // _TRACE_POINTS), run.scenario.setting.truth, []
-    for block, series in run.blocks():
+    for block, (series, *_) in run.blocks():
         numbers = np.arange(block.first + 1, block.first + len(block) + 1)
         kept = ((numbers % stride == 0) & (numbers < steps)) | (numbers == steps)
         gaps = block.of_actions(truth.gaps_at(block.stages, block.states))
@@ -69,49 +55,34 @@ def _trace(run: Run, steps: int) -> dict[str, Any]:
             [column[kept] for column in (numbers, block.states, block.actions, block.rewards, gaps, *series)]
         )
     names = ("steps", "states", "actions", "rewards", "gaps", "measured", "limits")
-    columns = map(np.concatenate, zip(*parts, strict=True))
-    return dict(zip(names, columns, strict=True)) | {"quantity": run.measure.quantity}
+    columns = (np.concatenate(column).tolist() for column in zip(*parts, strict=True))
+    return AgentTrace(quantity=run.measure.quantity, **dict(zip(names, columns, strict=True)))
 
 
-def _describe(problem: Problem, scenario: Scenario) -> str:
-    name = scenario.setting.world.name
-    searched = _SHAPES.get(name) if "world" not in problem.claim.settings else None
-    what = "drawn from the prior for each run" if problem.claim.prior else searched or name
-    told = ", ".join(
-        f"{key}={value:g}" for key, value in scenario.told.items() if type(value) in (int, float)
-    )
-    cut = f" The first {scenario.stop:,} steps are run." if scenario.stop < scenario.steps else ""
-    return (
-        f"The world is {what}. The agent is told {told}{', and the rewards' * scenario.known_rewards}.{cut}"
-    )
-
-
-def _world_record(world: FiniteWorld, truth: Any) -> dict[str, Any]:
+def _world_record(world: FiniteWorld, truth: Any) -> WorldRecord:
     starts, successors, chances = world.mdp.rows
     states, actions = np.divmod(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), world.mdp.n_actions)
-    return {
-        "name": world.name,
-        "transitions": list(zip(*(c.tolist() for c in (states, actions, successors, chances)), strict=True)),
-        "rewards": world.mdp.rewards,
-        "bernoulli": world.noisy,
-        "start": world.start,
-        "optimal_values": truth.values[0],
-        "gaps": truth.gaps[0],
-    }
+    return WorldRecord(
+        name=world.name,
+        transitions=list(zip(*(c.tolist() for c in (states, actions, successors, chances)), strict=True)),
+        rewards=world.mdp.rewards.tolist(),
+        bernoulli=world.noisy.tolist(),
+        start=world.start.tolist(),
+        optimal_values=truth.values[0].tolist(),
+        gaps=truth.gaps[0].tolist(),
+    )
 
 
-def restore(problem: Problem, witness: AgentWitness) -> Scenario:
-    told, settings = witness.spec, problem.claim.settings
-    try:
-        world = _world(witness.world, told) if witness.world else scenarios.continuous_world(problem)
-        setting = Setting(world, told.get("gamma"), told.get("horizon"))
-        bound = math.inf if witness.bound is None else witness.bound
-        slack = settings.get("slack", (1.0,))[-1]
-        return Scenario(
-            setting, told["eps"], told["delta"], told["steps"], witness.stop, bound, "rewards" in told, slack
-        )
-    except (KeyError, IndexError, ValueError) as error:
-        raise UsageError(f"The witness's world is damaged: {error}") from None
+def restore(claim: AgentClaim, witness: Witness) -> Scenario:
+    """The bound is worked out again from the claim. Format 1 stored `stop` alone, and counted single gaps."""
+    told, stored = witness.spec, decode(witness.scenario, ("kwikcheck.checks.agent",))
+    if told["steps"] > claim.settings["steps"][1]:
+        raise Unreadable("the run is longer than the claim's")
+    world = _world(witness.world, told) if witness.world else sources.continuous_world(claim)
+    setting = Setting(Sealed(world), told.get("gamma"), told.get("horizon"))
+    statistic = GapMistakes.name if claim.claim == "pac-mdp" else ""
+    scenario = Scenario(claim, setting, told["eps"], told["delta"], told["steps"], statistic=statistic)
+    return replace(scenario, **{name: stored[name] for name in ("stop", *_STORED) if name in stored})
 
 
 def _world(stored: WorldRecord, told: dict[str, Any]) -> FiniteWorld:

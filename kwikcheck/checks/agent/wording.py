@@ -1,13 +1,9 @@
 """Claims and findings about agents in plain words."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
-
 from kwikcheck.checks.agent.claim import AgentClaim
-from kwikcheck.checks.agent.regret import MARGIN_SHARE
-from kwikcheck.checks.wording import chance
-from kwikcheck.results.agent import AgentWitness, Exponent
+from kwikcheck.checks.agent.measure import MARGIN_SHARE
+from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.results.check import Exponent, Part, Witness
 
 _THEOREM_22 = "Nouri 2011, Theorem 22"
 _LIKELY = "With probability at least 1 − δ, "
@@ -43,7 +39,7 @@ _STATEMENTS = {
 # family: (words, LaTeX, source)
 _REGRETS = {
     "episodic": (
-        "the sum over episodes of V* less the value of the episode's policy",
+        "the sum over episodes of V* less the value of the episode's policy, averaged over the start,",
         r"\sum_k \left(V^* - V^{\pi_k}\right)",
         "Osband and Van Roy 2014",
     ),
@@ -66,17 +62,23 @@ _NEVER_EXPOSED = {
     "accuracy": "No pair ever became known",
     "certificates": "No certificate ever beat a blind guess",
 }
+_SHAPES = {
+    "bandit": "a bandit",
+    "ring": "a cycle of states with a bandit in each",
+    "lock": "a combination lock: one action advances and the others go back to the start",
+    "river": "a river: the pay is upstream, against a current",
+    "jackpot": "a jackpot: one action reaches a paying state by a rare transition",
+    "cliff": "a cliff: state 0 pays 1, and its actions differ in their chance of falling",
+    "fork": "a fork: state 0 leads to states of which half pay",
+    "maze": "a maze of certain moves",
+}
+BIG_O = "A big-O claim has no value that a run could pass; give its constant to test it."
+_TITLES = {"pac-mdp": "Mistakes"}
 
-TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
-UNSCORABLE = (
-    "The agent draws random numbers and has no policy(state), so its actions do not show its mistakes: "
-    "a good policy may take a bad action. Add policy(state), which returns the chance of each action."
-)
 
-
-def statement(claim: AgentClaim) -> dict[str, Any]:
+def statement(claim: AgentClaim) -> Part:
     words, latex, source = _regret_statement(claim) if claim.claim == "regret" else _STATEMENTS[claim.claim]
-    slack = claim.settings.get("slack", (1,))[-1]
+    slack = claim.slack
     eps, eps_latex = ("eps", r"\varepsilon") if slack == 1 else (f"{slack:g}·eps", rf"{slack:g}\varepsilon")
     latex = latex.replace("{eps}", eps_latex)
     if claim.bound and len(bound := claim.formula().latex()) < 400:
@@ -88,7 +90,9 @@ def statement(claim: AgentClaim) -> dict[str, Any]:
     if claim.prior:
         where = f"a world drawn from {claim.prior.name}"
     words = words.replace("{eps}", eps).replace("{bound}", str(claim.bound)[:200])
-    return {"statement": f"{words}, in {where} ({claim.family}).", "formula": latex, "source": source}
+    title = _TITLES.get(claim.claim, claim.claim.capitalize())
+    words = f"{words}, in {where} ({claim.family})."
+    return Part(name=claim.claim, title=title, claim=words, formula=latex, source=source)
 
 
 def _regret_statement(claim: AgentClaim) -> tuple[str, str, str]:
@@ -99,68 +103,63 @@ def _regret_statement(claim: AgentClaim) -> tuple[str, str, str]:
             rf"\mathbb{{E}}\left[{latex}\right] \leq F",
             source,
         )
-    if claim.family == "episodic":
-        source += (
-            f"; this test allows {1 + MARGIN_SHARE:g}·δ, since gaps must pass F by a margin that can fail"
-        )
     return f"{_LIKELY}{words} is at most F = {{bound}}", rf"\Pr\left({latex} > F\right) \leq \delta", source
 
 
-def refutation(claim: AgentClaim, witness: AgentWitness) -> str:
-    rate, told = witness.evidence.rate, witness.spec
-    steps = f"{witness.stop:,} step{'s' * (witness.stop != 1)}"
-    world = f"{told['n_states']}-state, {told['n_actions']}-action" if witness.world else "continuous"
-    if witness.regret_scale:
-        found = f"mean regret over {steps} is {_mean_regret(witness)}, above F = {witness.bound:.6g}"
-    else:
-        found = (
-            f"{_FAILURES[claim.claim].format(bound=witness.bound)} within {steps} with chance about "
-            f"{chance(rate.estimate)} (at least {chance(max(rate.lower, rate.allowed))}), "
-            f"where {chance(rate.allowed)} is allowed"
-        )
-    where = f"Over the prior's {world} worlds" if claim.prior else f"In one {world} world"
-    return f"{where}, {found}. Confirmed on {rate.runs:,} fresh runs."
-
-
-def _mean_regret(witness: AgentWitness) -> str:
-    """The bet's values are regret plus a constant, over a scale. The allowed value stands for F."""
-    rate, scale = witness.evidence.rate, float(witness.regret_scale or 0)
-    estimate, lower = (
-        float(witness.bound or 0) + scale * (x - rate.allowed) for x in (rate.estimate, rate.lower)
-    )
-    return f"about {round(estimate, 6):.4g} (at least {round(lower, 6):.4g})"
-
-
-def measurement(witness: AgentWitness, usage: float) -> str:
-    rate = witness.evidence.rate
-    runs = f"{rate.runs:,} fresh runs"
-    if witness.regret_scale:
-        return f"mean regret over {runs} was {_mean_regret(witness)}, against F = {witness.bound:.6g}"
-    room = "F" if witness.bound is not None else "the room that the claim leaves"
+def event(scenario: Scenario) -> str:
+    """What a failure is in this scenario."""
+    claim, told = scenario.claim, scenario.told
+    steps = f"{scenario.stop:,} step{'s' * (scenario.stop != 1)}"
+    world = f"{told['n_states']}-state, {told['n_actions']}-action" if "n_states" in told else "continuous"
+    where = f"over the prior's {world} worlds" if claim.prior else f"in one {world} world"
+    if scenario.statistic != "mean":
+        return f"{where}, {_FAILURES[claim.claim].format(bound=scenario.bound)} within {steps}"
+    if claim.claim == "regret":
+        return f"{where}, mean regret over {steps} is above F"
     return (
-        f"the agent used about {max(usage, 0):.0%} of {room}, and the failure rate over {runs} was about "
-        f"{chance(rate.estimate)} (at most {chance(rate.upper)}), where {chance(rate.allowed)} is allowed"
+        f"{where}, the mean of the losses over {steps} is more than F = {scenario.bound:.6g} mistakes explain"
     )
 
 
-def untested(claim: AgentClaim, closest: AgentWitness, longest: int) -> str:
+def description(scenario: Scenario) -> str:
+    claim, name = scenario.claim, scenario.setting.world.name
+    what = _SHAPES.get(name, "an MDP that the search made") if claim.assumptions else name
+    told = ", ".join(f"{key}={value:g}" for key, value in scenario.numbers.items())
+    sentences = [
+        f"The world is {'drawn from the prior for each run' if claim.prior else what}.",
+        f"The agent is told {told}{', and the rewards' * claim.says('known_rewards')}.",
+    ]
+    if scenario.stop < scenario.steps:
+        sentences.append(f"The first {scenario.stop:,} steps are run.")
+    if scenario.patience and scenario.patience < scenario.stop:
+        sentences.append(f"From step {scenario.patience:,}, a run is ended once it will not reach F.")
+    if scenario.statistic == "margin":
+        sentences.append(
+            f"Gaps must pass what the bound allows by a margin for luck, which can fail, so this test "
+            f"allows {1 + MARGIN_SHARE:g}·δ."
+        )
+    return " ".join(sentences)
+
+
+def untested(claim: AgentClaim, closest: Witness) -> str:
     """Why no scenario could have failed, and what would decide it."""
-    runs = f"in runs of up to {longest:,} steps"
     longer = "Allow longer runs (a larger --budget, or --set steps=...)"
     if claim.bound is None:
         return (
-            f"{_NEVER_EXPOSED[claim.claim]}, {runs}, so the claim could not fail. "
+            f"{_NEVER_EXPOSED[claim.claim]}, in the runs afforded, so the claim could not fail. "
             f"{longer}, or settings under which the agent learns sooner."
         )
-    if closest.bound == math.inf:
+    if closest.bound is None:
         return f"The bound {claim.bound} was negative, infinite or undefined, so it claimed nothing."
-    if closest.world is None:
-        runs += f", where a mistake must exceed eps by the grid's error of {2 * closest.value_error:.3g}"
-    return (
-        f"Not even the worst agent could have passed the bound {runs}. In the closest scenario F was "
-        f"{closest.bound:.4g}. {longer}, choose settings under which F is smaller, or check a condition "
-        "that its proof rests on (--claim optimism or certificates)."
+    grid = (
+        " In a continuous world a gap must exceed eps by twice the error of the values, and "
+        "an agent that draws random numbers needs policy(state)."
     )
+    return (
+        "Not even the worst agent could have been shown to pass the bound, in the runs afforded. "
+        f"In the closest scenario F was {closest.bound:.4g}. {longer}, choose settings under which F is "
+        "smaller, or check a condition that its proof rests on (--claim optimism or certificates)."
+    ) + grid * (closest.world is None)
 
 
 def growth(exponents: list[Exponent]) -> str:
@@ -169,19 +168,16 @@ def growth(exponents: list[Exponent]) -> str:
         for fit in exponents
     ]
     found = f"Fitted exponents: {'; '.join(fits)}." if fits else "No exponent could be fitted."
-    return f"A big-O claim has no value that a run could pass; give its constant to test it. {found}"
+    return f"{BIG_O} {found}"
 
 
-def not_tested(claim: AgentClaim, covered: Mapping[str, tuple[float, float]]) -> list[str]:
+def not_tested(claim: AgentClaim) -> list[str]:
+    others = "worlds that the search did not come upon" if claim.assumptions else "other worlds"
     notes = ["This agent is a heuristic: nobody promised the claim that was checked."] * claim.heuristic
-    if "steps" in covered:
-        notes.append(f"Runs of more than {int(covered['steps'][1]):,} steps.")
-    given = claim.prior or "world" in claim.settings
-    others = "other worlds" if given else "worlds of shapes that the search does not draw"
     notes += [
         f"Settings outside the ranges covered, and {others}.",
         "Failures too rare to show in the runs made.",
     ]
     if claim.claim == "pac-mdp":
-        notes.append("Mistakes that add up over several steps, each of which loses less than eps.")
+        notes.append("Mistakes that no single path proves, if F others could have lost as much.")
     return notes

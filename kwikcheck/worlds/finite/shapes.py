@@ -1,19 +1,19 @@
-"""Small MDPs on which exploration is hard, each built from a few numbers.
+"""The MDPs that the setting `shape` names, each built from a few numbers.
 
 Every shape starts in state 0, and is written with action 0 as the one worth finding.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.planning.exact import communicates, policy_iteration
+from kwikcheck.planning.exact import communicates
 from kwikcheck.planning.mdp import MDP, Floats
 from kwikcheck.worlds.finite.world import FiniteWorld
 
-Tables = tuple[Floats, Floats]
+_Arrays = tuple[Floats, Floats]  # transitions and rewards
 
 _LEAK = 0.1
 
@@ -35,7 +35,7 @@ class Design:
     def decoy(self) -> float:
         return self.level * (1 - self.gap)
 
-    def blank(self) -> Tables:
+    def blank(self) -> _Arrays:
         """Every action leads to state 0, and pays nothing."""
         transitions = np.zeros((self.n_states, self.n_actions, self.n_states))
         transitions[:, :, 0] = 1.0
@@ -46,20 +46,20 @@ class Design:
         return np.bincount([state, other], [chance, 1 - chance], self.n_states).astype(np.float64)
 
 
-def _bandit(design: Design) -> Tables:
+def _bandit(design: Design) -> _Arrays:
     transitions, rewards = design.blank()
     rewards[:], rewards[:, 0] = design.decoy, design.level
     return transitions, rewards
 
 
-def _ring(design: Design) -> Tables:
+def _ring(design: Design) -> _Arrays:
     """A bandit in each state of a cycle."""
     transitions, rewards = _bandit(design)
     transitions[:] = np.roll(np.eye(design.n_states), 1, axis=1)[:, None]
     return transitions, rewards
 
 
-def _lock(design: Design) -> Tables:
+def _lock(design: Design) -> _Arrays:
     transitions, rewards = design.blank()
     last = design.n_states - 1
     for state in range(design.n_states):
@@ -68,7 +68,7 @@ def _lock(design: Design) -> Tables:
     return transitions, rewards
 
 
-def _river(design: Design) -> Tables:
+def _river(design: Design) -> _Arrays:
     transitions, rewards = design.blank()
     last, swim = design.n_states - 1, max(design.chance, 0.1)
     for state in range(design.n_states):
@@ -79,7 +79,7 @@ def _river(design: Design) -> Tables:
     return transitions, rewards
 
 
-def _sticky(design: Design, pay: Any) -> Tables:
+def _sticky(design: Design, pay: Any) -> _Arrays:
     """States other than 0 pay `pay`, whatever the action, until they are left."""
     transitions, rewards = design.blank()
     for state in range(1, design.n_states):
@@ -88,14 +88,14 @@ def _sticky(design: Design, pay: Any) -> Tables:
     return transitions, rewards
 
 
-def _jackpot(design: Design) -> Tables:
+def _jackpot(design: Design) -> _Arrays:
     """A rare transition is the only way to high rewards, and the other actions pay a little at once."""
     transitions, rewards = _sticky(design, 1.0)
     transitions[0, 0], rewards[0, 1:] = design.between(1, 0, design.chance), design.decoy / 2
     return transitions, rewards
 
 
-def _cliff(design: Design) -> Tables:
+def _cliff(design: Design) -> _Arrays:
     """The start pays the most possible, but its actions differ in a small chance of falling."""
     transitions, rewards = _sticky(design, 0.0)
     transitions[0], rewards[0] = design.between(1, 0, design.chance), 1.0
@@ -103,7 +103,7 @@ def _cliff(design: Design) -> Tables:
     return transitions, rewards
 
 
-def _fork(design: Design) -> Tables:
+def _fork(design: Design) -> _Arrays:
     """The start leads to many states, of which half pay, so that next values vary as much as they can."""
     pays = np.arange(design.n_states) % 2 == 1
     transitions, rewards = _sticky(design, pays[1:, None])
@@ -114,20 +114,20 @@ def _fork(design: Design) -> Tables:
     return transitions, rewards
 
 
-def _random(design: Design) -> Tables:
+def _random(design: Design) -> _Arrays:
     rng, shape = np.random.default_rng(design.layout), (design.n_states, design.n_actions)
     transitions = rng.dirichlet(np.full(design.n_states, max(2 * design.chance, 0.1)), size=shape)
     transitions[transitions < 1e-3] = 0.0
     return transitions / transitions.sum(axis=2, keepdims=True), rng.random(shape) ** (1 / design.level)
 
 
-def _maze(design: Design) -> Tables:
+def _maze(design: Design) -> _Arrays:
     rng, shape = np.random.default_rng(design.layout), (design.n_states, design.n_actions)
     rewards = np.where(rng.random(shape) < 0.3, 1.0, design.decoy * rng.integers(2, size=shape))
     return np.eye(design.n_states)[rng.integers(design.n_states, size=shape)], rewards
 
 
-SHAPES: dict[str, Callable[[Design], Tables]] = {
+SHAPES: dict[str, Callable[[Design], _Arrays]] = {
     "bandit": _bandit,
     "cliff": _cliff,
     "jackpot": _jackpot,
@@ -139,7 +139,7 @@ SHAPES: dict[str, Callable[[Design], Tables]] = {
     "random": _random,
 }
 
-# The values that a search takes, simplest first. Repeating one makes it likelier.
+# The values from which a search starts, simplest first. Repeating one makes it likelier.
 LADDERS: dict[str, tuple[Any, ...]] = {
     "shape": tuple(SHAPES),
     "level": (1.0, 0.9, 0.7, 0.5, 0.5, 0.3, 0.1),
@@ -154,7 +154,7 @@ LADDERS: dict[str, tuple[Any, ...]] = {
 
 def build(design: Design, communicating: bool = False) -> FiniteWorld:
     """With `communicating`, one action leaks to every state if some state could not reach another."""
-    transitions, rewards = SHAPES[design.shape](design)
+    transitions, rewards = SHAPES[design.shape if design.n_states > 1 else "bandit"](design)
     if communicating and not communicates(MDP(transitions, rewards)):
         transitions[:, -1] = (1 - _LEAK) * transitions[:, -1] + _LEAK / design.n_states
     actions = np.tile(np.arange(design.n_actions), (design.n_states, 1))
@@ -165,12 +165,3 @@ def build(design: Design, communicating: bool = False) -> FiniteWorld:
     pairs = np.arange(design.n_states)[:, None], actions
     noisy = actions == 0 if design.reward_noise == "mixed" else design.reward_noise == "bernoulli"
     return FiniteWorld.of(transitions[pairs], rewards[pairs], bernoulli=noisy, name=design.shape)
-
-
-def with_near_ties(world: FiniteWorld, gamma: float, gap: float) -> FiniteWorld:
-    """Blend each action with its state's best until it loses `gap` at most. V* stays the same."""
-    mdp, solution = world.mdp, policy_iteration(world.mdp, gamma)
-    kept = gap / np.maximum(solution.values[:, None] - solution.q_values, gap)
-    chain, pay = mdp.under(solution.policy)
-    transitions = kept[:, :, None] * mdp.transitions + (1 - kept[:, :, None]) * chain[:, None]
-    return replace(world, mdp=MDP(transitions, np.clip(kept * mdp.rewards + (1 - kept) * pay[:, None], 0, 1)))

@@ -5,16 +5,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from typer.testing import CliRunner
 
 import kwikcheck
 from kwikcheck import UsageError
 from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.cli.app import app
-from kwikcheck.planning.exact import communicates, policy_iteration
-from kwikcheck.worlds.finite.shapes import with_near_ties
-from kwikcheck.worlds.finite.strategies import mdps
 from tests.galleries.agents import discounted
 
 ROOT = Path(__file__).parents[3]
@@ -75,15 +71,14 @@ def test_a_count_one_above_the_bound_is_refuted_and_the_bound_itself_is_not():
     assert (refuted.verdict, refuted.smallest.steps) == ("refuted", 20)
 
 
-def test_a_random_agent_is_scored_by_its_policy_and_needs_one():
+def test_a_good_random_agent_is_not_accused_for_its_bad_actions():
     def act(self, state):
         return int(self.spec.rng.random() > 0.2)
 
     options = {**MISTAKES, "eps": 0.3, "settings": {"world": one_bad_arm, "gamma": 0.5}}
     assert check(variant(act=act, policy=lambda self, state: [0.2, 0.8]), **options).verdict == "not_refuted"
     hidden = check(variant(act=act, policy=np.zeros(2)), **options)
-    assert hidden.verdict == "inconclusive"
-    assert "policy(state)" in hidden.summary
+    assert hidden.verdict == "not_refuted"
 
 
 @pytest.mark.parametrize(
@@ -100,7 +95,7 @@ def test_a_generator_deep_inside_an_agent_counts_as_randomness(hidden):
 
     agent = variant(__init__=start, act=lambda self, state: int(self.explorer.rng.random() > 0.2))
     result = check(agent, **MISTAKES, eps=0.3, settings={"world": one_bad_arm, "gamma": 0.5})
-    assert (result.verdict, "policy(state)" in result.summary) == ("inconclusive", True)
+    assert result.verdict == "not_refuted"
 
 
 def test_a_draw_from_pytorch_counts_as_randomness(monkeypatch):
@@ -136,7 +131,7 @@ def test_evidence_that_falls_short_of_alpha_is_no_pass():
 def test_other_readings_of_a_mistake_are_shown():
     agent = variant(q_values=lambda self: np.array([[1.0, 0.0]]))
     result = check(agent, 100_000, **MISTAKES, eps=0.4, settings={"world": one_bad_arm, "gamma": 0.5})
-    assert list(result.smallest.counts.values()) == [21, 21]
+    assert list(result.smallest.facts.values())[1:] == [21, 21]
 
 
 @pytest.mark.parametrize("family", ["episodic", "average"])
@@ -245,7 +240,8 @@ def test_a_continuous_world_counts_mistakes_beyond_the_grids_error():
     result = check(Stubborn, **MISTAKES | {"bound": 0}, settings={"world": "PuddleWorld", "gamma": 0.5})
     witness = result.smallest
     assert result.verdict == "refuted"
-    assert witness.trace.gaps[-1] > witness.spec["eps"] + 2 * witness.value_error > witness.spec["eps"]
+    (error,) = witness.facts.values()
+    assert witness.trace.gaps[-1] > witness.spec["eps"] + 2 * error > witness.spec["eps"]
 
 
 def test_another_librarys_agent_is_checked_through_the_example_adapter():
@@ -253,12 +249,3 @@ def test_another_librarys_agent_is_checked_through_the_example_adapter():
     adapter = f"{ROOT}/examples/statisticalrl_adapter.py:Ucrl2"
     result = check(adapter, 15_000, claim="certificates", settings={"n_states": 2, "n_actions": 2})
     assert result.verdict == "not_refuted"
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
-@given(mdps(communicating=True))
-def test_drawn_worlds_communicate_and_near_ties_keep_their_values(world):
-    before, after = (policy_iteration(each.mdp, 0.9) for each in (world, with_near_ties(world, 0.9, 0.05)))
-    assert communicates(world.mdp)
-    assert after.values == pytest.approx(before.values)
-    assert (after.values[:, None] - after.q_values).max() <= 0.05 + 1e-9

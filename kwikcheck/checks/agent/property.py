@@ -1,0 +1,130 @@
+"""An agent's claim, as the engine sees it."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kwikcheck.agents.runner import Player
+from kwikcheck.checks.agent import piloting, witness, wording
+from kwikcheck.checks.agent.claim import AgentClaim, resolve
+from kwikcheck.checks.agent.run import Run
+from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.agent.space import Space
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Statement
+from kwikcheck.contracts import Spec
+from kwikcheck.errors import UsageError
+from kwikcheck.planning.mdp import NotConverged
+from kwikcheck.results.check import Witness
+from kwikcheck.runtime.guard import Fault, breach
+from kwikcheck.runtime.subject import Subject
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_SAMPLE_STEPS = 64
+_COMPILED_SCALE = 10.0
+_CLAIMED = ("n_states", "n_actions", "gamma", "horizon", "eps", "delta", "steps")
+
+
+@dataclass
+class AgentProperty(Property[Scenario]):
+    agent: Subject
+    params: Mapping[str, Any]
+    claim: AgentClaim
+    world_is_lost: bool = False  # in a replay, it was an object with no file, and only the witness has it
+
+    varies = True
+
+    @property
+    def subject(self) -> Any:
+        return self.agent.load()
+
+    @property
+    def space(self) -> Space:
+        return Space(self.claim)
+
+    def factory(self, spec: Spec) -> Any:
+        return self.subject(spec, **copy.deepcopy(dict(self.params)))
+
+    def statement(self) -> Statement:
+        claim = self.claim
+        is_compiled = type(Run(self.sample_scenario(), self.factory, 0, 0).player) is not Player
+        names = [name for name in _CLAIMED if name != "delta" or claim.over == "run"]
+        return Statement(
+            wording.statement(claim),
+            ranges={name: claim.settings[name] for name in names if name in claim.settings},
+            not_tested=wording.not_tested(claim),
+            untestable=wording.BIG_O if claim.big_o else None,
+            scale=_COMPILED_SCALE if is_compiled else 1.0,
+        )
+
+    def scenarios(self) -> "SearchStrategy[Scenario]":
+        if self.world_is_lost:
+            raise UsageError(f"The world {self.claim.settings['world']} has no file. Run the check again.")
+        return self.space.strategy()
+
+    def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        try:
+            return self.space.vary(scenario, rng)
+        except NotConverged:
+            return scenario
+
+    def simplifications(self, scenario: Scenario) -> Sequence[Sequence[Edit[Scenario]]]:
+        return self.space.simplifications(scenario)
+
+    def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        try:
+            scenario.setting.truth  # noqa: B018
+        except NotConverged:  # the search made a world that mixes too slowly for its values to be found
+            if not self.claim.assumptions:
+                raise
+            scenario = self.sample_scenario()
+        scenario = piloting.sized(scenario, np.random.default_rng(seed), meter)
+        return piloting.pilot(scenario, self.factory, seed, meter)
+
+    def revisit(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        return piloting.lead_of(scenario, [Run(scenario, self.factory, seed, 0).finish(meter)])
+
+    def runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
+        for index in indexes:
+            yield Run(scenario, self.factory, seed, index).finish(meter).outcome()
+
+    def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
+        return witness.record(scenario, self.factory, seed, index)
+
+    def restore(self, stored: Witness) -> Scenario:
+        return witness.restore(self.claim, stored)
+
+    def untested(self, closest: Witness) -> str:
+        return wording.untested(self.claim, closest)
+
+    def sample_scenario(self) -> Scenario:
+        """No bound or loss of optimism ends its runs early."""
+        claim = self.claim
+        if self.world_is_lost:
+            settings = {name: value for name, value in claim.settings.items() if name != "world"}
+            claim = resolve({}, vars(claim) | {"settings": settings})
+        scenario = Space(claim).modest(_SAMPLE_STEPS).cut(_SAMPLE_STEPS)
+        lenient = replace(claim, bound=None, settings={**claim.settings, "slack": (1e300,)})
+        return replace(scenario, claim=lenient)
+
+    def sample_run(self, scenario: Scenario, index: int, meter: Meter) -> np.ndarray:
+        """Whatever the claim, this also holds `policy` to the contract."""
+        run = Run(scenario, self.factory, 0, index, read_policy=True)
+        rows = [
+            np.column_stack([block.actions, block.rewards, series.measured])
+            for block, (series, *_) in run.blocks(meter.run_deadline())
+        ]
+        run.count(meter)
+        return np.concatenate(rows)
+
+    def unrepeatable(self) -> Fault:
+        cause = (
+            "Two runs with the same world and seeds differed. Either state is kept on the class or module "
+            "(keep it on self, set in __init__), or a generator is not seeded (use spec.rng)"
+        )
+        return breach(cause, None, self.subject)

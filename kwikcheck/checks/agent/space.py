@@ -1,0 +1,238 @@
+"""The scenarios that a claim covers: how to draw one, vary it and simplify it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kwikcheck.checks.agent import sources
+from kwikcheck.checks.agent.claim import BOUNDED, AgentClaim
+from kwikcheck.checks.agent.run import statistics
+from kwikcheck.checks.agent.scenario import Scenario, Setting
+from kwikcheck.checks.engine.property import Edit
+from kwikcheck.checks.engine.sealed import Sealed
+from kwikcheck.settings import ladder, rounder, varied
+from kwikcheck.worlds.finite import mutation, shapes, simplifying
+from kwikcheck.worlds.finite.assumptions import FREE_SHAPES, Assumptions
+from kwikcheck.worlds.finite.tables import Tables
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_NUMBERS = ("eps", "delta", "gamma", "horizon")
+_USUAL_HORIZON = 20
+_MODEST_DESIGN = shapes.Design("random", 2, 2, 0.7, 0.5, 0.3, 1.0, "bernoulli", "shuffled", 0)
+_TIES = (1.001, 1.001, 1.05, 1.5)  # gaps, as multiples of eps
+_LEAST_REACH, _MOST_LENGTHENING = 2.0, 8
+_ANOTHER_CHANGE = 0.3
+_SHORTENINGS = (0.02, 0.06, 0.12, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95)
+
+
+def reach(scenario: Scenario) -> float:
+    return max(kind.reach(scenario) for kind in statistics(scenario))
+
+
+def within_reach(scenario: Scenario, wanted: float, longest: float) -> Scenario:
+    """Lengthen the run, to `longest` at most, until the worst agent would pass the bound `wanted` times."""
+    longest = min(longest, scenario.claim.settings["steps"][1])
+    length = scenario.steps
+    while length < longest and 0 < (reached := reach(scenario)) < wanted:
+        length = min(length * max(wanted / reached, 1.3), longest)
+        scenario = scenario.lasting(length)
+    return scenario
+
+
+@dataclass(frozen=True)
+class Space:
+    claim: AgentClaim
+
+    def strategy(self) -> "SearchStrategy[Scenario]":
+        """Scenarios with no length yet, since that depends on the budget."""
+        from hypothesis import strategies as st
+
+        from kwikcheck.worlds.finite.strategies import designs, searched_worlds
+
+        assumed = self.claim.assumptions
+        if assumed is None:
+            worlds = sources.given_worlds(self.claim)
+        else:
+            worlds = searched_worlds(assumed) if self._is_free else designs(assumed)
+        numbers = {name: st.sampled_from(self._ladder(name)) for name in self._ranged}
+        ties = st.sampled_from((*_TIES, *[None] * len(_TIES)) if self.claim.claim == "pac-mdp" else (None,))
+        return st.builds(self._tied, st.builds(self._scenario, worlds, **numbers), ties)
+
+    def modest(self, steps: int, **chosen: Any) -> Scenario:
+        """A plain scenario. Numbers that are not chosen are near the low ends of their ranges."""
+        values = {name: sorted(each := self._ladder(name, False))[len(each) // 4] for name in self._ranged}
+        values |= {name: chosen.pop(name) for name in _NUMBERS if name in chosen}
+        if assumed := self.claim.assumptions:
+            sizes = {name: getattr(assumed, name)[0] for name in ("n_states", "n_actions")}
+            pinned = {name: value for name in shapes.LADDERS if (value := getattr(assumed, name, None))}
+            world = design = replace(_MODEST_DESIGN, **sizes | chosen | pinned)
+            if self._is_free:
+                world = assumed.world(Tables.of(shapes.build(design)))
+        else:
+            from kwikcheck.checks.engine.drawing import examples_of
+
+            world = examples_of(sources.given_worlds(self.claim), 1)[0]
+        tie = _TIES[-1] if self.claim.claim == "pac-mdp" else None
+        return self._tied(self._scenario(world, **values), tie).lasting(steps)
+
+    def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        """One change or a few. The pilot chooses the statistic anew."""
+        changes: list[Callable[[Scenario, np.random.Generator], Scenario]] = [self._vary_length] * 2
+        changes += [partial(self._vary_number, name) for name in self._free_numbers]
+        changes += [self._vary_world] * (7 if self.claim.assumptions else 0)
+        changes += [self._vary_tie] * (2 if self.claim.claim == "pac-mdp" else 0)
+        varied_one = replace(scenario, statistic="")
+        while True:
+            varied_one = changes[rng.integers(len(changes))](varied_one, rng)
+            if rng.random() > _ANOTHER_CHANGE:
+                break
+        wanted = min(max(reach(scenario), _LEAST_REACH), _LEAST_REACH**2)
+        return within_reach(varied_one, wanted, _MOST_LENGTHENING * scenario.stop)
+
+    def simplifications(self, scenario: Scenario) -> list[Sequence[Edit[Scenario]]]:
+        aspects: list[Sequence[Edit[Scenario]]] = [
+            [partial(self._with, **{name: value}) for value in self._simpler(name, scenario.told[name])]
+            for name in self._free_numbers
+        ]
+        assumed, design = self.claim.assumptions, scenario.setting.design
+        if assumed and design:
+            for name in ("n_states", "n_actions"):
+                sizes = range(getattr(assumed, name)[0], getattr(design, name))
+                aspects.append([partial(self._redesigned, name, size) for size in sizes[:9]])
+        elif assumed:
+            edits = simplifying.simplifications(scenario.setting.world, assumed, scenario.setting.horizon)
+            aspects += [[partial(self._edited, assumed, edit) for edit in aspect] for aspect in edits]
+        lengths = dict.fromkeys(max(int(share * scenario.stop), 1) for share in _SHORTENINGS)
+        shorter = [partial(_shortened, length) for length in (*lengths, scenario.stop)]
+        return [shorter, *aspects, [partial(replace, patience=None)] * bool(scenario.patience)]
+
+    @property
+    def _is_free(self) -> bool:
+        """Whether the search edits the world's tables."""
+        return self.claim.assumptions is not None and self.claim.settings.get("shape") in FREE_SHAPES
+
+    @property
+    def _ranged(self) -> list[str]:
+        return [name for name in _NUMBERS if name in self.claim.settings]
+
+    @property
+    def _free_numbers(self) -> list[str]:
+        return [name for name in self._ranged if len(set(self.claim.settings[name])) > 1]
+
+    def _ladder(self, name: str, for_search: bool = True) -> list[Any]:
+        low, high = self.claim.settings[name]
+        if name == "gamma":
+            values = [round(1 - rest, 6) for rest in reversed(ladder(name, 1 - high, 1 - low))]
+            return [min(max(gamma, low), high) for gamma in values]
+        values = ladder(name, low, high) if low or not high else [0.0, *ladder(name, high / 100, high)]
+        # A condition is strictest at the least eps. A small delta costs an agent only a logarithm.
+        strictest = name == "delta" or (name == "eps" and self.claim.claim not in BOUNDED)
+        return [low] * (len(values) // 2 if strictest and for_search else 0) + values
+
+    def _simpler(self, name: str, value: float) -> list[Any]:
+        low, high = self.claim.settings[name]
+        if name == "horizon":
+            return [each for each in dict.fromkeys((low, 2, 3, 5, 10, int(value) - 1)) if low <= each < value]
+        if name == "gamma":
+            rounded = (0.5, 0.9, round(value, 1), round(value, 2))
+            return [each for each in dict.fromkeys(rounded) if low <= each <= high and each != value]
+        return rounder(value, low, high)
+
+    def _scenario(
+        self, world: Any, eps: float, delta: float, gamma: float | None = None, horizon: int | None = None
+    ) -> Scenario:
+        design = world if isinstance(world, shapes.Design) else None
+        if design:
+            world = shapes.build(design, self.claim.family == "average")
+        if self.claim.family == "episodic":
+            horizon = horizon or world.horizon or min(_USUAL_HORIZON, self.claim.settings["steps"][1])
+        setting = Setting(Sealed(world), gamma, horizon, design)
+        if self._is_free and (order := self.claim.settings.get("order")) in ("first", "last"):
+            setting = _in_order(setting, order)
+        return Scenario(self.claim, setting, eps, delta)
+
+    def _with(self, scenario: Scenario, **changes: Any) -> Scenario:
+        """Another world or other numbers, at about the same length."""
+        setting = scenario.setting
+        values = {"world": setting.design or setting.world, "eps": scenario.eps, "delta": scenario.delta}
+        built = self._scenario(**values | {"gamma": setting.gamma, "horizon": setting.horizon} | changes)
+        same = changes.keys() <= {"eps", "delta"}  # then its values need not be worked out again
+        changed = replace(
+            scenario, setting=setting if same else built.setting, eps=built.eps, delta=built.delta
+        )
+        return changed.lasting(scenario.steps).cut(scenario.stop) if scenario.steps else changed
+
+    def _edited(self, assumed: Assumptions, edit: simplifying.Edit, scenario: Scenario) -> Scenario:
+        edit(tables := Tables.of(scenario.setting.world))
+        return self._with(scenario, world=assumed.world(tables))
+
+    def _redesigned(self, name: str, value: Any, scenario: Scenario) -> Scenario:
+        assert scenario.setting.design
+        return self._with(scenario, world=replace(scenario.setting.design, **{name: value}))
+
+    def _tied(self, scenario: Scenario, tie: float | None) -> Scenario:
+        """No action loses more than `tie` times eps, so that mistakes are hardest to notice."""
+        assumed, gap = self.claim.assumptions, (tie or 0) * scenario.eps
+        if not (gap and assumed and self._is_free):
+            return scenario
+        edit = partial(_narrow_gaps, scenario.setting.truth.gaps[0], gap, assumed.any_moves)
+        return self._edited(assumed, edit, scenario)
+
+    def _vary_length(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        length = scenario.stop * 2 ** rng.uniform(-1.5, 2.5)
+        patience = scenario.patience and int(scenario.patience * 2 ** rng.uniform(-1, 2))
+        return replace(scenario.lasting(length).cut(length), patience=patience)
+
+    def _vary_number(self, name: str, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        (low, high), value = self.claim.settings[name], scenario.told[name]
+        if name != "gamma":
+            return self._with(scenario, **{name: varied(name, value, low, high, rng)})
+        gamma = round(1 - varied(name, 1 - value, 1 - high, 1 - low, rng), 6)
+        return self._with(scenario, gamma=min(max(gamma, low), high))
+
+    def _vary_world(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        assumed, setting = self.claim.assumptions, scenario.setting
+        assert assumed
+        if setting.design:
+            return self._with(scenario, world=mutation.mutated_design(setting.design, assumed, rng))
+        return self._with(scenario, world=mutation.mutated(setting.world, assumed, rng, setting.horizon))
+
+    def _vary_tie(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        """Bring eps to just below one of the world's gaps, or the gaps to just above a smaller eps."""
+        (low, high), tie = self.claim.settings["eps"], _TIES[rng.integers(len(_TIES))]
+        gaps = scenario.setting.truth.gaps / tie
+        if rng.random() < 0.5 and len(fitting := gaps[(gaps >= low) & (gaps <= high)]):
+            return self._with(scenario, eps=float(rng.choice(fitting)))
+        eps = float(f"{scenario.eps * rng.choice([1.0, 0.7, 0.4]):.3g}")
+        return self._tied(self._with(scenario, eps=min(max(eps, low), high)), tie)
+
+
+def _shortened(length: int, scenario: Scenario) -> Scenario:
+    return scenario.lasting(length).cut(length)
+
+
+def _in_order(setting: Setting, order: str) -> Setting:
+    """Each state's best action, at an episode's first step, is moved to the first place or the last."""
+    tables, best = Tables.of(setting.world), setting.truth.gaps[0].argmin(axis=1)
+    turn = best[:, None] + (order == "last")
+    tables.take_actions((np.arange(tables.n_actions) + turn) % tables.n_actions)
+    world = setting.world.of(
+        tables.transitions, tables.rewards, bernoulli=tables.noisy, name=setting.world.name
+    )
+    return replace(setting, sealed=Sealed(world))
+
+
+def _narrow_gaps(gaps: Any, most: float, any_moves: bool, tables: Tables) -> None:
+    """Blend each action with its state's best, or if moves are fixed, pay it more. V* stays as it was."""
+    if not any_moves:
+        tables.rewards += np.maximum(gaps - most, 0)
+        return
+    kept, best = most / np.maximum(gaps, most), (np.arange(tables.n_states), gaps.argmin(axis=1))
+    tables.rewards = kept * tables.rewards + (1 - kept) * tables.rewards[best][:, None]
+    kept = kept[:, :, None]
+    tables.transitions = kept * tables.transitions + (1 - kept) * tables.transitions[best][:, None]
