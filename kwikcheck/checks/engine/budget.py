@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from time import monotonic, process_time, time
 
-RUN_OVERHEAD, SCENARIO_OVERHEAD = 8, 50  # what setting them up costs, in steps of a quick Python subject
+RUN_OVERHEAD, SCENARIO_OVERHEAD = 12, 50  # what setting them up costs, in steps of a quick Python subject
 _SLOW_RUN_SECONDS, _SLOW_RUN_FACTOR = 0.05, 3
 
 

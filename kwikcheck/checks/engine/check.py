@@ -3,6 +3,7 @@
 import hashlib
 import linecache
 import math
+import os
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -28,6 +29,7 @@ from kwikcheck.results.check import CheckResult, Effort, Failure, Kind, Part, Su
 from kwikcheck.results.encoding import Unreadable, encode
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault, guarded
+from kwikcheck.runtime.paths import relative
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import Subject
 
@@ -74,12 +76,24 @@ class Check(ABC):
         for name, value in (self.asked.get("settings") or {}).items():
             ends = value if isinstance(value, tuple | list) else [value]
             words += ["--set", f"{name}={'..'.join(map(_typed, ends))}"]
-        return words + [word for pair in self.params.items() for word in ("--param", "{}={}".format(*pair))]
+        return words + [
+            word for name, value in self.params.items() for word in ("--param", f"{name}={_portable(value)}")
+        ]
+
+
+def _portable(value: Any) -> Any:
+    """An absolute path to a file, or to a name in one, as the way there from here."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not (isinstance(text, str) and os.path.isabs(text)):
+        return value
+    file = text.rpartition(":")[0] if ".py:" in text else text
+    return relative(file) + text[len(file) :] if os.path.exists(file) and os.path.basename(file) else value
 
 
 def _typed(value: Any) -> str:
     if isinstance(value, Subject):
         return value.reference or value.name
+    value = _portable(value)
     return str(
         value if isinstance(value, str | int | float) else getattr(value, "__name__", type(value).__name__)
     )
@@ -154,7 +168,9 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
 
 def _subject(check: Check) -> SubjectRecord:
     return SubjectRecord(
-        name=check.subject.name, reference=check.subject.reference, params=encode(dict(check.params))
+        name=check.subject.name,
+        reference=check.subject.reference,
+        params=encode({name: _portable(value) for name, value in check.params.items()}),
     )
 
 

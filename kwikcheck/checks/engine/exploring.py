@@ -20,7 +20,7 @@ from kwikcheck.results.check import Ranges
 CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at once
 _DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
 _DRAWN_AT_ONCE = 6
-_TARGETED_EXAMPLES = 200
+_FEWEST_TARGETED, _MOST_TARGETED = 20, 900  # examples; Hypothesis climbs once it has drawn half of them
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
 _FEWEST_RUNS, _MOST_RUNS = 4, 4000
 _DRAWING_OVERHEAD = 120  # what Hypothesis takes to draw a scenario, in steps of a quick subject
@@ -32,6 +32,7 @@ class Standing(NamedTuple):
 
     score: float = -math.inf
     runs: int = 0
+    cost: float = 0.0  # of its pilot
 
 
 @dataclass
@@ -153,17 +154,19 @@ class Explorer:
         from kwikcheck.checks.engine.drawing import Stop, drive
 
         seed, scores = self._seeds.getrandbits(64), list[float]()
+        cost = max((standing.cost for standing in self._standings.values()), default=0) or math.inf
+        examples = int(min(max(self.meter.allowance / cost / 2, _FEWEST_TARGETED), _MOST_TARGETED))
 
         def visit(scenario: Any) -> None:
             lead = self.pilot(scenario)
-            lead.origin = Origin(seed, _TARGETED_EXAMPLES, tuple(scores))
+            lead.origin = Origin(seed, examples, tuple(scores))
             scores.append(self._offer(lead).score)
             target(scores[-1])
             if self.meter.exhausted and len(scores) > 1:
                 raise Stop
 
-        finished = drive(self.claim.scenarios(), visit, seed, _TARGETED_EXAMPLES)
-        self.coverage.exhaustive = finished and len(scores) < _TARGETED_EXAMPLES
+        finished = drive(self.claim.scenarios(), visit, seed, examples)
+        self.coverage.exhaustive = finished and len(scores) < examples
 
     def _climb(self, parent: Lead[Any], until: float) -> None:
         """Vary a lead again and again, and move on to any variant that is the best of its own cell."""
@@ -206,7 +209,7 @@ class Explorer:
 
     def _keep(self, lead: Lead[Any]) -> None:
         self.found[lead.cell] = lead
-        self._standings[lead.cell] = Standing(lead.score, len(lead.outcomes))
+        self._standings[lead.cell] = Standing(lead.score, len(lead.outcomes), lead.cost)
 
 
 class _Convinced(Exception):

@@ -27,7 +27,7 @@ _SAMPLING = {
 
 
 def chance(value: float) -> str:
-    return f"{100 * value:.3g}%" if value >= 1e-4 or value == 0 else f"{value:.2g}"
+    return f"{100 * value:.3g}%" if value >= 1e-4 or value == 0 else f"{value:.2g}".replace("e-0", "e-")
 
 
 def _record(claim: Property[Any], meter: Meter, scenario: Any, evidence: Evidence, value: float) -> Witness:
@@ -132,7 +132,10 @@ def _survival(search: Search) -> str:
         if high * _NEAR_END < most:
             gaps.append(f"{name} above {high:,.6g} (claimed to {most:,.12g})")
     unreached = f", but the search did not reach {' or '.join(gaps)}" if gaps else ""
-    return f"None of {search.coverage.tested:,} scenarios broke it{unreached}."
+    # A strategy with few values gives each of them many times.
+    tested = f"the {search.coverage.tested:,} scenarios in which it could have failed"
+    scenarios = "its few scenarios" if search.coverage.exhaustive else tested
+    return f"None of {scenarios} broke it{unreached}."
 
 
 def measurement(witness: Witness) -> str:

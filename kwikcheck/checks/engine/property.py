@@ -23,7 +23,7 @@ Edit = Callable[[Scenario], Scenario]
 
 SURE = 1e-300  # stands for an allowed chance of 0, against which one failure wins any bet
 _LARGEST_USAGE = 2.0  # beyond this a failure is sure enough, and only its evidence counts
-_UNTESTED_PENALTY = 1.0
+_UNTESTED_PENALTY, _SIZE_PENALTY, _FAILING_BONUS = 1.0, 1e-4, 0.02
 _CONTRADICTED_SHARE = 0.8
 _SPREAD_OF_ONE_RUN = 0.3
 _USUAL_EVIDENCE = 2.0  # that the luckiest of a few tight scenarios shows
@@ -115,7 +115,10 @@ class Lead(Generic[Scenario]):
         """Smooth while the claim holds, and then rising with the evidence against it. Luck is taken off."""
         evidence = max(self.evidence - _USUAL_EVIDENCE, 0) * (self.sampling != "conditioned")
         closeness = math.log(min(max(self.usage, 1e-30), _LARGEST_USAGE)) - self.luck
-        return closeness + math.log1p(evidence) - _UNTESTED_PENALTY * (not self.tested)
+        if self.calculated and self.usage > 1:  # the greater the excess, the fewer runs confirm it
+            closeness = _FAILING_BONUS + math.log(max(self.calculated / self.allowed, 1))
+        penalties = _UNTESTED_PENALTY * (not self.tested) + _SIZE_PENALTY * math.log(max(self.size, 1))
+        return closeness + math.log1p(evidence) - penalties
 
 
 def usage_of(outcomes: Sequence[Outcome], allowed: float, averaged: bool = False) -> float:

@@ -36,7 +36,7 @@ class Search:
     confirming_cost: float = 0.0
 
     def standings(self) -> dict[Hashable, Standing]:
-        return {cell: Standing(lead.score, len(lead.outcomes)) for cell, lead in self.best.items()}
+        return {cell: Standing(it.score, len(it.outcomes), it.cost) for cell, it in self.best.items()}
 
     def parents(self, allowance: float, rng: random.Random) -> tuple[float, list[Lead[Any]]]:
         """A band of run lengths, and leads in it to vary.

@@ -44,6 +44,7 @@ _AFFORDABLE_FACTOR, _ALWAYS_AFFORDABLE = (
 )  # a bet waits until it would cost at most so many times the work done
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
 _SHRINKING_SHARE, _LEAST_SHRINKING = 0.5, 12_000  # of the work done, and at least
+_WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
 
 
@@ -232,6 +233,8 @@ class Session:
 
     def _next_task(self, search: Search, done: float, ahead: int, end: float) -> Task:
         allowance = max(min(done / 4, self.work(_USUAL_TASK)), _UNDER_WAY_SHARE * done / ahead)
+        if not search.claim.varies:  # Hypothesis starts afresh in each task, so only a long one can climb
+            allowance = max(allowance, done / ahead)
         left = (end - self.used) * self.budget.steps
         allowance = min(max(allowance, self.work(_SMALLEST_TASK)), left)
         bet = search.suspect(max(_AFFORDABLE_FACTOR * done, self.work(_ALWAYS_AFFORDABLE)))
@@ -313,7 +316,9 @@ class Session:
         if refutation is None or self.used >= 1:
             return
         allowance = max(_SHRINKING_SHARE * self.total.spent, self.work(_LEAST_SHRINKING))
-        allowance, found = min(allowance, (1 - self.used) * self.budget.steps / 2), []
+        allowance *= _WITHIN_STRATEGY_FACTOR if refutation.lead.origin else 1
+        left = (1 - self.used) * min(self.budget.steps, self.budget.seconds / max(self.total.pace, 1e-9))
+        allowance, found = min(allowance, left / 2), []
         arguments = (self.rng.getrandbits(52), replace(refutation.lead, outcomes=refutation.outcomes))
         task = Task(
             shrink, search.claim, self.meter(allowance), arguments, lambda lead, _: found.append(lead)

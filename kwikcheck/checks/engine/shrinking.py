@@ -7,15 +7,17 @@ from functools import reduce
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.checks.engine.confirmation import Promise
 from kwikcheck.checks.engine.exploring import Explorer
-from kwikcheck.checks.engine.property import Edit, Lead, Origin, Property
+from kwikcheck.checks.engine.property import SURE, Edit, Lead, Origin, Property
 
 _CLEAR_EVIDENCE = 3.5
 _CONFIRMING_SHARE = 1.0  # a simpler scenario may cost this share of the shrinker's allowance to confirm
-_PASSES = 3
+_VARYING_SHARE, _AIM, _SMALL_ENOUGH = 0.5, 0.6, 6  # each aim is that share of the size so far
+_PASSES, _CANDIDATES = 3, 50
 _LEVELS = 99  # Hypothesis draws a level for each aspect; all but the lowest few leave that aspect as it is
 
 
@@ -24,23 +26,38 @@ class _Shrinker:
         self.claim, self.meter, self.seed, self.simplest = claim, meter, seed, lead
         self._explorer = Explorer(claim, seed, meter)
 
-    def failing(self, scenario: Any) -> Lead[Any] | None:
-        """The scenario's lead, if it fails so clearly that confirming it will be cheap."""
-        lead = self._explorer.pilot(scenario)
-        while lead.evidence < _CLEAR_EVIDENCE and lead.size <= self.simplest.size:
-            unlucky = lead.known_usage is None and len(lead.outcomes) < self._patience(lead)
+    def _fails(self, lead: Lead[Any]) -> bool:
+        """Whether it fails so clearly that confirming it will be cheap. If so, it is now the simplest."""
+        if lead.size > self.simplest.size:
+            return False
+        while lead.evidence < _CLEAR_EVIDENCE and not lead.calculated:
+            unlucky = lead.is_sampled and len(lead.outcomes) < self._patience(lead)
             if not (self._explorer.can_retest(lead) and (unlucky or self._is_affordable(lead))):
-                break
-            if lead.calculated and lead.retested:
-                return lead if self._is_affordable(lead) else None
+                return False
             lead = self._explorer.retest(lead)
-        clear = lead.evidence >= _CLEAR_EVIDENCE and lead.size <= self.simplest.size
-        return lead if clear and self._is_affordable(lead) else None
+        self.simplest = lead if self._is_affordable(lead) else self.simplest
+        return self.simplest is lead
+
+    def by_variation(self, until: float) -> None:
+        """Edits change one thing at a time, and a much smaller failure may need several to change together."""
+        longest, rng = self.meter.longest, np.random.default_rng(self.seed)
+        climber: Lead[Any] | None = None
+        while self.meter.spent < until and not self.meter.exhausted and self.simplest.size > _SMALL_ENOUGH:
+            self.meter.longest = int(_AIM * self.simplest.size)
+            scenario = self.claim.vary(climber.scenario, rng) if climber else self.simplest.scenario
+            lead = self._explorer.pilot(scenario)
+            if lead.size < self.simplest.size and self._fails(lead):
+                climber = None
+            elif climber is None or (lead.score >= climber.score and lead.is_sampled == climber.is_sampled):
+                climber = lead
+        self.meter.longest = longest
 
     def _patience(self, lead: Lead[Any]) -> float:
         """The runs in which a scenario that fails as often as the simplest so far would do so twice."""
         failures = sum(outcome.value > 0 for outcome in self.simplest.outcomes)
-        return 2 * len(self.simplest.outcomes) / max(failures, 1)
+        # A sure claim's rate is known from one failure, which came early or it would not have been found.
+        at_least = self.meter.allowance / _CANDIDATES / lead.run_cost if lead.allowed == SURE else 0
+        return max(2 * len(self.simplest.outcomes) / max(failures, 1), at_least)
 
     def _is_affordable(self, lead: Lead[Any]) -> bool:
         return Promise.of(lead).cost_to_refute(errors=0) < _CONFIRMING_SHARE * self.meter.allowance
@@ -49,15 +66,14 @@ class _Shrinker:
         """A test for Hypothesis. It remembers its answers, since Hypothesis asks again and needs the same."""
         from kwikcheck.checks.engine.drawing import Falsified, Stop
 
-        leads: dict[Any, Lead[Any] | None] = {known: self.simplest}
+        fails = {known: True}
 
         def test(example: Any) -> None:
-            if (key := key_of(example)) not in leads:
+            if (key := key_of(example)) not in fails:
                 if self.meter.exhausted:
                     raise Stop
-                leads[key] = self.failing(build(example))
-                self.simplest = leads[key] or self.simplest
-            if leads[key]:
+                fails[key] = self._fails(self._explorer.pilot(build(example)))
+            if fails[key]:
                 raise Falsified
 
         return test
@@ -69,7 +85,9 @@ class _Shrinker:
         from kwikcheck.checks.engine.drawing import drive
 
         scores = iter(origin.scores)
-        judge = self.judge(cloudpickle.dumps, lambda scenario: scenario, None)
+        judge = self.judge(
+            cloudpickle.dumps, lambda scenario: scenario, cloudpickle.dumps(self.simplest.scenario)
+        )
 
         def test(scenario: Any) -> None:
             if (score := next(scores, None)) is None:
@@ -111,6 +129,8 @@ def shrink(claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any]) -> Le
     with suppress(OutOfTime):
         if lead.origin:
             shrinker.within_strategy(lead.origin)
+        if claim.varies:
+            shrinker.by_variation(_VARYING_SHARE * meter.allowance)
         for _ in range(_PASSES):
             aspects = [edits for edits in claim.simplifications(shrinker.simplest.scenario) if edits]
             if not aspects or meter.exhausted or shrinker.simplest.size >= size:

@@ -24,6 +24,7 @@ from kwikcheck.worlds.families.tabular import Tabular
 
 _REFINEMENTS, _RESCANS = 3, 1
 _MOST_STEPS_SCANNED, _LONGEST_RUN = 300, 20_000
+_NEARLY_FAILING = 0.8  # of delta: exact bounds over a whole run take many probes
 _NEGLIGIBLE = 1e-9  # of delta
 _CHART_PATHS, _CHART_POINTS = 21, 400
 # What the sums cost, in steps of a quick learner.
@@ -243,7 +244,7 @@ def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         low, high = table.bounds(table.truths)
         rates = _model(table, scenario, low, high, table.coin.chances).rate_by_step()
         table.prober.meter.charge(_WORK_A_ROUND + _WORK_A_TOSS * len(rates))
-        if refinement and rates[-1] < WORTH_REFINING * scenario.delta:
+        if rates[-1] < (WORTH_REFINING if refinement else _NEARLY_FAILING) * scenario.delta:
             return scenario, float(rates[-1]), False
         paths = ((high, True), (high - 1, True), (low, False), (low + 1, False))
         if refinement == _REFINEMENTS or not sum(table.probe(*path) for path in paths):
@@ -274,7 +275,7 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         column = cheapest_failure(rates[rows, np.arange(len(steps))], steps + 1.0, scenario.delta)
         step, at = int(steps[column]), (rows[column], column)
         low, high = (int(each[0]) for each in table.bounds(truths[at][None], [step]))
-        hopeless = refinement > 0 and rates[at] < WORTH_REFINING * scenario.delta
+        hopeless = rates[at] < WORTH_REFINING * scenario.delta
         targets = [count for count in (low, low + 1, high - 1, high) if not table.knows(step, count)]
         if hopeless or not targets:
             break

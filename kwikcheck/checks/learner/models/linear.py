@@ -21,7 +21,7 @@ from kwikcheck.worlds.families.continuous import on_sphere
 _MOST_INPUTS = 16
 _NUDGE = 1e-3  # of a sample, where there is no noise to set the scale
 _CLOSE_FIT = 0.02  # of epsilon
-_FEW_DIRECTIONS, _MANY_DIRECTIONS = 64, 2048
+_FEW_DIRECTIONS, _DIRECTIONS_A_RUN, _MANY_DIRECTIONS = 64, 512, 2048
 _FAILURES_WANTED = 12  # among the simulated runs from which one is picked
 _MOST_SIMULATED = 600_000  # numbers, for one real run
 _NUMBERS_A_STEP = 400  # that are simulated in the time of a quick learner's step
@@ -63,7 +63,7 @@ class LastStepMisses:
         """The direction is picked among random ones by its chance, and the length from the chi law's tail."""
         from scipy.special import gammainccinv
 
-        directions, tails = self._tails(rng, _MANY_DIRECTIONS)
+        directions, tails = self._tails(rng, _DIRECTIONS_A_RUN)
         noise, sizes = rng.standard_normal(self.weights.shape), np.linalg.norm(self.weights, axis=0)
         if tails.any():
             pick = rng.choice(len(tails), p=tails / tails.sum())
