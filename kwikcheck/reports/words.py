@@ -16,6 +16,12 @@ def number(value: float, digits: int = 4) -> str:
     return tidy_exponent(f"{value:.{digits}g}")
 
 
+def apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers that are compared, with digits enough to show that they differ."""
+    digits = next((n for n in range(4, 18) if number(first, n) != number(second, n)), 4)
+    return number(first, digits), number(second, digits)
+
+
 def tidy_exponent(text: str) -> str:
     """1e-06 as 1e-6, and 1e+20 as 1e20."""
     return re.sub(r"e\+?(-?)0*", r"e\1", text)

@@ -78,6 +78,15 @@ def test_usage_stands_beside_its_own_witness_and_names_its_statistic():
     assert "1 − δ quantile of this scenario's runs" in worst
 
 
+def test_a_narrow_miss_shows_digits_enough_to_be_one():
+    (row,) = (line.split() for line in str(sample("format-2/check")).splitlines() if " miss " in line)
+    assert float(row[2]) > float(row[3]) > 0.9999 * float(row[2])
+
+
+def test_a_link_that_one_run_refutes_is_not_put_down_to_statistics():
+    assert "one counterexample" in page(sample("format-2/check-psrl"))
+
+
 def test_a_conditioned_rate_has_no_upper_end():
     text = page(result_of("refuted", worst=measured(sampling="conditioned")))
     assert "2% (at least 1%) from the failures that a model foresaw" in text

@@ -82,9 +82,12 @@ def test_the_documented_attributes_are_kept():
 
 @pytest.mark.parametrize("name", SEARCHED)
 def test_it_replays_to_its_verdict(name):
+    """A simulator's world was stored as a place in a pool, so that one is searched for again."""
     old = opened(name)
     again = kwikcheck.replay(SAMPLES / f"{name}.json", jobs=1, progress=False)
     assert again.verdict == old.verdict
+    is_rebuilt = old.verdict in ("refuted", "not_refuted") and name != "check-simulator"
+    assert ("a replay does not search" in " ".join(again.not_tested)) == is_rebuilt
 
 
 @pytest.mark.parametrize("name", CHECKS)

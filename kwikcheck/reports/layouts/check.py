@@ -18,7 +18,7 @@ from kwikcheck.reports.layouts.witness import drawn, named, witness_sections
 from kwikcheck.reports.plots.claims import rate_against_delta
 from kwikcheck.reports.plots.curves import curves
 from kwikcheck.reports.words import assignments, chance, count, number, span, value
-from kwikcheck.results.check import Calculation, CheckResult, Exponent, Failure, Part
+from kwikcheck.results.check import Calculation, CheckResult, Exponent, Failure, Part, Witness
 
 _CHECKED = {
     "check": "a learner",
@@ -55,7 +55,7 @@ def document(result: CheckResult) -> Document:
 
 def _meaning(result: CheckResult) -> str:
     """For a reader who has never used kwikcheck."""
-    is_sure = result.worst is not None and not (result.rate and result.rate.allowed)
+    is_sure = not (result.rate and result.rate.allowed)
     if result.verdict != "refuted" or result.alpha is None or is_sure:
         return _MEANINGS[result.verdict]
     return (
@@ -87,21 +87,22 @@ def _part(part: Part, result: CheckResult) -> Section:
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
         *witness_sections(part, result),
         Section(f"Failure rate against δ{whose}", [rate_against_delta(rates)]),
-        _calculation(part.calculation) if part.calculation else None,
+        _calculation(part.calculation, worst) if part.calculation else None,
         _growth(part.exponents),
         Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], readings)]),
     ]
     return Section(part.title, blocks, Badge(part.verdict))
 
 
-def _calculation(calculation: Calculation) -> Section:
+def _calculation(calculation: Calculation, closest: Witness | None) -> Section:
     found = f"{chance(calculation.rate)}, where {chance(calculation.allowed)} is allowed"
+    is_closest = closest is not None and closest.description == calculation.description
     caveat = (
         "This rate is calculated from a model of the subject, and not measured. It is the highest among the "
-        "scenarios that the model fitted, so it need not be that of the closest scenario above."
+        "scenarios that the model fitted. It says nothing of the others."
     )
     blocks: Blocks = [
-        Paragraph(calculation.description),
+        Paragraph("It is that of the closest case." if is_closest else calculation.description),
         Facts([("calculated rate", found)]),
         Detail([Paragraph(caveat)]),
         *map(drawn, calculation.charts),

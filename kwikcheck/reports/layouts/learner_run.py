@@ -53,8 +53,7 @@ def _steps(trace: LearnerTrace, focus: int) -> Table:
     def row(t: int) -> list[Cell]:
         estimate = "abstains" if trace.estimates[t] is None else trace.estimates[t]
         cells = (
-            trace.errors[t],
-            trace.epsilons[t],
+            *words.apart(trace.errors[t], trace.epsilons[t]),
             trace.deltas[t],
             trace.states[t],
             trace.actions[t],

@@ -7,7 +7,7 @@ from kwikcheck.reports.layouts.learner_run import learner_run
 from kwikcheck.reports.layouts.world import world_blocks
 from kwikcheck.reports.plots.claims import error_against_epsilon, measured_against_bound
 from kwikcheck.reports.plots.curves import curves
-from kwikcheck.reports.words import assignments, chance, count, number, value
+from kwikcheck.reports.words import apart, assignments, chance, count, number, value
 from kwikcheck.results import check
 from kwikcheck.results.check import Chart, CheckResult, Evidence, Mean, Part, Rate, Witness
 from kwikcheck.results.traces import AgentTrace, LearnerTrace, LogTrace
@@ -16,6 +16,7 @@ Rows = list[tuple[str, str]]
 
 _SPEC_LEADS = {"check": "The learner was told:", "lemma": "Point:"}
 _UNSEARCHED = ("check-log", "check-psrl")
+_WHY_WORST = "It is the worst by the lower end of its interval, as a multiple of what is allowed."
 _SAMPLING = {
     "plain": "",
     "tilted": " under tilted noise, which the rate corrects for",
@@ -60,13 +61,14 @@ def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> S
     blocks: Blocks = [
         Paragraph(witness.description),
         None if witness.description else spec,
+        Detail([Paragraph(_WHY_WORST)] if evidence and part.smallest not in (None, witness) else []),
         Facts(measured, in_brief=1),
         Detail([Paragraph(_UNTYPICAL[evidence.rate.sampling])] if evidence and trace else []),
         *_run(witness, result, listed=witness == part.smallest),
         drawing,
         *map(drawn, witness.charts),
         Detail([further]) if trace else further,
-        Detail([listing, spec if witness.description and result.kind != "check-agent" else None]),
+        Detail([listing, spec if witness.description and result.kind == "check" else None]),
     ]
     return Section(f"{title} ({count(witness.steps, 'step')})" if witness.steps else title, blocks)
 
@@ -76,7 +78,7 @@ def _run(witness: Witness, result: CheckResult, listed: bool) -> Blocks:
         case LearnerTrace():
             return learner_run(witness, trace, result.options, listed)
         case AgentTrace(measured=[*_, last], limits=[*_, limit]):
-            reached = f"{number(last)}, against a limit of {number(limit)}, at the end of the run shown"
+            reached = "{}, against a limit of {}, at the end of the run shown".format(*apart(last, limit))
             return [
                 Facts([(trace.quantity, reached)]),
                 measured_against_bound(trace.quantity, trace.steps, trace.measured, trace.limits),

@@ -11,7 +11,7 @@ import numpy as np
 from kwikcheck.reports.document import Figure
 from kwikcheck.reports.plots.claims import step_axis
 from kwikcheck.reports.plots.marks import BLUE, CLAIMED, GREY, INK, MEASURED, MISS, ORANGE, RED, SKY
-from kwikcheck.reports.words import number
+from kwikcheck.reports.words import apart
 from kwikcheck.results.traces import LearnerTrace, Profile
 
 if TYPE_CHECKING:
@@ -131,9 +131,10 @@ def _law(trace: LearnerTrace, estimate: list[float], focus: int) -> Figure:
         axes.set(xlabel="next state", ylabel="probability")
         axes.locator_params(axis="x", integer=True)
 
+    error, epsilon = apart(trace.errors[focus], trace.epsilons[focus])
     return Figure(
         f"State {trace.states[focus]} and action {trace.actions[focus]} at step {focus + 1:,}: "
-        f"the estimate is off by {number(trace.errors[focus])}, and ε is {number(trace.epsilons[focus])}.",
+        f"the estimate is off by {error}, and ε is {epsilon}.",
         draw,
     )
 
