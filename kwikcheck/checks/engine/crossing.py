@@ -19,6 +19,12 @@ def binomial_chances(n: int, p: float) -> Floats:
     return np.asarray(np.exp(log_ways + heads * math.log(p) + (n - heads) * math.log1p(-p)))
 
 
+def pick(weights: Floats, rng: np.random.Generator) -> int:
+    """An index, with chance in proportion to its weight."""
+    edges = np.cumsum(weights)
+    return int(edges.searchsorted(rng.random() * edges[-1], side="right"))
+
+
 class Crossing:
     """The event that, for some n, the heads in the first n tosses are at most `low[n]` or at least `high[n]`.
 
@@ -58,11 +64,11 @@ class Crossing:
     def draw(self, rng: np.random.Generator, tosses: int) -> NDArray[np.bool_]:
         """Tosses given the event: where it first crosses, then the way there backwards, then the rest freely."""
         heads = rng.random(tosses) < self.p
-        crossed = int(rng.choice(len(self.first_at), p=self.first_at / self.first_at.sum()))
+        crossed = pick(self.first_at, rng)
         least, chances = self._arrivals[crossed - self._start]
         outside = chances.copy()
         outside[slice(*self._inside(crossed))] = 0
-        count = least + int(rng.choice(len(outside), p=outside / outside.sum()))
+        count = least + pick(outside, rng)
         for n, draw in zip(
             range(crossed - 1, self._start - 1, -1), rng.random(crossed).tolist(), strict=False
         ):

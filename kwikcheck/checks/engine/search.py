@@ -64,6 +64,10 @@ class Search:
         weights = [weight / max(_PARENTS * lead.cost / allowance, 1) ** 0.5 for lead, weight in choices]
         return band, rng.choices([lead for lead, _ in choices], weights, k=_PARENTS) if choices else []
 
+    def best_within(self, size: float) -> list[Lead[Any]]:
+        small = [lead for lead in self.best.values() if lead.size <= size and lead.tested]
+        return sorted(small, key=lambda lead: (lead.is_sampled, -lead.score))[:_PARENTS]
+
     def take(self, leads: Iterable[Lead[Any]], parents: Sequence[Lead[Any]], rng: random.Random) -> None:
         """Merge what a task found. Its word on a parent stands even if lower, since it made more runs."""
         for lead in leads:

@@ -21,9 +21,9 @@ from kwikcheck.checks.engine.betting import AlphaBudget
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.confirmation import Confirmation, run_batch
 from kwikcheck.checks.engine.exploring import explore
-from kwikcheck.checks.engine.property import Property
+from kwikcheck.checks.engine.property import Lead, Property
 from kwikcheck.checks.engine.search import Search, fewest_runs
-from kwikcheck.checks.engine.shrinking import shrink
+from kwikcheck.checks.engine.shrinking import READABLE, shrink
 from kwikcheck.errors import UsageError
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import Fault, check_timeout, death_fault, guarded
@@ -43,8 +43,10 @@ _AFFORDABLE_FACTOR, _ALWAYS_AFFORDABLE = (
     30_000,
 )  # a bet waits until it would cost at most so many times the work done
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
-_SHRINKING_SHARE, _LEAST_SHRINKING = 0.5, 12_000  # of the work done, and at least
+_SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at least
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
+_SIMPLER_TRIED = 4
+_UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
 
 
@@ -315,16 +317,33 @@ class Session:
         refutation = search.smallest = search.refutation
         if refutation is None or self.used >= 1:
             return
+        lead, found = replace(refutation.lead, outcomes=refutation.outcomes), list[list[Lead[Any]]]()
         allowance = max(_SHRINKING_SHARE * self.total.spent, self.work(_LEAST_SHRINKING))
-        allowance *= _WITHIN_STRATEGY_FACTOR if refutation.lead.origin else 1
-        left = (1 - self.used) * min(self.budget.steps, self.budget.seconds / max(self.total.pace, 1e-9))
-        allowance, found = min(allowance, left / 2), []
-        arguments = (self.rng.getrandbits(52), replace(refutation.lead, outcomes=refutation.outcomes))
-        task = Task(
-            shrink, search.claim, self.meter(allowance), arguments, lambda lead, _: found.append(lead)
+        allowance *= (
+            _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
         )
-        self.perform([task])
-        if found[0]:
-            bet = Confirmation(found[0], self.rng.getrandbits(52))
-            self.confirm(search, bet, lambda: bet.cost < 3 * allowance and self.used < 1, allowance / 4)
-            search.smallest = bet if bet.refuted else refutation
+        left = (1 - self.used) * min(self.budget.steps, self.budget.seconds / max(self.total.pace, 1e-9))
+        allowance = min(allowance, left / 4)
+        # Hypothesis shrinks the same way each time, but the search for a readable scenario is a matter of luck.
+        tries = 2 if lead.size > READABLE and search.claim.varies else 1
+        arguments = [(self.rng.getrandbits(52), lead, search.best_within(READABLE)) for _ in range(tries)]
+        self.perform(
+            Task(shrink, search.claim, self.meter(allowance), each, lambda leads, _: found.append(leads))
+            for each in arguments
+        )
+        simplest_first = sorted(
+            (each for leads in found for each in reversed(leads)), key=lambda each: each.size
+        )
+        end = self.total.spent + 1.5 * allowance
+        for simpler in simplest_first[:_SIMPLER_TRIED]:
+            bet = Confirmation(simpler, self.rng.getrandbits(52))
+
+            def go_on(bet: Confirmation = bet) -> bool:
+                waiting = (bet.ordered - len(bet.outcomes)) * bet.promise.run_cost
+                return waiting < 1.5 * bet.cost_to_refute() < 1.5 * (end - self.total.spent) and self.used < 1
+
+            while not bet.refuted and go_on():
+                self.confirm(search, bet, go_on, allowance / 4)
+            if bet.refuted:
+                search.smallest = bet
+                return

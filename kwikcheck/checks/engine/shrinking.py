@@ -14,42 +14,55 @@ from kwikcheck.checks.engine.confirmation import Promise
 from kwikcheck.checks.engine.exploring import Explorer
 from kwikcheck.checks.engine.property import SURE, Edit, Lead, Origin, Property
 
-_CLEAR_EVIDENCE = 3.5
-_CONFIRMING_SHARE = 1.0  # a simpler scenario may cost this share of the shrinker's allowance to confirm
-_VARYING_SHARE, _AIM, _SMALL_ENOUGH = 0.5, 0.6, 6  # each aim is that share of the size so far
-_PASSES, _CANDIDATES = 3, 50
+_CLEAR_EVIDENCE = 4.0
+READABLE = 24  # steps: a run that a person can follow by hand
+_EDITING_SHARE = 0.25  # of the allowance, before a search for a readable scenario and after it
+_CALL_OVERHEAD = 40  # what Hypothesis takes to propose a candidate, in steps of a quick subject
+_CANDIDATES = 50
+_CONFIRMING_SHARE = 0.4  # of the allowance: the most that a simpler scenario may cost to confirm
 _LEVELS = 99  # Hypothesis draws a level for each aspect; all but the lowest few leave that aspect as it is
 
 
 class _Shrinker:
     def __init__(self, claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any]) -> None:
-        self.claim, self.meter, self.seed, self.simplest = claim, meter, seed, lead
+        self.claim, self.meter, self.seed, self.found = claim, meter, seed, [lead]
         self._explorer = Explorer(claim, seed, meter)
+        self._affordable = _CONFIRMING_SHARE * meter.allowance
+
+    @property
+    def simplest(self) -> Lead[Any]:
+        return self.found[-1]
 
     def _fails(self, lead: Lead[Any]) -> bool:
         """Whether it fails so clearly that confirming it will be cheap. If so, it is now the simplest."""
-        if lead.size > self.simplest.size:
+        if lead.size > self.simplest.size or not lead.outcomes:
             return False
-        while lead.evidence < _CLEAR_EVIDENCE and not lead.calculated:
+        while not self._is_affordable(lead, errors=-1):
             unlucky = lead.is_sampled and len(lead.outcomes) < self._patience(lead)
-            if not (self._explorer.can_retest(lead) and (unlucky or self._is_affordable(lead))):
+            if not (self._explorer.can_retest(lead) and (unlucky or self._is_affordable(lead, errors=0))):
                 return False
             lead = self._explorer.retest(lead)
-        self.simplest = lead if self._is_affordable(lead) else self.simplest
-        return self.simplest is lead
+        self.found.append(lead)
+        return True
 
-    def by_variation(self, until: float) -> None:
-        """Edits change one thing at a time, and a much smaller failure may need several to change together."""
-        longest, rng = self.meter.longest, np.random.default_rng(self.seed)
-        climber: Lead[Any] | None = None
-        while self.meter.spent < until and not self.meter.exhausted and self.simplest.size > _SMALL_ENOUGH:
-            self.meter.longest = int(_AIM * self.simplest.size)
-            scenario = self.claim.vary(climber.scenario, rng) if climber else self.simplest.scenario
-            lead = self._explorer.pilot(scenario)
-            if lead.size < self.simplest.size and self._fails(lead):
-                climber = None
-            elif climber is None or (lead.score >= climber.score and lead.is_sampled == climber.is_sampled):
-                climber = lead
+    def by_variation(self, small: Sequence[Lead[Any]], until: float) -> None:
+        """Edits change one thing at a time, and a much smaller failure may need several to change together.
+
+        So climb among readable scenarios, from the witness cut down and from the search's best small leads.
+        """
+        longest, rng, size = self.meter.longest, np.random.default_rng(self.seed), self.simplest.size
+        self.meter.longest = READABLE
+        climbers = [self._explorer.pilot(self.simplest.scenario), *small]
+        while self.meter.spent < until and not self.meter.exhausted and self.simplest.size == size:
+            place = min(int(rng.geometric(0.5)), len(climbers)) - 1
+            climbers.sort(key=lambda lead: (lead.is_sampled, -lead.score))
+            lead = self._explorer.pilot(self.claim.vary(climbers[place].scenario, rng))
+            if (
+                lead.size <= self.meter.longest
+                and not self._fails(lead)
+                and lead.score >= climbers[place].score
+            ):
+                climbers[place] = lead if lead.is_sampled <= climbers[place].is_sampled else climbers[place]
         self.meter.longest = longest
 
     def _patience(self, lead: Lead[Any]) -> float:
@@ -59,19 +72,21 @@ class _Shrinker:
         at_least = self.meter.allowance / _CANDIDATES / lead.run_cost if lead.allowed == SURE else 0
         return max(2 * len(self.simplest.outcomes) / max(failures, 1), at_least)
 
-    def _is_affordable(self, lead: Lead[Any]) -> bool:
-        return Promise.of(lead).cost_to_refute(errors=0) < _CONFIRMING_SHARE * self.meter.allowance
+    def _is_affordable(self, lead: Lead[Any], errors: float) -> bool:
+        """Whether it would be, were its failure rate so many standard errors higher than it has seemed."""
+        promise = Promise.of(lead)
+        is_clear = errors >= 0 or lead.evidence >= _CLEAR_EVIDENCE or not lead.is_sampled
+        return is_clear and promise.cost_to_refute(errors) < self._affordable
 
-    def judge(self, key_of: Callable[[Any], Any], build: Callable[[Any], Any], known: Any) -> Any:
-        """A test for Hypothesis. It remembers its answers, since Hypothesis asks again and needs the same."""
+    def judge(self, key_of: Callable[[Any], Any], build: Callable[[Any], Any], fails: dict[Any, bool]) -> Any:
+        """A test for Hypothesis. It keeps its answers in `fails`, as Hypothesis asks again and needs the same."""
         from kwikcheck.checks.engine.drawing import Falsified, Stop
 
-        fails = {known: True}
-
         def test(example: Any) -> None:
+            self.meter.charge(_CALL_OVERHEAD)
+            if self.meter.exhausted:
+                raise Stop
             if (key := key_of(example)) not in fails:
-                if self.meter.exhausted:
-                    raise Stop
                 fails[key] = self._fails(self._explorer.pilot(build(example)))
             if fails[key]:
                 raise Falsified
@@ -86,7 +101,7 @@ class _Shrinker:
 
         scores = iter(origin.scores)
         judge = self.judge(
-            cloudpickle.dumps, lambda scenario: scenario, cloudpickle.dumps(self.simplest.scenario)
+            cloudpickle.dumps, lambda scenario: scenario, {cloudpickle.dumps(self.simplest.scenario): True}
         )
 
         def test(scenario: Any) -> None:
@@ -101,7 +116,7 @@ class _Shrinker:
         """Let Hypothesis find the boldest edits, one for each aspect, after which the scenario still fails."""
         from hypothesis import strategies as st
 
-        from kwikcheck.checks.engine.drawing import Falsified, drive
+        from kwikcheck.checks.engine.drawing import Stop, drive
 
         start, untouched = self.simplest.scenario, tuple(map(len, aspects))
 
@@ -112,29 +127,42 @@ class _Shrinker:
             edits = [edits[level] for edits, level in zip(aspects, levels, strict=True) if level < len(edits)]
             return reduce(lambda scenario, edit: edit(scenario), edits, start)
 
-        judge, shrinking = self.judge(choices, build, untouched), False
+        fails = {untouched: True}
+        judge, shrinking = self.judge(choices, build, fails), False
 
         def test(levels: Sequence[int]) -> None:
             nonlocal shrinking
+            best = min(key for key, failed in fails.items() if failed)
+            bolder = (
+                (*best[:at], level, *best[at + 1 :]) for at in range(len(best)) for level in range(best[at])
+            )
+            if all(key in fails for key in bolder):
+                raise Stop  # no one edit can be bolder, and Hypothesis would go on to try them in pairs
             if shrinking := shrinking or choices(levels) == untouched:
                 judge(levels)
 
-        with suppress(Falsified):
-            drive(st.tuples(*[st.integers(0, _LEVELS)] * len(aspects)), test, self.seed, _LEVELS)
+        drive(st.tuples(*[st.integers(0, _LEVELS)] * len(aspects)), test, self.seed, _LEVELS)
+
+    def edit_while_smaller(self) -> None:
+        size = math.inf
+        while self.simplest.size < size and not self.meter.exhausted:
+            size = self.simplest.size
+            if aspects := [edits for edits in self.claim.simplifications(self.simplest.scenario) if edits]:
+                self.by_edits(aspects)
 
 
-def shrink(claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any]) -> Lead[Any] | None:
-    """A simpler lead that also fails, if one is found within the meter's allowance."""
-    shrinker, size = _Shrinker(claim, meter, seed, lead), math.inf
+def shrink(
+    claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any], small: Sequence[Lead[Any]]
+) -> list[Lead[Any]]:
+    """Ever simpler leads that also seem to fail, found within the meter's allowance."""
+    shrinker, allowance = _Shrinker(claim, meter, seed, lead), meter.allowance
     with suppress(OutOfTime):
         if lead.origin:
             shrinker.within_strategy(lead.origin)
-        if claim.varies:
-            shrinker.by_variation(_VARYING_SHARE * meter.allowance)
-        for _ in range(_PASSES):
-            aspects = [edits for edits in claim.simplifications(shrinker.simplest.scenario) if edits]
-            if not aspects or meter.exhausted or shrinker.simplest.size >= size:
-                break
-            size = shrinker.simplest.size
-            shrinker.by_edits(aspects)
-    return None if shrinker.simplest is lead else shrinker.simplest
+        meter.allowance = allowance * (_EDITING_SHARE if claim.varies and lead.size > READABLE else 1)
+        shrinker.edit_while_smaller()
+        meter.allowance = allowance
+        if claim.varies and shrinker.simplest.size > READABLE:
+            shrinker.by_variation(small, (1 - _EDITING_SHARE) * allowance)
+            shrinker.edit_while_smaller()
+    return shrinker.found[1:]

@@ -14,7 +14,7 @@ from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.contracts import Spec
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.runtime.guard import breach
-from kwikcheck.worlds.families.base import Indexes, Labels, first_equal
+from kwikcheck.worlds.families.base import Coin, Indexes, Labels, first_equal
 from kwikcheck.worlds.families.noise import Gaussian, Tilt
 
 LARGEST_TILTED_DELTA = 0.12
@@ -76,6 +76,13 @@ class Stage:
     @cached_property
     def first_equal(self) -> Indexes:
         return first_equal(self.world)
+
+    @cached_property
+    def coin(self) -> Coin:
+        """Only for a world whose samples take two values."""
+        coin = self.family.coin(self.world)
+        assert coin is not None
+        return coin
 
     def new_learner(self, rng: np.random.Generator) -> Any:
         factory, params = self.problem.factory, self.problem.params

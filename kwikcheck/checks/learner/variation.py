@@ -12,7 +12,16 @@ from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Scenario
 from kwikcheck.checks.learner.simulator import Simulated
 from kwikcheck.settings import WHOLE, ladder, rounder, varied
-from kwikcheck.worlds.families.base import ACTIONS, SPREADS, Range, Start, World, any_scale, with_row
+from kwikcheck.worlds.families.base import (
+    ACTIONS,
+    SPREADS,
+    Range,
+    Start,
+    World,
+    any_scale,
+    first_equal,
+    with_row,
+)
 from kwikcheck.worlds.families.continuous import Continuous
 
 if TYPE_CHECKING:
@@ -133,6 +142,7 @@ class Space:
             *[self._more_inputs] * 3,
             *[self._delta] * 2,
             *[self._handling] * 2,
+            *[self._lengthened] * 2,
             _fewer_inputs,
             _reordered,
         )
@@ -190,6 +200,12 @@ class Space:
         )
         return replace(scenario, world=world, counts=counts)
 
+    def _lengthened(self, scenario: Scenario, rng: Rng) -> Scenario:
+        """Drift and overflow show in long runs alone. A pilot cuts a run to what is afforded."""
+        factor = (self._range("steps")[1] / scenario.length) ** min(1.5 * rng.random(), 1)
+        grows = (scenario.counts > 1) | (scenario.counts.max() == 1) | (rng.random() < 0.3)
+        return replace(scenario, counts=np.where(grows, scenario.counts * factor + 1, 1).astype(int))
+
     def _handling(self, scenario: Scenario, rng: Rng) -> Scenario:
         """How the scenario is played and scored."""
         choices: list[tuple[str, Any]] = [
@@ -223,13 +239,13 @@ class Space:
 
         deltas = dict.fromkeys([self._range("delta")[1], *rounder(scenario.delta, *self._range("delta"))])
         aspects = [
+            [edit for delta in deltas for edit in changed(delta=delta)],  # a large one fails soonest
             *_shortenings(scenario),
             *(setting(name, *ends) for name, ends in self._searched.items()),
             changed(order="blocks"),
             changed(rule=FIXED),
             changed(opening_delta=None),
             changed(tilt=0.0),
-            [edit for delta in deltas for edit in changed(delta=delta)],
             *([on_world(edit) for edit in edits] for edits in self.problem.family.simpler(scenario.world)),
         ]
         return [[partial(self._edited, edit) for edit in edits] for edits in aspects]
@@ -291,6 +307,13 @@ def _reordered(scenario: Scenario, rng: Rng) -> Scenario:
     return scenario.take(np.append(rng.permutation(places[:-1]), places[-1]))
 
 
+def _merged(scenario: Scenario) -> Scenario:
+    """With each input listed once, where it was last listed."""
+    firsts = first_equal(scenario.world)
+    lasts = sorted({first: place for place, first in enumerate(firsts.tolist())}.values())
+    return scenario.take(lasts, np.bincount(firsts, scenario.counts).astype(int)[firsts[lasts]])
+
+
 def _shortenings(scenario: Scenario) -> list[list[Edit]]:
     """Fewer visits to each input, fewer inputs, and one input less."""
     count, most = len(scenario.world), int(scenario.counts.max())
@@ -312,6 +335,7 @@ def _shortenings(scenario: Scenario) -> list[list[Edit]]:
     sizes = sorted({min(size, count - 1) for size in (1, 2, 4, 8, count // 2)} - {0})
     return [
         [capped(cap) for cap in caps if cap > 0],
+        [_merged] if len(set(first_equal(scenario.world).tolist())) < count else [],
         [keeping(0, size) for size in sizes],
         [keeping(size - 1, 1) for size in sizes if size > 1],
         *([without(place)] for place in range(count - 2, -1, -1) if count <= _MOST_DROPPED_SINGLY),

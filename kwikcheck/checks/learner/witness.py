@@ -7,12 +7,13 @@ import numpy as np
 from kwikcheck.checks.learner import storage
 from kwikcheck.checks.learner.adversaries import DESCRIPTIONS
 from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.scenario import Order
 from kwikcheck.checks.learner.simulator import Simulated
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.results.check import Witness
 from kwikcheck.results.encoding import plain
 from kwikcheck.results.traces import LearnerTrace, Profile
-from kwikcheck.worlds.families.base import numbers
+from kwikcheck.worlds.families.base import Indexes, World, numbers
 from kwikcheck.worlds.families.continuous import Continuous
 
 _INPUTS_LISTED = 6
@@ -20,7 +21,7 @@ _PROFILE_POINTS = 401
 _ORDERS = {
     "blocks": "The steps go to {}.",
     "cycle": "The steps take these inputs in turn: {}.",
-    "shuffle": "The steps visit these inputs in a mixed order, fixed beforehand, that ends with the last: {}.",
+    "shuffle": "The steps visit these inputs in a mixed order, fixed beforehand: {}.",
 }
 
 
@@ -64,13 +65,16 @@ def describe(stage: Stage) -> str:
         for name, value in stage.told.items()
         if name not in ("delta", "steps") and str(value) != "gaussian" and len(str(value)) < 60
     )
-    sentences = [f"The learner is told {settings}.", _plan(stage), stage.family.describe(stage.world)]
+    world, counts = _visited(stage)
+    sentences = [
+        f"The learner is told {settings}.",
+        _plan(world, counts, scenario.order),
+        stage.family.describe(world),
+    ]
     if scenario.rule in DESCRIPTIONS:
         sentences.append(DESCRIPTIONS[scenario.rule])
         if scenario.rule == "worst samples" and stage.problem.claim.family == "linear":
             sentences.append("That may be a new state, built from the noise in those samples.")
-    if scenario.stop is not None:
-        sentences.append(f"Only the first {scenario.stop:,} of these steps are run.")
     if scenario.opening_delta is None:
         return " ".join([*sentences, f"δ is {scenario.delta:g}."])
     change = (
@@ -80,15 +84,22 @@ def describe(stage: Stage) -> str:
     return " ".join([*sentences, change])
 
 
-def _plan(stage: Stage) -> str:
-    world, counts = stage.world, stage.scenario.counts
+def _visited(stage: Stage) -> tuple[World, Indexes]:
+    """The inputs that the run comes to, with their visits. Neighbours that are the same input count as one."""
+    counts = np.bincount(stage.order, minlength=len(stage.world))
+    places = np.flatnonzero(counts)
+    starts = np.flatnonzero(np.diff(stage.first_equal[places], prepend=-1))
+    return stage.world.take(places[starts]), np.add.reduceat(counts[places], starts)
+
+
+def _plan(world: World, counts: Indexes, order: Order) -> str:
     visits = [
         f"{state}{f', action {action}' * (world.spec['n_actions'] > 1)} ({'once' if count == 1 else f'{count:,} times'})"
         for state, action, count in zip(_states(world.states), world.actions, counts, strict=True)
     ]
     if len(visits) > _INPUTS_LISTED:
         visits[_INPUTS_LISTED - 2 : -1] = [f"{len(visits) - _INPUTS_LISTED + 1:,} more inputs"]
-    order = stage.scenario.order if len(visits) > 1 and counts.max() > 1 else "blocks"
+    order = order if len(visits) > 1 and counts.max() > 1 else "blocks"
     return _ORDERS[order].format(("; then " if order == "blocks" else "; ").join(visits))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.engine.crossing import Counts, Crossing
+from kwikcheck.checks.engine.crossing import Counts, Crossing, pick
 from kwikcheck.checks.learner.metrics import SINGLE_PRECISION
 from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
 from kwikcheck.checks.learner.run import Run
@@ -77,21 +77,19 @@ class CountsCross:
         return np.asarray(-np.expm1(np.cumsum(log_survival)))
 
     def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
-        """One input is made to fail, picked by its chance. A run in which several fail could have come by
-        way of each, so it counts for that much less (Owen, Maximov and Chertkov 2019)."""
-        coin = stage.family.coin(stage.world)
-        assert coin is not None
+        """Inputs fail independently. So pick the first of them that does, and keep those before it from failing."""
         chances = np.array([crossing.chance for crossing in self.crossings.values()])
-        place = list(self.crossings)[rng.choice(len(chances), p=chances / chances.sum())]
-        heads, own = (
-            rng.random(len(self.inputs)) < self.chances[self.inputs],
-            (self.inputs == place) & self.sampled,
-        )
-        heads[own] = self.crossings[place].draw(rng, int(own.sum()))
+        firsts = chances * np.append(1, np.cumprod(1 - chances[:-1]))
+        heads, chosen = rng.random(len(self.inputs)) < self.chances[self.inputs], pick(firsts, rng)
+        for turn, (place, crossing) in enumerate(list(self.crossings.items())[: chosen + 1]):
+            own = (self.inputs == place) & self.sampled
+            if turn == chosen:
+                heads[own] = crossing.draw(rng, int(own.sum()))
+            while turn < chosen and crossing.first(heads[own]) is not None:
+                heads[own] = rng.random(int(own.sum())) < crossing.p
         counts = _earlier(self.inputs, heads & self.sampled)
         failing = (counts <= self.low) | (counts >= self.high)
-        weight = float(chances.sum()) / len(set(self.inputs[failing].tolist()))
-        return coin.labels[stage.order, heads.astype(int)], weight, int(failing.argmax())
+        return stage.coin.labels[stage.order, heads.astype(int)], float(firsts.sum()), int(failing.argmax())
 
 
 def _earlier(inputs: Indexes, marked: Any) -> Counts:
@@ -107,8 +105,7 @@ class _Table:
     """For each probe and step: the count of heads so far, and the truths that the answer covers."""
 
     def __init__(self, prober: Prober, stage: Stage) -> None:
-        coin = stage.family.coin(stage.world)
-        assert coin is not None
+        coin = stage.coin
         self.prober, self.stage, self.coin = prober, stage, coin
         self.inputs, self.is_law = stage.first_equal[stage.order], isinstance(stage.family, Tabular)
         self.chances = coin.chances[stage.order]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from kwikcheck.checks.engine.crossing import pick
 from kwikcheck.checks.learner.metrics import tolerances
 from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
 from kwikcheck.checks.learner.run import Run
@@ -66,12 +67,12 @@ class LastStepMisses:
         directions, tails = self._tails(rng, _DIRECTIONS_A_RUN)
         noise, sizes = rng.standard_normal(self.weights.shape), np.linalg.norm(self.weights, axis=0)
         if tails.any():
-            pick = rng.choice(len(tails), p=tails / tails.sum())
+            chosen = pick(tails, rng)
             length = math.sqrt(
-                2 * gammainccinv(len(self.bias) / 2, max(tails[pick] * (1 - rng.random()), 1e-308))
+                2 * gammainccinv(len(self.bias) / 2, max(tails[chosen] * (1 - rng.random()), 1e-308))
             )
             units = self.weights / np.where(sizes > 0, sizes, 1)
-            noise += units * (length * directions[pick] - (units * noise).sum(axis=0))
+            noise += units * (length * directions[chosen] - (units * noise).sum(axis=0))
         return _labels(stage, noise), _SAFETY * float(tails.mean()), len(noise) - 1
 
 
@@ -108,8 +109,12 @@ class SomeStepMisses:
         noise = rng.standard_normal((self.simulated, *self.biases.shape))
         firsts = self.first_misses(noise)
         missing = firsts < len(self.radii)
-        pick = int(missing.argmax())
-        return _labels(stage, noise[pick]), float(missing.mean()), min(int(firsts[pick]), len(self.radii) - 1)
+        chosen = int(missing.argmax())
+        return (
+            _labels(stage, noise[chosen]),
+            float(missing.mean()),
+            min(int(firsts[chosen]), len(self.radii) - 1),
+        )
 
 
 def _labels(stage: Stage, noise: Floats) -> Labels:
