@@ -339,7 +339,7 @@ def test_runs_may_have_any_labels(write, labels):
 @pytest.mark.parametrize("missing", ["", "NA", "NaN", "null"])
 def test_an_abstention_may_have_a_missing_error(write, missing):
     log = write(f"{HEADER}\n1,1,{missing},Inf\n1,2,0.7,0.5\n")
-    assert kwikcheck.check_log(log, delta=0.05).misses == 1
+    assert kwikcheck.check_log(log, delta=0.05).facts["misses"] == 1
     with pytest.raises(UsageError, match="only if epsilon is inf"):
         kwikcheck.check_log(write(f"{HEADER}\n1,1,{missing},1\n"), delta=0.05)
 
@@ -355,7 +355,7 @@ def test_an_abstention_may_have_a_missing_error(write, missing):
 )
 def test_row_names_and_other_columns_are_passed_over(write, text):
     result = kwikcheck.check_log(write(text), delta=0.05)
-    assert (result.runs, result.trace.errors, result.misses) == (1, [0, 0.7], 1)
+    assert (result.facts["runs"], result.trace.errors, result.facts["misses"]) == (1, [0, 0.7], 1)
 
 
 def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
