@@ -355,7 +355,7 @@ def test_an_abstention_may_have_a_missing_error(write, missing):
 )
 def test_row_names_and_other_columns_are_passed_over(write, text):
     result = kwikcheck.check_log(write(text), delta=0.05)
-    assert (result.facts["runs"], result.trace.errors, result.facts["misses"]) == (1, [0, 0.7], 1)
+    assert (result.facts["runs"], result.worst.trace.errors, result.facts["misses"]) == (1, [0, 0.7], 1)
 
 
 def test_format_spelling_and_row_order_change_nothing(write, tmp_path):
