@@ -22,7 +22,8 @@ _DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
 _DRAWN_AT_ONCE = 6
 _FEWEST_TARGETED, _MOST_TARGETED = 20, 900  # examples; Hypothesis climbs once it has drawn half of them
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
-_FEWEST_RUNS, _MOST_RUNS = 4, 4000
+_FEWEST_RUNS, _MOST_DEAR_RUNS, _MOST_RUNS = 4, 8, 4000
+_SOME_EVIDENCE = 0.15
 _DRAWING_OVERHEAD = 120  # what Hypothesis takes to draw a scenario, in steps of a quick subject
 _REAL_GAIN = 0.005  # in score; a smaller one leaves a lead as stale as it was
 
@@ -105,17 +106,32 @@ class Explorer:
     def can_retest(self, lead: Lead[Any]) -> bool:
         proved = lead.allowed == SURE and lead.evidence > 0
         affordable = len(lead.outcomes) * lead.run_cost <= _RETEST_SHARE * self.meter.allowance
-        return lead.tested and not proved and affordable and len(lead.outcomes) < _MOST_RUNS
+        # A long run is dear, but one that keeps failing is too good to drop.
+        keeps_failing = (
+            lead.evidence > _SOME_EVIDENCE * math.sqrt(len(lead.outcomes))
+            and len(lead.outcomes) < _MOST_DEAR_RUNS
+        )
+        return (
+            lead.tested and not proved and (affordable or keeps_failing) and len(lead.outcomes) < _MOST_RUNS
+        )
 
     def explore(
-        self, starts: Sequence[Any], parents: Sequence[Lead[Any]], standings: Mapping[Hashable, Standing]
+        self,
+        starts: Sequence[Any],
+        shorter: Sequence[Lead[Any]],
+        parents: Sequence[Lead[Any]],
+        standings: Mapping[Hashable, Standing],
     ) -> None:
-        """`starts` are scenarios to try first, and `parents` leads to vary."""
+        """`starts` are scenarios to try first, `shorter` leads to stretch, and `parents` leads to vary."""
         self._standings = dict(standings)
         with suppress(_Convinced):
             try:
                 for scenario in starts:
                     self._offer(self.pilot(scenario))
+                for lead in shorter:
+                    self._offer(
+                        self.pilot(self.claim.stretched(lead.scenario, self.meter.longest, self._rng))
+                    )
                 if self.claim.varies:
                     self._draw_and_vary(parents)
                 else:
@@ -195,7 +211,7 @@ class Explorer:
         while lead.evidence < CONVINCING and self.can_retest(lead):
             few_runs = len(lead.outcomes) < max(rival.runs, _FEWEST_RUNS)
             contends = few_runs and lead.known_usage is None and lead.score + 2 * lead.luck > rival.score
-            if not (contends or lead.evidence > 1):
+            if not (contends or lead.evidence > min(_SOME_EVIDENCE * math.sqrt(len(lead.outcomes)), 1)):
                 break
             lead = self.retest(lead)
         if lead.score >= rival.score or lead.evidence >= CONVINCING:

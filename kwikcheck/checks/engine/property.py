@@ -176,6 +176,10 @@ class Property(ABC, Generic[Scenario]):
         """A scenario near this one, which also meets the claim's assumptions."""
         raise NotImplementedError
 
+    def stretched(self, scenario: Scenario, longest: int, rng: np.random.Generator) -> Scenario:
+        """Much the same scenario, with a far longer run. Needed only with several `Statement.bands`."""
+        return self.vary(scenario, rng)
+
     def simplifications(self, scenario: Scenario) -> Sequence[Sequence[Edit[Scenario]]]:
         """For each aspect of the scenario, edits that simplify it, the boldest first."""
         return []

@@ -13,7 +13,8 @@ from kwikcheck.checks.engine.property import Lead, Property, Statement
 
 _PARENTS = 4  # for each task
 _RANK_OFFSET, _GREED = 2, 1.4
-_SAMPLED_WEIGHT, _SHORTER_WEIGHT = 0.5, 0.1
+_SAMPLED_WEIGHT = 0.5
+_STRETCHING_CHANCE, _TIGHTNESS_POWER = 0.7, 8
 _PATIENCE = 25  # variations of a lead, after which it is half as likely to be varied again
 _MOST_SUSPECTS = 60
 _SMALLEST_ALPHA_SHARE = 1e-4  # what a late bet may be left with
@@ -38,8 +39,8 @@ class Search:
     def standings(self) -> dict[Hashable, Standing]:
         return {cell: Standing(it.score, len(it.outcomes), it.cost) for cell, it in self.best.items()}
 
-    def parents(self, allowance: float, rng: random.Random) -> tuple[float, list[Lead[Any]]]:
-        """A band of run lengths, and leads in it to vary.
+    def parents(self, allowance: float, rng: random.Random) -> tuple[float, list[Lead[Any]], list[Lead[Any]]]:
+        """A band of run lengths, leads in it to vary, and shorter leads to stretch into it.
 
         Short runs are cheap and long ones dear, so each band gets tasks of its own: some for sure, and more
         while its leads are promising. Sampled leads are ranked apart, as their luck would crowd out the rest.
@@ -54,15 +55,22 @@ class Search:
         totals = [sum(weight for _, weight in each) for each in weighted.values()]
         in_turn = self.tasks % 2 or not sum(totals)
         band = bands[self.tasks // 2 % len(bands)] if in_turn else rng.choices(list(weighted), totals)[0]
-        # A band also takes in shorter leads, which may grow into it.
-        choices = [
-            (lead, weight * (1 if it == band else _SHORTER_WEIGHT))
-            for it in weighted
-            if it <= band
-            for lead, weight in weighted[it]
+        own = [lead for lead, _ in weighted[band]]
+        weights = [
+            weight / max(_PARENTS * lead.cost / allowance, 1) ** 0.5 for lead, weight in weighted[band]
         ]
-        weights = [weight / max(_PARENTS * lead.cost / allowance, 1) ** 0.5 for lead, weight in choices]
-        return band, rng.choices([lead for lead, _ in choices], weights, k=_PARENTS) if choices else []
+        parents = rng.choices(own, weights, k=_PARENTS) if own else []
+        # What is tight in short runs is worth trying in long ones, however stale it is.
+        shorter = [lead for it in weighted if it < band for lead, _ in weighted[it]]
+        tightness = [
+            min(lead.usage / math.exp(lead.luck), 1) ** _TIGHTNESS_POWER * lead.tested + 1e-9
+            for lead in shorter
+        ]
+        return (
+            band,
+            parents,
+            rng.choices(shorter, tightness, k=rng.random() < _STRETCHING_CHANCE) if shorter else [],
+        )
 
     def best_within(self, size: float) -> list[Lead[Any]]:
         small = [lead for lead in self.best.values() if lead.size <= size and lead.tested]

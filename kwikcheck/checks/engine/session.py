@@ -252,7 +252,8 @@ class Session:
         asked = min(
             search.statement.ranges.get("steps", (1,))[0], self.budget.steps / _RUNS_AFFORDED_IF_ASKED
         )
-        (band, parents), starts, search.starts = search.parents(allowance, self.rng), search.starts, ()
+        band, parents, shorter = search.parents(allowance, self.rng)
+        starts, search.starts = search.starts, ()
         longest = min(max(self.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
         longest = math.inf if starts else longest
 
@@ -261,7 +262,7 @@ class Session:
             search.coverage.add(answer[1])
             search.exploring_cost += meter.spent - allowance
 
-        arguments = (self.rng.getrandbits(52), starts, parents, search.standings())
+        arguments = (self.rng.getrandbits(52), starts, shorter, parents, search.standings())
         return Task(explore, search.claim, self.meter(allowance, longest), arguments, then)
 
     def _batch(self, search: Search, bet: Confirmation, allowance: float) -> Task:

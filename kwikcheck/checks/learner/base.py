@@ -62,6 +62,9 @@ class LearnerProperty(Property[Scenario]):
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         return self.space.vary(scenario, rng)
 
+    def stretched(self, scenario: Scenario, longest: int, rng: np.random.Generator) -> Scenario:
+        return self.space.stretched(scenario, longest, rng)
+
     def simplifications(self, scenario: Scenario) -> Sequence[Sequence[Edit[Scenario]]]:
         return self.space.simplifications(scenario)
 

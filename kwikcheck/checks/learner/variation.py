@@ -142,7 +142,6 @@ class Space:
             *[self._more_inputs] * 3,
             *[self._delta] * 2,
             *[self._handling] * 2,
-            *[self._lengthened] * 2,
             _fewer_inputs,
             _reordered,
         )
@@ -200,11 +199,13 @@ class Space:
         )
         return replace(scenario, world=world, counts=counts)
 
-    def _lengthened(self, scenario: Scenario, rng: Rng) -> Scenario:
-        """Drift and overflow show in long runs alone. A pilot cuts a run to what is afforded."""
-        factor = (self._range("steps")[1] / scenario.length) ** min(1.5 * rng.random(), 1)
+    def stretched(self, scenario: Scenario, longest: int, rng: Rng) -> Scenario:
+        """Half of the time to the full length, since drift and overflow show in the longest runs alone."""
+        scenario = self.afresh(scenario)
+        factor = max(min(self._range("steps")[1], longest) / scenario.length, 1) ** min(0.5 + rng.random(), 1)
         grows = (scenario.counts > 1) | (scenario.counts.max() == 1) | (rng.random() < 0.3)
-        return replace(scenario, counts=np.where(grows, scenario.counts * factor + 1, 1).astype(int))
+        counts = np.where(grows, scenario.counts * factor + 1, 1).astype(int)
+        return replace(scenario, counts=counts, steps=0)
 
     def _handling(self, scenario: Scenario, rng: Rng) -> Scenario:
         """How the scenario is played and scored."""

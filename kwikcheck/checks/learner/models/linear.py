@@ -19,7 +19,7 @@ from kwikcheck.planning.mdp import Floats
 from kwikcheck.worlds.families.base import Indexes, Labels
 from kwikcheck.worlds.families.continuous import on_sphere
 
-_MOST_INPUTS = 16
+_MOST_INPUTS, _MOST_PROBED_STEPS = 16, 12_000
 _NUDGE = 1e-3  # of a sample, where there is no noise to set the scale
 _CLOSE_FIT = 0.02  # of epsilon
 _FEW_DIRECTIONS, _DIRECTIONS_A_RUN, _MANY_DIRECTIONS = 64, 512, 2048
@@ -172,7 +172,7 @@ class _Response:
 def fit(prober: Prober, scenario: Scenario) -> Fit:
     """Where no model fits, the truth that misleads the learner's linear part may still mislead the learner."""
     stage, rng, spec = prober.stage(scenario), np.random.default_rng(prober.seed), scenario.world.spec
-    if len(stage.world) > _MOST_INPUTS:
+    if len(stage.world) > _MOST_INPUTS or len(stage.world) * scenario.length > _MOST_PROBED_STEPS:
         return Fit(scenario)
     quiet, is_gaussian = prober.run(stage, stage.world.means[stage.order]), spec["noise"] == "gaussian"
     if is_gaussian:
