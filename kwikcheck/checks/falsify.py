@@ -5,6 +5,7 @@ import copy
 import inspect
 import re
 import textwrap
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -86,6 +87,7 @@ class UsersProperty(SimpleProperty[Sealed]):
     @cached_property
     def own(self) -> Any:
         """The user's object, made anew for each task so that no task sees another's state."""
+        warnings.filterwarnings("ignore", "Using `assume` outside")  # as it is in a confirming run
         loaded = self.source.load()
         if inspect.isclass(loaded):
             return loaded(**self.params.value)
@@ -142,6 +144,9 @@ class UsersProperty(SimpleProperty[Sealed]):
 
     def restore(self, witness: Witness) -> Sealed:
         return Sealed(restored(witness, self.subject.__module__))
+
+    def unrepeatable(self) -> Fault:
+        return self._breach(super().unrepeatable().cause, "run")
 
     def _breach(self, cause: str, member: str) -> Fault:
         """At that method's line, or else at another's: a class itself has none."""

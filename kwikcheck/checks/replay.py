@@ -109,7 +109,7 @@ class _Project:
         place, _, name = reference.rpartition(":")
         if not place.endswith(".py"):
             module = Path(*place.split("."))
-            files = [f"{module}.py", module / "__init__.py"] if place else []
+            files = [Path(f"{module}.py"), module / "__init__.py"] if place else []
             homes = (folder for folder in self._folders for file in files if (folder / file).is_file())
             return locate(reference, built_in, "subject", str(next(homes, ".")))
         folder, file = self._place(place)

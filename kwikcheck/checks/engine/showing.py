@@ -31,7 +31,7 @@ def readable(value: Any, depth: int = _DEEPEST) -> str:
     """On one line, and with no address in memory."""
     state = state_of(value) if depth else None
     if isinstance(value, FiniteWorld | MDP):
-        n_states, n_actions = getattr(value, "mdp", value).rewards.shape
+        n_states, n_actions = (value if isinstance(value, MDP) else value.mdp).rewards.shape
         shape = f" ({value.name})" if isinstance(value, FiniteWorld) else ""
         states, actions = "state" + "s" * (n_states > 1), "action" + "s" * (n_actions > 1)
         text = f"an MDP{shape} with {n_states} {states} and {n_actions} {actions}"
@@ -64,9 +64,11 @@ def world_in(scenario: Any) -> WorldRecord | None:
     parts = list(parts_of(scenario))
     for part in parts:
         if isinstance(part, FiniteWorld):
-            return _record(part.mdp, part.name, part.noisy, part.start)
+            return world_record(part.mdp, part.name, part.noisy, part.start)
         if mdp := part if isinstance(part, MDP) else _from_arrays(part, parts):
-            return _record(mdp, "custom", np.zeros(mdp.rewards.shape, bool), np.arange(mdp.n_states) == 0)
+            return world_record(
+                mdp, "custom", np.zeros(mdp.rewards.shape, bool), np.arange(mdp.n_states) == 0
+            )
     return None
 
 
@@ -84,7 +86,7 @@ def _is_table(value: Any, axes: int) -> bool:
     return is_numbers and value.ndim == axes and value.size > 0 and bool(np.isfinite(value).all())
 
 
-def _record(mdp: MDP, name: str, bernoulli: np.ndarray, start: np.ndarray) -> WorldRecord:
+def world_record(mdp: MDP, name: str, bernoulli: np.ndarray, start: np.ndarray) -> WorldRecord:
     starts, successors, chances = mdp.rows
     states, actions = np.divmod(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), mdp.n_actions)
     columns = (column.tolist() for column in (states, actions, successors, chances))

@@ -21,8 +21,8 @@ from kwikcheck.runtime.guard import breach, run_generators
 from kwikcheck.runtime.watchdog import watchdog
 
 _ROUNDING = 1e-12
-_FAILURES_EXPECTED = 3  # in a pilot, of a claim that is exactly tight
-_FEWEST_PILOT_RUNS, _MOST_PILOT_RUNS, _PILOT_SHARE = 4, 1000, 0.1
+_FAILURES_EXPECTED = 1  # in a pilot, of a claim that is exactly tight
+_FEWEST_PILOT_RUNS, _MOST_PILOT_RUNS, _PILOT_SHARE = 4, 1000, 0.05
 _ATTEMPTS = 50  # at a run whose noise `assume` keeps rejecting
 
 
@@ -74,6 +74,7 @@ class SimpleProperty(Property[Scenario]):
             allowed,
             [run.outcome for run in runs],
             tested=any(run.could_fail for run in runs),
+            size=max((part.size for part in parts_of(data) if isinstance(part, np.ndarray)), default=1),
             averaged=not any(run.figures for run in runs),
             known_usage=runs[0].outcome.ratio if certain else None,
             sees_rare=certain or allowed == SURE,

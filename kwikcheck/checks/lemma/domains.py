@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import takewhile
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -49,13 +48,17 @@ class Domain:
             return st.just(self._stop_at(0))
         digit = st.integers(0, 99)
         places = digit if coarse else st.builds(lambda first, second: first + second / 100, digit, digit)
-        return places.map(lambda place: self._stop_at((place / 100 - END_SHARE) / (1 - 2 * END_SHARE)))
+        return places.map(lambda place: self.scattered(place / 100))
+
+    def scattered(self, draw: float) -> Any:
+        """The value for a uniform draw from [0, 1)."""
+        return self._stop_at((draw - END_SHARE) / (1 - 2 * END_SHARE))
 
     def near(self, value: Any, step: float) -> Any:
         """The value that lies so far along the ladder from this one, as a share of its length."""
-        return self._stop_at(self.place_of(value) + step)
+        return self._stop_at(self._place_of(value) + step)
 
-    def place_of(self, value: Any) -> float:
+    def _place_of(self, value: Any) -> float:
         rungs = len(self.ladder)
         if self.interval is None:
             return (next((i for i, rung in enumerate(self.ladder) if rung is value), 0) + 0.5) / max(rungs, 1)
@@ -68,15 +71,13 @@ class Domain:
     def simpler_than(self, value: Any) -> Iterator[Any]:
         """Values to try in its place, the simplest first."""
         if self.interval is None:
-            yield from takewhile(lambda rung: rung is not value, self.ladder[:20].tolist())
+            yield from self.ladder[:20].tolist()
             return
         kind = int if self.interval.whole else float
         rounded = (float(f"{value:.{figures}g}") for figures in range(1, 10))
         for candidate in (1, 0, 2, 0.5, -1, 3, 10, 0.1, 100, 0.01, 1000, *rounded):
             if self.interval.spans(candidate) and kind(candidate) == candidate:
                 yield kind(candidate)
-                if candidate == value:
-                    return
 
 
 def read_domains(given: Mapping[str, Any]) -> dict[str, Domain]:

@@ -1,6 +1,5 @@
 """A search for the point of highest score: a wide scatter, then ever closer variations of the best."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,7 +89,7 @@ def _variations(parents: Floats, rng: np.random.Generator, count: int) -> Floats
 def round_points(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> list[Point]:
     """Points in round numbers, where ties and special cases lie."""
     options = {
-        name: [*domain.simpler_than(math.pi), *domain.at(np.ones(1)).tolist()]
+        name: list(domain.simpler_than(domain.ladder[-1])) or [domain.ladder[-1]]
         for name, domain in domains.items()
     }
     return [

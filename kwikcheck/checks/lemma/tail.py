@@ -31,11 +31,13 @@ if TYPE_CHECKING:
 
 Term = str | float | Formula | Callable[..., float]
 
-_USUAL_BLOCK, _LARGEST_BLOCK = 300, 20_000  # draws
+_USUAL_BLOCK, _LARGEST_BLOCK = 400, 20_000  # draws
 _FEWEST_BLOCKS, _MOST_BLOCKS = 400, 2500  # enough for a search, and few enough for the engine to cost little
 _WORK_OF_A_BLOCK = 100  # to the engine's schedule, in steps of a quick Python subject
 _NEAR_MISS = 0.01  # the most that a block without a miss scores, as a share of what one miss would
-_CAUTION = 3  # standard errors
+_CAUTION = 2  # standard errors
+_STEP_DECADES = -1.7, -0.5  # a variation's step, as a share of the ladder
+_MOVING, _LEAPING = 0.7, 0.2  # chances
 _ROUNDING = 1e-12  # of the usual threshold
 _USUAL_OF = 15  # points, over which the usual threshold is the median
 _NO_TIMEOUT = 1e6
@@ -92,7 +94,7 @@ class TailBound(Property[Point]):
         )
         self.varies = all(domain.strategy is None for domain in domains.values())
         self.rounding = rounding or _ROUNDING * self._usual_threshold()
-        terms = {"sampler": sampler, "threshold": threshold, "probability": probability}
+        terms: dict[str, Any] = {"sampler": sampler, "threshold": threshold, "probability": probability}
         terms["assuming"] = self.assumptions.given
         self.keywords = {name: term_record(term) for name, term in terms.items()}
         self.keywords |= {"draws": self.draws, "rounding": self.rounding}
@@ -122,22 +124,26 @@ class TailBound(Property[Point]):
         return values.map(lambda each: dict(zip(self.domains, each, strict=True)))
 
     def vary(self, scenario: Point, rng: np.random.Generator) -> Point:
-        steps = rng.standard_normal(len(scenario)) * 10 ** rng.uniform(-2, -0.3)
-        steps *= rng.random(len(scenario)) < 0.7
-        return {
+        """Most variables take a step along their ladders. One may leap, so that no lesser peak is a trap."""
+        count = len(scenario)
+        steps = rng.standard_normal(count) * 10 ** rng.uniform(*_STEP_DECADES) * (rng.random(count) < _MOVING)
+        varied = {
             name: self.domains[name].near(value, step) if step else value
             for (name, value), step in zip(scenario.items(), steps, strict=True)
         }
+        if count and rng.random() < _LEAPING:
+            name = list(scenario)[rng.integers(count)]
+            varied[name] = self.domains[name].scattered(rng.random())
+        return varied
 
     def simplifications(self, scenario: Point) -> Sequence[Sequence[Edit[Point]]]:
-        return [
-            [
-                partial(_with, name, simpler)
-                for simpler in self.domains[name].simpler_than(value)
-                if simpler is not value
-            ]
-            for name, value in scenario.items()
-        ]
+        return [list(self._simpler(name, value)) for name, value in scenario.items()]
+
+    def _simpler(self, name: str, value: Any) -> Iterator[Edit[Point]]:
+        for simpler in self.domains[name].simpler_than(value):
+            if simpler is value or (self.domains[name].interval and simpler == value):
+                return
+            yield partial(_with, name, simpler)
 
     def pilot(self, scenario: Point, seed: int, meter: Meter) -> Lead[Point]:
         limits = self._limits(scenario)
@@ -146,15 +152,11 @@ class TailBound(Property[Point]):
             return Lead(scenario, 1.0, [Outcome(0.0, 0.0)], tested=False, trials=self.block)
         limit, allowed = limits
         outcome = self._block(scenario, limit, allowed, run_generators(seed, 0)[1], meter)
-        halves = [
-            domain.place_of(scenario[name]) > 0.5 for name, domain in self.domains.items() if self.varies
-        ]
         return Lead(
             scenario,
             allowed,
             [outcome],
             tested=limit.is_testable or outcome.value > 0,
-            cell=tuple(halves[:3]),
             covered={"delta": allowed} if str(self.probability) == "delta" else {},
             averaged=True,
             known_usage=_cautious(outcome, allowed, self.block),
@@ -274,7 +276,6 @@ def check_in_process(
         raise UsageError(result.summary)
     if result.effort and result.effort.interrupted:
         raise KeyboardInterrupt
-    for worded in (result, *result.parts):
-        worded.summary = worded.summary.replace("a larger --budget", "more draws")
+    result.summary = result.parts[0].summary = result.summary.replace("a larger --budget", "more draws")
     result.command, result.facts = "", domain_facts(claim.domains)
     return result

@@ -1,12 +1,16 @@
 import math
+import random
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 
 import kwikcheck
 from kwikcheck import UsageError, check_inequality, check_tail_bound
+from kwikcheck.worlds.finite.strategies import mdps
 
 REALS = "(-inf, inf)"
 
@@ -182,3 +186,74 @@ def test_a_threshold_and_a_probability_may_be_named():
 def test_an_excess_that_the_tolerance_forgives_is_explained():
     result = check_inequality(lambda x: (x + 1e-12, x), x=(0, 1), points=200)
     assert result.verdict == "not_refuted" and "within the tolerance" in result.summary
+
+
+def gaussian_error(rng, size, mu, sigma, n):
+    return np.abs(rng.normal(mu, sigma, (size, n)).mean(axis=1) - mu)
+
+
+@pytest.mark.parametrize(
+    "domains",
+    [
+        {"mu": (0, 1), "sigma": (0, 1)},
+        {"mu": (-1e9, 1e9), "sigma": [0, 1e-12, 1e-7, 1]},
+        {"mu": st.floats(0, 1), "sigma": st.floats(0, 1)},
+    ],
+)
+def test_rounding_is_never_a_miss(domains):
+    radius = "sigma*sqrt(2*log(2/delta)/n)"
+    result = check_tail_bound(gaussian_error, radius, **domains, n=range(3, 8), delta=0.05, draws=40_000)
+    assert result.verdict == "not_refuted"
+
+
+def test_rounding_of_a_constant_in_the_sampler_is_no_miss_but_a_small_scale_is_still_tested():
+    def error(rng, size, sigma):
+        return gaussian_error(rng, size, 0.1, sigma, 7)
+
+    def tiny(rng, size, sigma):
+        return sigma * rng.standard_normal(size)
+
+    assert check_tail_bound(error, "sigma", 0.05, sigma=[0, 1e-20, 1], draws=20_000).verdict == "not_refuted"
+    assert check_tail_bound(tiny, "sigma", 0.05, sigma=(1e-16, 1e-14), draws=20_000).verdict == "refuted"
+
+
+def test_a_strategy_is_drawn_from_and_shrunk():
+    lists = st.lists(st.integers(0, 10**6))
+    result = check_inequality(lambda xs, c: (sum(xs), 5000 + c), xs=lists, c=[0])
+    assert result.simplest_point["xs"] == "[5001]"
+    result = check_tail_bound(lambda rng, xs: sum(xs) + rng.random(), 77, 0.1, xs=lists, draws=20_000)
+    assert result.simplest_point == {"xs": "[77]"}
+
+
+def test_a_lemmas_mdp_is_readable_and_replays(tmp_path):
+    def states(world):
+        return world.mdp.n_states, 3
+
+    result = check_inequality(states, world=mdps())
+    assert len(result.smallest.world.rewards) == 4 and " at 0x" not in result.model_dump_json()
+    kwikcheck.save(result, tmp_path / "lemma.json")
+    with pytest.raises(UsageError, match="Pass it in"):
+        kwikcheck.replay(tmp_path / "lemma.json")
+    assert kwikcheck.replay(tmp_path / "lemma.json", states).smallest == result.smallest
+    assert kwikcheck.replay(result, lambda world: (0, 1)).verdict == "not_refuted"
+
+
+def test_a_tail_bound_replays_with_another_threshold():
+    result = check_tail_bound(coin_error, lambda n: 0.1 / n**0.5, 0.1, n=range(1, 99), p=(0, 1), draws=20_000)
+    assert kwikcheck.replay(result, params={"threshold": "0.1/sqrt(n)"}).verdict == "refuted"
+    assert kwikcheck.replay(result, params={"threshold": "3/sqrt(n)"}).verdict == "not_refuted"
+
+
+@settings(max_examples=2, deadline=None, database=None, derandomize=True)
+@given(st.floats(0.3, 0.6))
+def test_lemmas_can_be_checked_inside_a_hypothesis_test(threshold):
+    assert check_tail_bound(lambda rng: rng.random(), threshold, 0.1, draws=2000).verdict == "refuted"
+    assert check_inequality(lambda x: (x, threshold), x=st.floats(0, 1), points=50).verdict == "refuted"
+
+
+def test_the_callers_generators_and_folder_are_left_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = random.getstate(), np.random.get_state()[1].tobytes()
+    check_tail_bound(coin_error, "hoeffding.radius", "delta", COIN, draws=2000)
+    assert (random.getstate(), np.random.get_state()[1].tobytes()) == before
+    assert Path.cwd() == tmp_path and not list(tmp_path.iterdir())

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.verdict import Findings, decide, goes_against
+
+
+def test_a_pass_needs_every_doubt_removed():
+    assert decide(Findings()) == ("not_refuted", "")
+    for doubt in ({"untested": "why"}, {"starved": "why"}, {"suspect": True}, {"expected_failures": 0.9}):
+        verdict, reason = decide(Findings(**doubt))
+        assert verdict == "inconclusive" and reason
+        assert decide(Findings(refuted=True, **doubt))[0] == "refuted"
+
+
+def test_a_mean_well_above_its_limit_is_no_pass_although_the_bet_is_short():
+    shares = np.random.default_rng(0).normal(0.26, 0.02, 12)  # regrets of about 260 in 1,000, against 202
+    assert betting.log_wealth(shares, 0.202) < np.log(1e6)
+    assert decide(Findings(suspect=goes_against([(shares, 0.202)])))[0] == "inconclusive"
+
+
+@pytest.mark.parametrize("failures", range(8, 20))
+def test_suspicion_of_a_rate_is_the_binomial_test(failures):
+    expected = stats.binomtest(failures, 100, 0.05, alternative="greater").pvalue < 1e-3
+    assert goes_against([(np.arange(100) < failures, 0.05)]) == expected
+
+
+def test_suspicion_of_a_mean_is_students_test_shared_among_the_scenarios():
+    samples = np.random.default_rng(1).normal(0.53, 0.05, (40, 30))
+    chances = stats.ttest_1samp(samples, 0.5, axis=1, alternative="greater").pvalue
+    harmless = [(np.zeros(30), 0.5)] * 9
+    assert [goes_against([(each, 0.5)]) for each in samples] == list(chances < 1e-3)
+    assert [goes_against([(each, 0.5), *harmless]) for each in samples] == list(chances < 1e-4)
