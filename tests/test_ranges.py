@@ -32,7 +32,7 @@ def test_a_range_is_the_same_everywhere(text):
     assert parse_range("eps", text) == (0.05, 0.5)
     assert kwikcheck.sweep("x", x=text).values[[0, -1]].tolist() == [0.05, 0.5]
     lemma = kwikcheck.check_inequality("x <= 1", x=text, points=10)
-    assert lemma.domains == {"x": "a number in [0.05, 0.5]"}
+    assert lemma.facts["domain of x"] == "a number in [0.05, 0.5]"
 
 
 def test_a_class_takes_arithmetic_as_a_bound_does():

@@ -176,7 +176,9 @@ def _declared(task: tuple[UsersProperty, float]) -> tuple[dict[str, str], bool]:
         }
         home = getattr(claim.own.run, "__globals__", {})
         declared |= {
-            name: _source(home[name]) for name in re.findall(r"\w+", strategy) if callable(home.get(name))
+            name: _source(home[name])
+            for name in re.findall(r"\w+", strategy)
+            if inspect.isfunction(home.get(name))
         }
         return declared, hasattr(claim.own, "vary")
 
