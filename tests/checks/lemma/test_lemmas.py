@@ -1,6 +1,7 @@
 import math
 import random
-from pathlib import Path
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -251,9 +252,13 @@ def test_lemmas_can_be_checked_inside_a_hypothesis_test(threshold):
     assert check_inequality(lambda x: (x, threshold), x=st.floats(0, 1), points=50).verdict == "refuted"
 
 
-def test_the_callers_generators_and_folder_are_left_alone(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_callers_generators_are_left_alone():
     before = random.getstate(), np.random.get_state()[1].tobytes()
     check_tail_bound(coin_error, "hoeffding.radius", "delta", COIN, draws=2000)
     assert (random.getstate(), np.random.get_state()[1].tobytes()) == before
-    assert Path.cwd() == tmp_path and not list(tmp_path.iterdir())
+
+
+def test_the_callers_folder_is_left_alone(tmp_path):
+    call = "import kwikcheck; kwikcheck.check_tail_bound(lambda rng: 0, 1, 0.1, a=(0, 1), draws=2000)"
+    subprocess.run([sys.executable, "-c", call], cwd=tmp_path, check=True)
+    assert not list(tmp_path.iterdir())
