@@ -5,6 +5,7 @@ import copy
 import inspect
 import re
 import textwrap
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -86,6 +87,7 @@ class UsersProperty(SimpleProperty[Sealed]):
     @cached_property
     def own(self) -> Any:
         """The user's object, made anew for each task so that no task sees another's state."""
+        warnings.filterwarnings("ignore", "Using `assume` outside")  # as it is in a confirming run
         loaded = self.source.load()
         if inspect.isclass(loaded):
             return loaded(**self.params.value)
@@ -143,6 +145,9 @@ class UsersProperty(SimpleProperty[Sealed]):
     def restore(self, witness: Witness) -> Sealed:
         return Sealed(restored(witness, self.subject.__module__))
 
+    def unrepeatable(self) -> Fault:
+        return self._breach(super().unrepeatable().cause, "run")
+
     def _breach(self, cause: str, member: str) -> Fault:
         """At that method's line, or else at another's: a class itself has none."""
         members = [getattr(self.own, name, None) for name in (member, *_NEEDED)]
@@ -171,7 +176,9 @@ def _declared(task: tuple[UsersProperty, float]) -> tuple[dict[str, str], bool]:
         }
         home = getattr(claim.own.run, "__globals__", {})
         declared |= {
-            name: _source(home[name]) for name in re.findall(r"\w+", strategy) if callable(home.get(name))
+            name: _source(home[name])
+            for name in re.findall(r"\w+", strategy)
+            if inspect.isfunction(home.get(name))
         }
         return declared, hasattr(claim.own, "vary")
 
