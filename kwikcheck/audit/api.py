@@ -5,11 +5,12 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from typing import Any
 
 from kwikcheck.audit.registry import all_statements
-from kwikcheck.audit.statement import Statement, Trial
+from kwikcheck.audit.statement import Finding, Statement, Trial, Undecided
 from kwikcheck.errors import UsageError, unknown
-from kwikcheck.results.audit import AuditedStatement, AuditResult
+from kwikcheck.results.audit import AuditedStatement, AuditedTwin, AuditResult
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.progress import progress_bar
 
@@ -20,12 +21,9 @@ _FAULTS = {
     "misuse": "common misuse, and false",
     "correction": "false correction",
 }
-_STANDING = {
-    "proved": "proved",
-    "not_refuted": "stands",
-    "consistent": "order agrees",
-    "inconclusive": "not decided",
-}
+_FALLEN = ("refuted", "inconsistent")
+_STANDING = {"proved": "proved", "not_refuted": "stands", "consistent": "order agrees"}
+_UNTESTED = "untested"
 
 
 def run(
@@ -45,7 +43,7 @@ def run(
             f"alpha must be between 0 and 1, and the seed not negative; they are {alpha} and {seed}."
         )
     share = alpha / len(all_statements())
-    tasks = [(it.id, Trial(zlib.crc32(f"{it.id} {seed}".encode()), share)) for it in select(names)]
+    tasks = [(it, Trial(zlib.crc32(f"{it.id} {seed}".encode()), share)) for it in select(names)]
     audited: list[AuditedStatement] = []
     with Pool(jobs, scheduler) as pool, progress_bar("audit", len(tasks), progress) as advance_to:
         for statement in pool.map(examine, tasks, ahead=len(tasks)):
@@ -66,26 +64,49 @@ def select(names: Sequence[str]) -> list[Statement]:
     return [known[it] for it in dict.fromkeys(it for name in names or ["*"] for it in matches(name))]
 
 
-def examine(task: tuple[str, Trial]) -> AuditedStatement:
-    name, trial = task
-    statement, started = all_statements()[name], time.process_time()
-    found = statement.check(trial)
-    fault = _FAULTS[statement.role] + (", by its order of growth" if found.verdict == "inconsistent" else "")
+def examine(task: tuple[Statement, Trial]) -> AuditedStatement:
+    """The statement's verdict. A pass counts only if the same check refutes the statement's twin."""
+    (statement, trial), started = task, time.process_time()
+    found, twin = _checked(statement, trial), None
+    if found.verdict in _STANDING and statement.twin:
+        broken = _checked(statement, trial, **statement.twin.arguments)
+        twin = AuditedTwin(change=statement.twin.change, verdict=broken.verdict, evidence=broken.evidence)
+    untested = found.method == "none"
+    if found.verdict in _STANDING and not (twin and twin.verdict in _FALLEN):
+        reason = "its broken twin was not refuted either" if twin else "it has no broken twin"
+        evidence = f"Nothing shows that this check can fail: {reason}. {found.evidence}"
+        found, untested = found._replace(verdict="inconclusive", evidence=evidence), True
     return AuditedStatement(
-        id=name,
+        id=statement.id,
         source=statement.source,
         claim=statement.claim,
         role=statement.role,
-        finding=_STANDING.get(found.verdict, fault),
+        finding=_UNTESTED if untested else _in_words(statement, found),
         corrected=statement.corrected,
+        twin=twin,
         cpu_seconds=round(time.process_time() - started, 3),
         **found._asdict(),
     )
 
 
+def _checked(statement: Statement, trial: Trial, /, **arguments: Any) -> Finding:
+    try:
+        return statement.check(trial, **arguments)
+    except Undecided as reason:
+        return Finding("inconclusive", "none", str(reason))
+
+
+def _in_words(statement: Statement, found: Finding) -> str:
+    if found.verdict not in _FALLEN:
+        return _STANDING.get(found.verdict, "not decided")
+    return _FAULTS[statement.role] + (", by its order of growth" if found.verdict == "inconsistent" else "")
+
+
 def _summary(audited: Sequence[AuditedStatement]) -> str:
-    verdicts = Counter(statement.verdict.replace("_", " ") for statement in audited)
-    fallen = Counter(statement.role for statement in audited if statement.verdict not in _STANDING)
+    verdicts = Counter(
+        _UNTESTED if it.finding == _UNTESTED else it.verdict.replace("_", " ") for it in audited
+    )
+    fallen = Counter(statement.role for statement in audited if statement.verdict in _FALLEN)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     roles = ", ".join(f"{role}: {count}" for role, count in fallen.most_common())
     return f"{len(audited)} audited: {tally}." + (f" What fell, by role: {roles}." if fallen else "")

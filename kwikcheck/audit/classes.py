@@ -3,17 +3,23 @@
 import numpy as np
 
 from kwikcheck.audit.methods import calculated
-from kwikcheck.audit.statement import Finding
+from kwikcheck.audit.statement import Finding, Undecided
 from kwikcheck.bounds.dimension.eluder import eluder_dimension
 from kwikcheck.bounds.dimension.witness import Step, Witness, is_independent
-from kwikcheck.checks.betting import Floats
+from kwikcheck.planning.mdp import Floats
 
 DOUBLINGS = 20
 
 
 def dimension(table: Floats, eps: float) -> int:
     """The exact eluder dimension of `table[function, input]`."""
-    return eluder_dimension(table[:, :, None], eps, np.random.default_rng(0)).lower
+    return eluder_dimension(table[:, :, None], eps, np.random.default_rng(0)).upper
+
+
+def verified_length(values: Floats, witness: Witness) -> int:
+    if not is_independent(values, witness):
+        raise Undecided("The sequence built for this check is not independent, so it shows nothing.")
+    return len(witness.steps)
 
 
 def widths(table: Floats, beta: float, horizon: int, episodes: int) -> Floats:
@@ -34,5 +40,5 @@ def doubling_inputs(case: str, allowed: float) -> Finding:
     inputs = 2.0 ** np.arange(1, DOUBLINGS + 1)
     table = np.outer([0, *(1.5 / inputs)], inputs)
     witness = Witness([Step(k, 0, k + 1) for k in range(DOUBLINGS)], eps_prime=1)
-    length = DOUBLINGS if is_independent(table[:, :, None], witness) else 0
+    length = verified_length(table[:, :, None], witness)
     return calculated([(f"{case}, the length of a verified independent sequence at ε = 1", length, allowed)])

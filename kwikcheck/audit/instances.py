@@ -1,16 +1,17 @@
 """Random instances and exact probabilities that several statements share."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.composition import compose
-from kwikcheck.bounds.formula import Formula
-from kwikcheck.checks.betting import Floats
-from kwikcheck.planning.mdp import MDP
+from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.planning.mdp import MDP, Floats
 
 COIN_STEPS = 1000
+TABLES: dict[str, Any] = {"n": range(1, 2001), "n_states": range(2, 51), "delta": (0.001, 0.5)}
 
 
 def random_laws(rng: np.random.Generator, n_states: int, *shape: int) -> Floats:
@@ -45,3 +46,7 @@ def catalogued(name: str, **parts: str) -> Formula:
     for slot, part in parts.items():
         entry = compose(entry, slot, lookup(part))
     return entry.with_defaults(entry.formula, given=())
+
+
+def scaled(formula: Formula, times: str) -> Formula:
+    return formula if times == "1" else as_formula(f"x*({times})").substitute({"x": formula})

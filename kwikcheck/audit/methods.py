@@ -1,20 +1,22 @@
 """The ways to reach a verdict, from the strongest down."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.audit.statement import Finding, Trial
+import kwikcheck
+from kwikcheck.audit.statement import Finding, Trial, Undecided
 from kwikcheck.bounds.comparison import powers, scale_of
-from kwikcheck.bounds.formula import Formula, as_formula
-from kwikcheck.bounds.precise import Undefined
+from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.checks.lemma import check_inequality, check_tail_bound
 from kwikcheck.results.audit import AuditVerdict, Method
 from kwikcheck.results.lemma import LemmaResult
 
 SEEDS = range(10**6)  # the domain of a variable that picks a random instance
+_STEPS = 40_000  # the budget of a check of a learner or an agent
 _ROUNDING = 1e-9
 _LOGARITHMS = 0.25  # what logarithms and terms of lower order may add to an exponent fitted at finite sizes
 
@@ -41,7 +43,18 @@ def never_negative(slack: Any) -> Finding:
     factored = sympy.factor(sympy.simplify(slack))
     if factored.is_nonnegative:
         return Finding("proved", "symbolic", f"The slack is {factored}, which is never negative.")
+    symbols = sorted(factored.free_symbols, key=str)
+    for values in product((sympy.Rational(1, 10), 1, 10), repeat=len(symbols)):
+        point = dict(zip(symbols, values, strict=True))
+        if all(_admits(*it) for it in point.items()) and factored.subs(point).is_negative:
+            return Finding("refuted", "symbolic", f"The slack, {factored}, is negative at {point}.")
     return Finding("inconclusive", "symbolic", f"The sign of the slack, {factored}, could not be decided.")
+
+
+def _admits(symbol: Any, value: Any) -> bool:
+    from sympy.core.assumptions import check_assumptions
+
+    return bool(check_assumptions(value, symbol))
 
 
 def calculated(cases: Iterable[tuple[str, float, float]]) -> Finding:
@@ -54,17 +67,6 @@ def calculated(cases: Iterable[tuple[str, float, float]]) -> Finding:
         )
     closest = f"In the closest of {len(listed)} cases: " if len(listed) > 1 else ""
     return Finding("not_refuted", "exact calculation", f"{closest}{case} is {amount:.6g}, within {most:.6g}.")
-
-
-def defined(text: str, cases: Iterable[Mapping[str, Any]]) -> Finding:
-    formula = as_formula(text)
-    try:
-        values = [formula.precise(case) for case in cases]
-    except Undefined as error:
-        return Finding("refuted", "exact calculation", str(error), formula.latex())
-    return Finding(
-        "not_refuted", "exact calculation", f"It has a value in {len(values)} cases.", formula.latex()
-    )
 
 
 def inequality(trial: Trial, claim: str | Callable[..., Any], points: int = 600, **domains: Any) -> Finding:
@@ -87,6 +89,39 @@ def _from_lemma(result: LemmaResult, method: Method) -> Finding:
     covered = "; ".join(f"{name}: {domain}" for name, domain in result.domains.items() if name != "instance")
     evidence = result.summary + (f" Covered: {covered}." if result.verdict == "not_refuted" else "")
     return Finding(result.verdict, method, evidence, result.latex)
+
+
+def learner_runs(trial: Trial, learner: Any, budget: int = _STEPS, **claim: Any) -> Finding:
+    """`kwikcheck.check`, which takes the same options."""
+    return _from_runs(kwikcheck.check, trial, learner, budget, claim)
+
+
+def agent_runs(trial: Trial, agent: Any, budget: int = _STEPS, **claim: Any) -> Finding:
+    """`kwikcheck.check_agent`, which takes the same options."""
+    return _from_runs(kwikcheck.check_agent, trial, agent, budget, claim)
+
+
+def _from_runs(
+    check: Callable[..., Any], trial: Trial, subject: Any, budget: int, claim: dict[str, Any]
+) -> Finding:
+    # One worker, because the audit already spreads its statements over the cores.
+    result = check(
+        subject, budget=budget, seed=trial.seed, alpha=trial.alpha, jobs=1, progress=False, **claim
+    )
+    if result.verdict == "error":
+        raise Undecided(f"The runs ended in an error. {result.summary}")
+    return Finding(result.verdict, "simulation", result.summary)
+
+
+def described(case: str, found: Finding) -> Finding:
+    """The finding, after a sentence that says what it was tried on."""
+    return found._replace(evidence=f"{case} {found.evidence}")
+
+
+def both(first: Finding, second: Finding) -> Finding:
+    """Two checks of one statement, which decide it only if they agree."""
+    verdict = first.verdict if first.verdict == second.verdict else "inconclusive"
+    return first._replace(verdict=verdict, evidence=f"{first.evidence} {second.evidence}")
 
 
 def fitted(

@@ -10,6 +10,14 @@ Method = Literal["symbolic", "exact calculation", "property test", "simulation",
 Role = Literal["statement", "proof step", "misprint", "misuse", "correction"]
 
 
+class AuditedTwin(Data):
+    """A false variant of a statement, given to the same check to show that the check can fail."""
+
+    change: str
+    verdict: AuditVerdict
+    evidence: str
+
+
 class AuditedStatement(Data):
     id: str
     source: str
@@ -21,7 +29,8 @@ class AuditedStatement(Data):
     finding: str  # the verdict and the role in words, such as "false step in a proof"
     evidence: str  # the counterexample or the ground covered, with its numbers
     corrected: str | None = None  # the id of the statement to use instead
-    cpu_seconds: float
+    twin: AuditedTwin | None = None  # tried only if the statement passed
+    cpu_seconds: float  # without the workers that run a learner or an agent
 
 
 class AuditResult(Result):

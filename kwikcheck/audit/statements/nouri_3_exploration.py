@@ -2,56 +2,98 @@
 
 import numpy as np
 
-from kwikcheck.audit.instances import catalogued, coin_escapes, random_laws, random_mdp
-from kwikcheck.audit.methods import SEEDS, algebra, calculated, identity, inequality, same_order
-from kwikcheck.audit.statement import Finding, Paper, Trial
+from kwikcheck.audit.instances import catalogued, random_laws, random_mdp, scaled
+from kwikcheck.audit.methods import (
+    SEEDS,
+    algebra,
+    calculated,
+    described,
+    identity,
+    inequality,
+    learner_runs,
+    same_order,
+    untestable,
+)
+from kwikcheck.audit.statement import Finding, Paper, Trial, Twin
+from kwikcheck.audit.subjects import FairCoin, RareLiar
 from kwikcheck.bounds.catalogue import formula_of
 from kwikcheck.bounds.formula import as_formula
-from kwikcheck.planning.exact import evaluate_policy, policy_iteration
+from kwikcheck.contracts import Spec
+from kwikcheck.learners.kwik.abstaining import Abstaining
+from kwikcheck.learners.parts import Answer
+from kwikcheck.planning.exact import backward_induction, policy_iteration
 from kwikcheck.planning.mdp import MDP
 from kwikcheck.worlds.finite.classic import optimism_trap
 
 PAPER = Paper("nouri", "Nouri 2011")
 _SIZES = {"eps": 0.1, "delta": 0.1, "gamma": 0.9, "n_states": 5, "n_actions": 2}
 _SCALES = ("eps", "gamma", "n_states", "n_actions")
-
-
-@PAPER.states("eq-2.7", "Eq. 2.7", "Regret is the agent's reward less the optimal policy's.", "misprint")
-def _regret_has_its_sign(trial: Trial) -> Finding:
-    mdp = optimism_trap().mdp
-    printed = evaluate_policy(mdp, np.array([1, 0]), 0.5)[0] - policy_iteration(mdp, 0.5).values[0]
-    return calculated([("The amount by which a worse policy's regret is below zero", -printed, 0)])
+_KNOWN_BELOW = 0.5
 
 
 @PAPER.states(
-    "rmax-threshold", "chapter 3, footnote 5", "Rmax needs O((S + ln(SA/δ))/(ε²(1 − γ)⁴)) visits to a pair."
+    "eq-2.7",
+    "Eq. 2.7",
+    "Regret, which the learner tries to minimise, is E[Σ(r(i) − r*(i))], for the agent's rewards r and the "
+    "optimal policy's r*.",
+    "misprint",
 )
-def _rmax_threshold(trial: Trial) -> Finding:
+def _regret_has_its_sign(trial: Trial) -> Finding:
+    mdp = optimism_trap().mdp
+    chain, rewards = mdp.under(np.array([1, 0]))
+    printed = (rewards + chain @ rewards)[0] - backward_induction(mdp, 2).values[0, 0]
+    case = "Over two steps, the amount by which a worse policy's regret is below the optimal policy's"
+    return calculated([(case, -printed, 0)])
+
+
+@PAPER.states(
+    "rmax-threshold",
+    "chapter 3, footnote 5",
+    "Rmax needs O((S + ln(SA/δ))/(ε²(1 − γ)⁴)) visits to a pair.",
+    twin=Twin("one power of 1/ε fewer", times="eps"),
+)
+def _rmax_threshold(trial: Trial, times: str = "1") -> Finding:
     return same_order(
-        "rmax.samples", catalogued("rmax.samples"), catalogued("nouri.rmax-threshold"), _SCALES, **_SIZES
+        "rmax.samples",
+        catalogued("rmax.samples"),
+        scaled(catalogued("nouri.rmax-threshold"), times),
+        _SCALES,
+        **_SIZES,
     )
 
 
 @PAPER.states(
-    "theorem-9", "Theorem 9", "KWIK-Rmax makes O(V_max/(ε(1 − γ))·(B + ln(1/δ))·ln(1/(ε(1 − γ)))) mistakes."
+    "theorem-9",
+    "Theorem 9",
+    "KWIK-Rmax makes O(V_max/(ε(1 − γ))·(B + ln(1/δ))·ln(1/(ε(1 − γ)))) mistakes.",
+    twin=Twin("one power of 1/(1 − γ) fewer", times="1 - gamma"),
 )
-def _theorem_9(trial: Trial) -> Finding:
+def _theorem_9(trial: Trial, times: str = "1") -> Finding:
     explicit, claimed = (
         catalogued(it, B="nouri.observation-8") for it in ("kwik-rmax.pac-mdp", "nouri.theorem-9")
     )
-    return same_order("the count in Li's proof, for a table", explicit, claimed, _SCALES, **_SIZES)
+    return same_order(
+        "the count in Li's proof, for a table", explicit, scaled(claimed, times), _SCALES, **_SIZES
+    )
 
 
 @PAPER.states(
-    "corollary-12", "Corollary 12", "A polynomial CKWIK bound gives an agent with polynomially many mistakes."
+    "corollary-12",
+    "Corollary 12",
+    "If the transitions of a class of MDPs are CKWIK-learnable with a polynomial bound, some algorithm is "
+    "PAC-MDP in that class.",
 )
 def _corollary_12(trial: Trial) -> Finding:
-    composed = catalogued("ckwik-rmax.pac-mdp", B="counts.mistakes")
-    polynomial = as_formula("n_states**2*n_actions/(eps**3*(1 - gamma)**6)")
-    return same_order("the corrected CKWIK-Rmax on a table", composed, polynomial, _SCALES, **_SIZES)
+    return untestable("It says that an algorithm exists, and gives no bound; no run of one can break it.")
 
 
-@PAPER.states("definition-13", "Definition 13", "Knownness lies in [0, 1].", "misprint")
+@PAPER.states(
+    "definition-13",
+    "Definition 13",
+    "Knownness, which maps each pair to [0, 1], is min((1 − ε(s, a))/(1 − ε_T), 1), where the accuracy "
+    "ε(s, a) is a distance of Eq. 3.2, from 0 to 2.",
+    "misprint",
+)
 def _knownness(trial: Trial) -> Finding:
     return inequality(trial, "0 <= min((1 - eps)/(1 - eps_T), 1)", eps=(0, 2), eps_T="(0, 1)")
 
@@ -59,7 +101,7 @@ def _knownness(trial: Trial) -> Finding:
 @PAPER.states(
     "theorem-14-accuracy",
     "Theorems 14 and 21",
-    "The learner's accuracy may be Θ(ε(1 − δ)²).",
+    "The learner's accuracy is set as ε_T = Θ(ε(1 − δ)²). Theorem 9 has γ in place of this δ.",
     "misprint",
     "nouri.eq-a.1-corrected",
 )
@@ -78,7 +120,8 @@ def _general_theorem(entry: str) -> Finding:
 @PAPER.states(
     "theorem-22",
     "Theorem 22",
-    "A greedy, optimistic, accurate agent makes O(V_max/(ε(1 − δ))·(ζ + ln(1/δ))·ln(1/(ε(1 − δ)))) mistakes.",
+    "A greedy agent that is optimistic, accurate and surprised at most ζ times has a sample complexity of "
+    "O(V_max/(ε(1 − δ))·(ζ + ln(1/δ))·ln(1/(ε(1 − δ)))).",
     "misprint",
     "nouri.theorem-22-corrected",
 )
@@ -86,15 +129,22 @@ def _theorem_22(trial: Trial) -> Finding:
     return _general_theorem("nouri.theorem-22")
 
 
-@PAPER.states("theorem-22-corrected", "Theorem 22", "The same, with 1 − γ for 1 − δ.", "correction")
-def _theorem_22_corrected(trial: Trial) -> Finding:
-    return _general_theorem("nouri.theorem-22-corrected")
+@PAPER.states(
+    "theorem-22-corrected",
+    "Theorem 22",
+    "The same, with 1 − γ for 1 − δ.",
+    "correction",
+    twin=Twin("the printed order", entry="nouri.theorem-22"),
+)
+def _theorem_22_corrected(trial: Trial, entry: str = "nouri.theorem-22-corrected") -> Finding:
+    return _general_theorem(entry)
 
 
 @PAPER.states(
     "eq-a.1",
     "Eq. A.1",
-    "With ε_T = ε(1 − γ)/(γ·V_max), Lemma 24's gap is at most ε/4.",
+    "The choice ε_T = ε(1 − γ)/(γ·V_max) satisfies the requirement of Lemma 25, that the gap "
+    "γ·V_max·ε_T/(1 − γ) of Eq. A.5 is at most ε/4.",
     "proof step",
     "nouri.eq-a.1-corrected",
 )
@@ -102,35 +152,60 @@ def _accuracy(trial: Trial) -> Finding:
     return identity(algebra("nouri.lemma-24", eps_T=catalogued("nouri.eq-a.1")), algebra("eps/4"))
 
 
-@PAPER.states("eq-a.1-corrected", "Eq. A.1", "The same, with a quarter of that ε_T.", "correction")
-def _accuracy_corrected(trial: Trial) -> Finding:
-    return identity(algebra("nouri.lemma-24", eps_T=catalogued("ckwik-rmax.accuracy")), algebra("eps/4"))
+@PAPER.states(
+    "eq-a.1-corrected",
+    "Eq. A.1",
+    "The same, with a quarter of that ε_T.",
+    "correction",
+    twin=Twin("the printed ε_T", entry="nouri.eq-a.1"),
+)
+def _accuracy_corrected(trial: Trial, entry: str = "ckwik-rmax.accuracy") -> Finding:
+    return identity(algebra("nouri.lemma-24", eps_T=catalogued(entry)), algebra("eps/4"))
+
+
+class _KnownPairs(Abstaining):
+    """The estimates of the pairs in K_t, from a learner that is asked for half the δ that is tested."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(Spec(**vars(spec) | {"eps": _KNOWN_BELOW}), RareLiar)
+
+    def predict(self, state: int, action: int, delta: float) -> Answer:
+        answer = super().predict(state, action, delta / 2)
+        return answer and (answer[0], _KNOWN_BELOW)
 
 
 @PAPER.states(
     "eq-a.1-confidence",
-    "Eq. A.1",
-    "A learner asked for δ/4 at each step is right at all steps with probability 1 − δ/2.",
+    "Eq. A.1, in the proof of Lemma 25",
+    "With a CKWIK learner that is given δ_T = δ/4, the estimates of known pairs are within ε_T for all t, "
+    "with probability 1 − δ/2.",
     "proof step",
     "misuse.stopping-corrected",
 )
 def _confidence(trial: Trial) -> Finding:
-    chance = coin_escapes(lambda n: formula_of("hoeffding.radius")(n=n, delta=0.05 / 4))
-    return calculated(
-        [
-            (
-                "At δ = 0.05, the chance that Hoeffding's radius misses a fair coin within 1,000 steps",
-                chance,
-                0.025,
-            )
-        ]
+    found = learner_runs(
+        trial,
+        _KnownPairs,
+        family=FairCoin,
+        metric="l1",
+        scope="run",
+        inputs="fixed",
+        delta=0.2,
+        settings={"steps": 60},
     )
+    case = (
+        "With δ = 0.4, a learner of a coin is valid at each step, but wrong after one pattern of chance 1/16."
+    )
+    return described(case, found)
 
 
 @PAPER.states(
-    "lemma-24", "Lemma 24", "Transitions within ε_T in L1 give optimal values within γ·V_max·ε_T/(1 − γ)."
+    "lemma-24",
+    "Lemma 24",
+    "Transitions within ε_T in L1 give optimal values within γ·V_max·ε_T/(1 − γ).",
+    twin=Twin("a quarter of the bound", share=0.25),
 )
-def _simulation_lemma(trial: Trial) -> Finding:
+def _simulation_lemma(trial: Trial, share: float = 1) -> Finding:
     def sides(instance: int, n_states: int, gamma: float, mix: float) -> tuple[float, float]:
         rng = np.random.default_rng(instance)
         first = random_mdp(rng, n_states)
@@ -138,6 +213,6 @@ def _simulation_lemma(trial: Trial) -> Finding:
         q, other_q = (policy_iteration(mdp, gamma).q_values for mdp in (first, MDP(moved, first.rewards)))
         gap = np.abs(moved - first.transitions).sum(axis=2).max()
         allowed = formula_of("nouri.lemma-24")(gamma=gamma, v_max=max(q.max(), other_q.max()), eps_T=gap)
-        return np.abs(q - other_q).max(), allowed
+        return np.abs(q - other_q).max(), share * allowed
 
     return inequality(trial, sides, instance=SEEDS, n_states=range(2, 7), gamma=(0.05, 0.99), mix=(0.001, 1))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.audit.methods import SEEDS, defined, inequality, tail
-from kwikcheck.audit.statement import Finding, Paper, Trial
+from kwikcheck.audit.methods import SEEDS, described, inequality, tail
+from kwikcheck.audit.statement import Finding, Paper, Trial, Twin
 from kwikcheck.learners.metric_learning import leave_one_out_loss
 
 PAPER = Paper("nouri", "Nouri 2011")
@@ -31,34 +31,31 @@ def _gradient_gap(instance: int, n: int, dim: int, width: float) -> tuple[float,
 @PAPER.states(
     "proposition-20",
     "Proposition 20",
-    "At kernel width 1, Eq. 5.5 is the gradient of the leave-one-out loss.",
+    "With the kernel exp(−d²) of Eq. 5.7, whose width is absorbed in A, Eq. 5.5 is the gradient of the "
+    "leave-one-out loss.",
+    twin=Twin("a kernel of width 2, with no factor 1/σ²", width=2),
 )
-def _gradient(trial: Trial) -> Finding:
-    return inequality(trial, _gradient_gap, 300, instance=SEEDS, n=range(3, 12), dim=range(1, 4), width=1)
+def _gradient(trial: Trial, width: float = 1) -> Finding:
+    return inequality(trial, _gradient_gap, 300, instance=SEEDS, n=range(3, 12), dim=range(1, 4), width=width)
 
 
 @PAPER.states(
-    "proposition-20-any-width",
-    "Proposition 20",
-    "The same at any width σ of Eq. 5.2, with no factor 1/σ².",
-    "misprint",
-    "nouri.proposition-20",
+    "eq-6.2",
+    "Eq. 6.2",
+    "In a cell of squared diameter ε, the squared bias of the average is at most ε·C_T.",
+    twin=Twin("ε²·C_T", power=2),
 )
-def _gradient_at_any_width(trial: Trial) -> Finding:
+def _cell_bias(trial: Trial, power: int = 1) -> Finding:
+    def sides(instance: int, n: int, dim: int, eps: float, c_t: float) -> tuple[float, float]:
+        rng = np.random.default_rng(instance)
+        query, *points = rng.beta(0.3, 0.3, (n + 1, dim)) * np.sqrt(eps / dim)  # mostly near the corners
+        linear = rng.normal(size=(dim, dim))
+        linear *= np.sqrt(c_t) / np.linalg.norm(linear, 2)
+        return ((linear @ (np.mean(points, axis=0) - query)) ** 2).sum(), eps**power * c_t
+
     return inequality(
-        trial, _gradient_gap, 100, instance=SEEDS, n=range(3, 12), dim=range(1, 4), width=(0.5, 2)
+        trial, sides, instance=SEEDS, n=range(1, 20), dim=range(1, 7), eps=(0.01, 1), c_t=(0.1, 10)
     )
-
-
-@PAPER.states(
-    "eq-6.2", "Eq. 6.2", "In a cell of squared diameter ε, the squared bias of the average is at most ε·C_T."
-)
-def _cell_bias(trial: Trial) -> Finding:
-    def sides(instance: int, n: int, dim: int) -> tuple[float, float]:
-        distances = np.linalg.norm(np.random.default_rng(instance).random((n, dim)) ** 0.05, axis=1)
-        return distances.mean() ** 2, dim  # a cone of slope 1, from a corner of the unit cube
-
-    return inequality(trial, sides, instance=SEEDS, n=range(1, 20), dim=range(1, 7))
 
 
 def _coins(rng: np.random.Generator, size: int, n: int, out_dim: int) -> Any:
@@ -66,7 +63,7 @@ def _coins(rng: np.random.Generator, size: int, n: int, out_dim: int) -> Any:
 
 
 def _cell_average(trial: Trial, entry: str, out_dim: Any) -> Finding:
-    return tail(
+    found = tail(
         trial,
         _coins,
         entry,
@@ -74,15 +71,17 @@ def _cell_average(trial: Trial, entry: str, out_dim: Any) -> Finding:
         n=range(1, 200),
         out_dim=out_dim,
         delta=(0.0005, 0.5),
-        square_diameter=0,
+        square_diameter=1e-6,
         lipschitz=1,
     )
+    return described("Throughout a small cell, each coordinate of the next state is a fair coin.", found)
 
 
 @PAPER.states(
     "eq-6.3",
     "Eq. 6.3",
-    "With probability 1 − δ, the squared error of a cell's average is at most √(ln(2/δ)/(2c²)) + ε·C_T.",
+    "For a parametric transition law with Lipschitz constant C_T, with probability 1 − δ the squared "
+    "error of the average of c samples in a cell of size ε is at most √(ln(2/δ)/(2c²)) + ε·C_T.",
     corrected="nouri.eq-6.3-corrected",
 )
 def _eq_6_3(trial: Trial) -> Finding:
@@ -90,21 +89,11 @@ def _eq_6_3(trial: Trial) -> Finding:
 
 
 @PAPER.states(
-    "eq-6.3-corrected", "Eq. 6.3", "The error is at most √(d·ln(2d/δ)/(2c)) + √(ε·C_T).", "correction"
+    "eq-6.3-corrected",
+    "Eq. 6.3",
+    "The error is at most √(d·ln(2d/δ)/(2c)) + √(ε·C_T).",
+    "correction",
+    twin=Twin("the printed bound", entry="nouri.eq-6.3"),
 )
-def _eq_6_3_corrected(trial: Trial) -> Finding:
-    return _cell_average(trial, "nouri.eq-6.3-corrected", out_dim=range(1, 7))
-
-
-@PAPER.states(
-    "eq-6.4", "Eq. 6.4", "The normalising size of a tree is defined from the first sample on.", "misprint"
-)
-def _normalising_size(trial: Trial) -> Finding:
-    return defined("1/floor((n*dim/nu)**(1/dim))", ({"n": n, "dim": 2, "nu": 10} for n in range(1, 20)))
-
-
-@PAPER.states(
-    "eq-6.6", "Eq. 6.6", "The bonus of a leaf is defined for every action, tried or not.", "misprint"
-)
-def _leaf_bonus(trial: Trial) -> Finding:
-    return defined("sqrt(log(n)/n_a)", ({"n": 5, "n_a": tried} for tried in range(6)))
+def _eq_6_3_corrected(trial: Trial, entry: str = "nouri.eq-6.3-corrected") -> Finding:
+    return _cell_average(trial, entry, out_dim=range(1, 7))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kwikcheck.audit.instances import catalogued, random_laws, random_mdp
+from kwikcheck.audit.instances import catalogued, random_laws, random_mdp, scaled
 from kwikcheck.audit.methods import SEEDS, calculated, inequality, same_order, untestable
-from kwikcheck.audit.statement import Finding, Paper, Trial
+from kwikcheck.audit.statement import Finding, Paper, Trial, Twin
 from kwikcheck.planning.exact import backward_induction
 
 PAPER = Paper("osband", "Osband and Van Roy 2014")
@@ -34,8 +34,9 @@ def _lower_bound(trial: Trial) -> Finding:
     "corollary-1",
     "Corollary 1; the poster's main result",
     "The expected regret of PSRL is Õ(σ_R·√(d_K·d_E·T) + E[K*]·σ_P·√(d_K·d_E·T)).",
+    twin=Twin("no factor E[K*]", times="1/value_lipschitz"),
 )
-def _corollary_1(trial: Trial) -> Finding:
+def _corollary_1(trial: Trial, times: str = "1") -> Finding:
     explicit, claimed = (
         catalogued("osband.regret", **_LINEAR, **_COVERS),
         catalogued("osband.corollary-1", **_LINEAR),
@@ -44,7 +45,7 @@ def _corollary_1(trial: Trial) -> Finding:
     return same_order(
         "Theorem 1 for linear classes",
         explicit,
-        claimed,
+        scaled(claimed, times),
         scales,
         kolmogorov_dim_r=2,
         kolmogorov_dim_p=4,
@@ -56,15 +57,16 @@ def _corollary_1(trial: Trial) -> Finding:
     "corollary-2",
     "Corollary 2; the poster's corollary",
     "On a linear-quadratic system in d dimensions, that is Õ(σ·C·λ₁·d²·√T).",
+    twin=Twin("d in place of d²", times="1/dim"),
 )
-def _corollary_2(trial: Trial) -> Finding:
+def _corollary_2(trial: Trial, times: str = "1") -> Finding:
     quadratic = {"eluder_dim_r": "osband.eluder-quadratic", "log_covering_r": "covering.quadratic"}
     explicit = catalogued("osband.regret", **_LINEAR | _COVERS | quadratic)
     claimed = catalogued("osband.corollary-2")
     return same_order(
         "Theorem 1 for such a system",
         explicit,
-        claimed,
+        scaled(claimed, times),
         ("steps", "dim"),
         noise_sd=1,
         mean_bound=1,
@@ -75,13 +77,17 @@ def _corollary_2(trial: Trial) -> Finding:
 
 @PAPER.states(
     "lipschitz-future-value",
-    "poster, Definition 3",
-    "If V is Lipschitz, the future value U is Lipschitz in the mean of the next state.",
+    "poster, after Definition 3",
+    "The assumption that the future value U is Lipschitz in the mean of the next state is satisfied "
+    "whenever the optimal value V is Lipschitz in the state.",
     corrected="osband.lipschitz-future-value-corrected",
 )
 def _future_value(trial: Trial) -> Finding:
     still, split = np.zeros(2), np.array([-1.0, 1.0])
-    case = "For V(s) = |s|, a sure step to 0 and a fair step to ±1 have the same mean; the gap in U"
+    case = (
+        "Let the last reward, and so V, be |s|. One action moves to 0, and another to ±1 with equal chances. "
+        "Both have bounded noise and the same mean, but the gap in U"
+    )
     return calculated(
         [(case, abs(np.abs(split).mean() - np.abs(still).mean()), abs(split.mean() - still.mean()))]
     )
@@ -89,14 +95,16 @@ def _future_value(trial: Trial) -> Finding:
 
 @PAPER.states(
     "lipschitz-future-value-corrected",
-    "poster, Definition 3",
+    "poster, after Definition 3",
     "The same, when every next-state law is a shift of one noise law.",
     "correction",
+    twin=Twin("the noise also doubles", spread=2),
 )
-def _shifted_noise(trial: Trial) -> Finding:
+def _shifted_noise(trial: Trial, spread: float = 1) -> Finding:
     def sides(instance: int, shift: float) -> tuple[float, float]:
         noise, kinks = np.random.default_rng(instance).normal(size=(2, 5))
-        before, after = (np.abs((noise + mean)[:, None] - kinks).min(axis=1).mean() for mean in (0, shift))
+        moved = shift + noise.mean() + spread * (noise - noise.mean())
+        before, after = (np.abs(states[:, None] - kinks).min(axis=1).mean() for states in (noise, moved))
         return abs(after - before), abs(shift)
 
     return inequality(trial, sides, instance=SEEDS, shift=(-3, 3))
@@ -107,20 +115,22 @@ def _shifted_noise(trial: Trial) -> Finding:
     "poster, proof sketch",
     "A policy's imagined less its actual value is the expected sum of Bellman errors along its path.",
     "proof step",
+    twin=Twin("along the imagined path", imagined_path=True),
 )
-def _decomposition(trial: Trial) -> Finding:
+def _decomposition(trial: Trial, imagined_path: bool = False) -> Finding:
     def sides(instance: int, n_states: int, horizon: int) -> tuple[float, float]:
         rng = np.random.default_rng(instance)
         truth, imagined = random_mdp(rng, n_states), random_mdp(rng, n_states)
         plan = backward_induction(imagined, horizon)
-        visits, actual, errors = np.eye(n_states)[0], 0.0, 0.0
+        visits = path = np.eye(n_states)[0]
+        actual = errors = 0.0
         for policy, values, later in zip(
             plan.policy, plan.values, [*plan.values[1:], np.zeros(n_states)], strict=True
         ):
             chain, rewards = truth.under(policy)
             actual += visits @ rewards
-            errors += visits @ (values - rewards - chain @ later)
-            visits = visits @ chain
+            errors += path @ (values - rewards - chain @ later)
+            visits, path = visits @ chain, path @ (imagined.under(policy)[0] if imagined_path else chain)
         return abs(plan.values[0, 0] - actual - errors), 0
 
     return inequality(trial, sides, 200, instance=SEEDS, n_states=range(1, 6), horizon=range(1, 8))
@@ -131,8 +141,9 @@ def _decomposition(trial: Trial) -> Finding:
     "poster, proof sketch",
     "A Bellman error is at most the reward's error plus K times the Euclidean error of the mean next state.",
     "proof step",
+    twin=Twin("four fifths of K", share=0.8),
 )
-def _holder(trial: Trial) -> Finding:
+def _holder(trial: Trial, share: float = 1) -> Finding:
     def sides(instance: int, n_states: int) -> tuple[float, float]:
         rng = np.random.default_rng(instance)
         (first, second), values, reward_error = (
@@ -140,7 +151,7 @@ def _holder(trial: Trial) -> Finding:
             rng.random(n_states).round(1),
             rng.normal(),
         )
-        lipschitz = np.sqrt(n_states) * np.ptp(values) / 2  # for states coded one-hot
+        lipschitz = share * np.sqrt(n_states) * np.ptp(values) / 2  # for states coded one-hot
         return reward_error + (first - second) @ values, abs(reward_error) + lipschitz * np.linalg.norm(
             first - second
         )

@@ -73,7 +73,8 @@ ENTRIES = (
         "agrawal-jia.l1-radius",
         "L1 error of an empirical law, claimed free of the number of outcomes",
         "sqrt(2*log(1/delta)/n)",
-        "Agrawal and Jia 2017, Lemma C.2, as restated by Qian, Fruit, Pirotta and Lazaric 2018",
+        "A form that Qian, Fruit, Pirotta and Lazaric 2018 restate (Lemma 3) in order to refute it; "
+        "not checked against the original",
         "false as printed",
         "radius",
         (_FIXED_N, _L1),

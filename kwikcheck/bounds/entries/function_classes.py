@@ -21,7 +21,7 @@ _SUP = "Two functions are within alpha when their outputs are, in the Euclidean 
 _VOLUME = "The volume bound (1 + 2·radius/alpha)**D for a ball in D dimensions"
 _OSBAND = "Osband and Van Roy 2014"
 _RUSSO = "Russo and Van Roy 2014"
-_NO_FEATURES = "It leaves out the size of the features, which its own proof has."
+_NO_FEATURES = "A misprint: it leaves out the size of the features, which its own proof has."
 
 ENTRIES = (
     Entry(

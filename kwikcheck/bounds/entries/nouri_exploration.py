@@ -12,7 +12,10 @@ _ZETA = Variable("zeta", "bound on updates and escapes from the known set", "[0,
 _PARENTS = count("max_parents", "most inputs that one output depends on", "k")
 _STEPWISE = "Accuracy is in L1, holds at each step, and is for inputs fixed in advance."
 _WHOLE_RUNS = "The learner's certificates must hold for whole runs, which costs logarithms only."
-_INHERITED = "It inherits Theorem 18, and loses the factor v_max/(eps·(1 - gamma))·log(1/(eps·(1 - gamma)))."
+_INHERITED = (
+    "Its derivation is false: it inherits Theorem 18, and loses the factor "
+    "v_max/(eps·(1 - gamma))·log(1/(eps·(1 - gamma)))."
+)
 
 ENTRIES = (
     Entry(

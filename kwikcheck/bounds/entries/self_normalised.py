@@ -105,9 +105,9 @@ ENTRIES = (
     ),
     Entry(
         "fiedler.multiplier-2021",
-        "Width of a Gaussian process band, before its authors' correction",
+        "Width of a Gaussian process band, with no factor 1/√lam",
         "norm_bound + noise_sd*sqrt(log_det_floored + 2*log(1/delta))",
-        f"{_FIEDLER}, conference version",
+        "Not checked against any paper",
         "unconfirmed",
         "radius",
         (_BAND,),

@@ -22,7 +22,7 @@ _STATEMENTS_IN_FULL = 5  # in the terminal
 _VERDICTS = {
     "refuted": "a counterexample was calculated, or confirmed on fresh runs",
     "inconsistent": "an order of growth that the fitted exponent contradicts",
-    "inconclusive": "it could not be tested; the reason is given",
+    "inconclusive": "untested, or tested and not decided; the reason is given",
     "consistent": "an order of growth that the fitted exponent agrees with",
     "not_refuted": "tested and not broken, which is not a proof",
     "proved": "an identity or inequality shown symbolically",
@@ -80,6 +80,10 @@ def _statement(statement: AuditedStatement, ids: set[str]) -> Section:
         Paragraph(statement.claim),
         Formula(statement.latex or ""),
         Paragraph(statement.evidence, f"{finding}."),
-        Facts(facts),
     ]
-    return Section(statement.id, blocks, Badge(statement.verdict))
+    if twin := statement.twin:
+        blocks = [
+            *blocks,
+            Paragraph(twin.evidence, f"Broken twin ({twin.change}): {twin.verdict.replace('_', ' ')}."),
+        ]
+    return Section(statement.id, [*blocks, Facts(facts)], Badge(statement.verdict))
