@@ -150,14 +150,11 @@ def read_table(path: str | os.PathLike[str], header: bool | None = None) -> Tabl
 
 
 def _text_table(connection: duckdb.DuckDBPyConnection, file: Path, header: bool | None) -> Table:
-    sniff = f"sniff_csv({_named(file)}, sample_size = {_SAMPLE_ROWS}, {_LENIENT}, ignore_errors = true)"
     with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8-sig") as stream:
-        if not stream.read(_SAMPLE_ROWS * MAX_COLUMNS).strip():
+        if not (start := stream.read(_SAMPLE_ROWS * MAX_COLUMNS).strip()):
             raise UsageError(f"{file} is empty.")
+        separator = _separator(connection, file, start.splitlines()[:2])
         stream.seek(0)
-        [(separator,)] = connection.sql(
-            f"SELECT if(len(Columns) > 1, Delimiter, ' ') FROM {sniff}"
-        ).fetchall()
         lines = (line.removeprefix("# ") for line in stream)  # numpy's mark for a header
         sample = [_trimmed(cells) for cells in islice(csv.reader(lines, delimiter=separator), _SAMPLE_ROWS)]
     skip, names = _header(file, sample, header)
@@ -179,6 +176,17 @@ def _text_table(connection: duckdb.DuckDBPyConnection, file: Path, header: bool 
         ELSE {_any_filled(width)} END"""
     columns = names or [str(index + 1) for index in range(width)]
     return Table(file, columns, bool(names), source.filter(sound), connection)
+
+
+def _separator(connection: duckdb.DuckDBPyConnection, file: Path, lines: list[str]) -> str:
+    """DuckDB does not try a space. That is the separator if none is found, or if only it fits the header."""
+    sniff = f"sniff_csv({_named(file)}, sample_size = {_SAMPLE_ROWS}, {_LENIENT}, ignore_errors = true)"
+    [(found,)] = connection.sql(f"SELECT if(len(Columns) > 1, Delimiter, ' ') FROM {sniff}").fetchall()
+    names, cells = (next(csv.reader([line], delimiter=" ")) for line in (lines[0], lines[-1]))
+    is_spaced = (
+        len(cells) - len(names) in (0, 1) and sum(is_number(cell) for cell in cells if "," not in cell) > 1
+    )
+    return " " if is_spaced and found not in lines[0] else str(found)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

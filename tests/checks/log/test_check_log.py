@@ -338,8 +338,9 @@ def test_an_abstention_may_have_a_missing_error(write, missing):
         '"run" "step" "error" "epsilon"\n"1" 1 1 NA Inf\n"2" 1 2 0.7 0.5\n',
         f"{HEADER},state\n1,1,0,0.5,1;2;3;4;5;6;7\n1,2,0.7,0.5,1;2;3;4;5;6;7\n",
         f'state,{HEADER}\n"[[1, 2],\n [3, 4]]",1,1,0,0.5\n"[[1, 2],\n [3, 4]]",1,2,0.7,0.5\n',
+        '"run" "step" "error" "epsilon" "note"\n"1" 1 1 0 0.5 "a,b"\n"2" 1 2 0.7 0.5 "a,b"\n',
     ],
-    ids=["R", "semicolons", "array"],
+    ids=["R", "semicolons", "array", "R with commas"],
 )
 def test_row_names_and_other_columns_are_passed_over(write, text):
     result = kwikcheck.check_log(write(text), delta=0.05)
