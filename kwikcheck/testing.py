@@ -12,7 +12,7 @@ import hypothesis
 
 import kwikcheck
 from kwikcheck.agents.registry import AGENTS
-from kwikcheck.checks.declaration import declared_claim, fingerprint
+from kwikcheck.checks.engine.check import declared_claim, fingerprint
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.results.base import Result
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault

@@ -24,6 +24,7 @@ _FEWEST_TARGETED, _MOST_TARGETED = 20, 900  # examples; Hypothesis climbs once i
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
 _FEWEST_RUNS, _MOST_DEAR_RUNS, _MOST_RUNS = 4, 8, 4000
 _SOME_EVIDENCE = 0.15
+_RETESTING_IF_MODELLED = 0.08  # of a task: where a model fits, chasing lucky samples seldom pays
 _DRAWING_OVERHEAD = 120  # what Hypothesis takes to draw a scenario, in steps of a quick subject
 _REAL_GAIN = 0.005  # in score; a smaller one leaves a lead as stale as it was
 
@@ -34,6 +35,11 @@ class Standing(NamedTuple):
     score: float = -math.inf
     runs: int = 0
     cost: float = 0.0  # of its pilot
+    is_calculated: bool = False
+
+    @classmethod
+    def of(cls, lead: Lead[Any]) -> "Standing":
+        return cls(lead.score, len(lead.outcomes), lead.cost, lead.calculated is not None)
 
 
 @dataclass
@@ -80,6 +86,7 @@ class Explorer:
     def __init__(self, claim: Property[Any], seed: int, meter: Meter) -> None:
         self.claim, self.meter, self.coverage = claim, meter, Coverage()
         self.found: dict[Hashable, Lead[Any]] = {}
+        self._retesting_cost, self._retesting_share = 0.0, 1.0
         self._standings: dict[Hashable, Standing] = {}
         self._seeds, self._rng = random.Random(seed), np.random.default_rng(seed)
 
@@ -100,12 +107,15 @@ class Explorer:
         spent, indexes = self.meter.spent, range(len(kept), max(2 * len(lead.outcomes), 2))
         outcomes = [*kept, *self.claim.runs(lead.scenario, seed, indexes, self.meter)]
         self.coverage.note_runs(lead, len(indexes))
+        self._retesting_cost += self.meter.spent - spent
         run_cost = (self.meter.spent - spent) / len(indexes)
         return replace(lead, outcomes=outcomes, seed=seed, retested=True, run_cost=run_cost)
 
     def can_retest(self, lead: Lead[Any]) -> bool:
         proved = lead.allowed == SURE and lead.evidence > 0
         affordable = len(lead.outcomes) * lead.run_cost <= _RETEST_SHARE * self.meter.allowance
+        within_share = self._retesting_cost <= self._retesting_share * self.meter.allowance
+        affordable &= within_share or len(lead.outcomes) < _FEWEST_RUNS or lead.evidence > CONVINCING / 2
         # A long run is dear, but one that keeps failing is too good to drop.
         keeps_failing = (
             lead.evidence > _SOME_EVIDENCE * math.sqrt(len(lead.outcomes))
@@ -124,6 +134,8 @@ class Explorer:
     ) -> None:
         """`starts` are scenarios to try first, `shorter` leads to stretch, and `parents` leads to vary."""
         self._standings = dict(standings)
+        if any(standing.is_calculated for standing in standings.values()):
+            self._retesting_share = _RETESTING_IF_MODELLED
         with suppress(_Convinced):
             try:
                 for scenario in starts:
@@ -225,7 +237,7 @@ class Explorer:
 
     def _keep(self, lead: Lead[Any]) -> None:
         self.found[lead.cell] = lead
-        self._standings[lead.cell] = Standing(lead.score, len(lead.outcomes), lead.cost)
+        self._standings[lead.cell] = Standing.of(lead)
 
 
 class _Convinced(Exception):

@@ -74,20 +74,24 @@ class Lead(Generic[Scenario]):
     @cached_property
     def usage(self) -> float:
         if self.known_usage is None or self.is_sampled:
-            return usage_of(self.outcomes, self.allowed, self.averaged)
+            usage, rate = usage_of(self.outcomes, self.allowed, self.averaged), self._mean_value
+            # A few tilted runs may all lie far past the quantile, and their weights then say more.
+            return min(usage, usage_at(rate, self.allowed)) if self.sampling == "tilted" and rate else usage
         return self.known_usage * (_CONTRADICTED_SHARE if self.is_contradicted else 1)
 
     @property
     def is_contradicted(self) -> bool:
         """Whether real runs fail clearly less often than the model said."""
-        total = sum(outcome.value for outcome in self.outcomes)
-        foreseen = (self.calculated or 0) * len(self.outcomes)
-        return self.retested and foreseen > self.allowed * len(self.outcomes) >= total
+        return self.retested and (self.known_usage or 0) > 1 and self._mean_value <= self.allowed
+
+    @property
+    def _mean_value(self) -> float:
+        return sum(outcome.value for outcome in self.outcomes) / max(len(self.outcomes), 1)
 
     @cached_property
     def evidence(self) -> float:
         """The log wealth that a bet on `outcomes` would have won."""
-        failing = sum(outcome.value for outcome in self.outcomes) > self.allowed * len(self.outcomes)
+        failing = self._mean_value > self.allowed
         return max(betting.log_wealth(self.values(self.outcomes), self.allowed), 0.0) if failing else 0.0
 
     def values(self, outcomes: Sequence[Outcome]) -> betting.Floats:
@@ -115,8 +119,12 @@ class Lead(Generic[Scenario]):
         """Smooth while the claim holds, and then rising with the evidence against it. Luck is taken off."""
         evidence = max(self.evidence - _USUAL_EVIDENCE, 0) * (self.sampling != "conditioned")
         closeness = math.log(min(max(self.usage, 1e-30), _LARGEST_USAGE)) - self.luck
-        if self.calculated and self.usage > 1:  # the greater the excess, the fewer runs confirm it
-            closeness = _FAILING_BONUS + math.log(max(self.calculated / self.allowed, 1))
+        if (
+            self.sampling == "conditioned" and self.usage > 1
+        ):  # the greater the excess, the fewer runs confirm it
+            closeness = _FAILING_BONUS + math.log(
+                max((self.calculated or self._mean_value) / self.allowed, 1)
+            )
         penalties = _UNTESTED_PENALTY * (not self.tested) + _SIZE_PENALTY * math.log(max(self.size, 1))
         return closeness + math.log1p(evidence) - penalties
 
@@ -129,6 +137,11 @@ def usage_of(outcomes: Sequence[Outcome], allowed: float, averaged: bool = False
     order = np.argsort(-ratios)
     reached = np.searchsorted(np.cumsum(weights[order]), allowed * len(ratios), side="right")
     return float(ratios[order[min(int(reached), len(ratios) - 1)]])
+
+
+def usage_at(rate: float, allowed: float) -> float:
+    """The share of its limit that noise with normal tails would use, to fail at that rate."""
+    return math.sqrt(math.log(2 / allowed) / math.log(2 / min(max(rate, 1e-300), 1)))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_BANDS = (16, 150, math.inf)
+_BANDS = (16, 150, 1000, math.inf)
 _SAMPLE_VISITS = (8, 8)
 _RARE = 1e-3  # plain runs are too few to show a failure of smaller chance
 

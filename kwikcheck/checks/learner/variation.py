@@ -37,6 +37,7 @@ _TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
 _MOST_ADDED, _MOST_MOVES = 8, 8
 _ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
 _MOST_DROPPED_SINGLY = 8
+_FINE_WEIGHT, _LONG_RUN = 5, 200
 
 
 def world_strategy(family: Any, settings: Mapping[str, Any]) -> "SearchStrategy[World]":
@@ -134,13 +135,15 @@ class Space:
         return replace(scenario, world=self.problem.family.legal(scenario.world))
 
     def vary(self, scenario: Scenario, rng: Rng) -> Scenario:
+        # Few long runs can be afforded, so their changes are mostly of the coarse kinds.
+        fine = _FINE_WEIGHT if scenario.length <= _LONG_RUN else 1
         moves = (
             *[self._setting] * 5,
-            *[self._input] * (5 if isinstance(self.problem.family, Continuous) else 1),
-            *[self._truth] * 5,
-            *[_visits] * 5,
-            *[self._more_inputs] * 3,
-            *[self._delta] * 2,
+            *[self._input] * (fine if isinstance(self.problem.family, Continuous) else 1),
+            *[self._truth] * fine,
+            *[_visits] * max(fine, 3),
+            *[self._more_inputs] * 4,
+            *[self._delta] * 3,
             *[self._handling] * 2,
             _fewer_inputs,
             _reordered,
@@ -174,7 +177,12 @@ class Space:
             return replace(scenario, eps=varied("eps", scenario.eps, *self._range("eps"), rng))
         if low == high:
             return _visits(scenario, rng)
-        return replace(scenario, delta=varied("delta", scenario.delta, low, high, rng))
+        # A small delta shows a wrong tail, and a large one a missing union.
+        ends = [end for end in (low, high) if end != scenario.delta]
+        delta = (
+            float(rng.choice(ends)) if rng.random() < 0.4 else varied("delta", scenario.delta, low, high, rng)
+        )
+        return replace(scenario, delta=delta)
 
     def _input(self, scenario: Scenario, rng: Rng) -> Scenario:
         place = len(scenario.world) - 1 if rng.random() < 0.3 else int(rng.integers(len(scenario.world)))

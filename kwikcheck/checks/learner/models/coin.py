@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.engine.crossing import Counts, Crossing, pick
+from kwikcheck.checks.engine.property import usage_at
 from kwikcheck.checks.learner.metrics import SINGLE_PRECISION
-from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
+from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage

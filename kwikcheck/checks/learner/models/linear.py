@@ -1,6 +1,6 @@
 """A learner whose estimate is linear in its samples, output by output, and whose epsilon ignores them.
 
-One probe for each input gives the weights. They give the worst truth, and under Gaussian noise the failure chance.
+One probe for each input, or for each period of its visits, gives the weights. They give the worst truth, and under Gaussian noise the failure chance.
 """
 
 import math
@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.engine.crossing import pick
+from kwikcheck.checks.engine.property import usage_at
 from kwikcheck.checks.learner.metrics import tolerances
-from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure, usage_at
+from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
 from kwikcheck.checks.learner.stage import Stage
@@ -19,9 +20,9 @@ from kwikcheck.planning.mdp import Floats
 from kwikcheck.worlds.families.base import Indexes, Labels
 from kwikcheck.worlds.families.continuous import on_sphere
 
-_MOST_INPUTS, _MOST_PROBED_STEPS = 16, 12_000
+_MOST_GROUPS, _MOST_PROBED_STEPS, _PERIODS = 16, 25_000, 5
 _NUDGE = 1e-3  # of a sample, where there is no noise to set the scale
-_CLOSE_FIT = 0.02  # of epsilon
+_CLOSE_FIT, _ROUGH_FIT = 0.02, 0.5  # of epsilon. A rough model guides the runs, but its rate is not reported
 _FEW_DIRECTIONS, _DIRECTIONS_A_RUN, _MANY_DIRECTIONS = 64, 512, 2048
 _FAILURES_WANTED = 12  # among the simulated runs from which one is picked
 _MOST_SIMULATED = 600_000  # numbers, for one real run
@@ -78,10 +79,10 @@ class LastStepMisses:
 
 @dataclass(frozen=True, eq=False)
 class SomeStepMisses:
-    """The error at step t is `biases[t]` + Σ weights[t, i]·(the summed noise of input i before t)."""
+    """The error at step t is `biases[t]` + Σ weights[t, i]·(the summed noise of group i before t)."""
 
-    inputs: Indexes  # of each step's sample, or -1 if it has none
-    weights: Floats  # (steps, inputs, outputs)
+    groups: Indexes  # of each step's sample, or -1 if it has none
+    weights: Floats  # (steps, groups, outputs)
     biases: Floats
     radii: Floats
     by_largest: bool
@@ -94,7 +95,7 @@ class SomeStepMisses:
         """For runs of the model on this noise: the step of the first miss, or the number of steps."""
         errors = np.broadcast_to(self.biases, noise.shape).copy()
         for place in range(self.weights.shape[1]):
-            own = noise[:, :-1] * (self.inputs[:-1] == place)[:, None]
+            own = noise[:, :-1] * (self.groups[:-1] == place)[:, None]
             errors[:, 1:] += self.weights[1:, place] * np.cumsum(own, axis=1)
         sizes = (
             np.abs(errors).max(axis=2)
@@ -122,33 +123,37 @@ def _labels(stage: Stage, noise: Floats) -> Labels:
 
 
 class _Response:
-    """How each estimate moves with the samples of each input."""
+    """How each estimate moves with the samples of each group of steps. The steps of a group share an input."""
 
-    def __init__(self, prober: Prober, stage: Stage, quiet: Run) -> None:
-        world, order = stage.world, stage.order
+    def __init__(self, prober: Prober, quiet: Run, periods: Indexes) -> None:
+        stage, world = quiet.stage, quiet.stage.world
         self.prober, self.stage, self.quiet = prober, stage, quiet
-        self.inputs = np.where(quiet.sampled, order, -1)
-        own = self.inputs[:, None] == np.arange(len(world))
-        self.counts = np.cumsum(own, axis=0) - own  # of earlier samples: (steps, inputs)
-        self.totals = np.zeros((len(order), *world.means.shape))  # of the weights of an input's samples
+        keys, groups = np.unique(periods * len(world) + stage.order, return_inverse=True)
+        self.places, self.groups = keys % len(world), np.where(quiet.sampled, groups, -1)
+        self._own = self.groups[:, None] == np.arange(len(keys))
+        counts = np.cumsum(self._own, axis=0) - self._own  # of earlier samples: (steps, groups)
+        self.totals = np.zeros((*counts.shape, world.means.shape[1]))  # of the weights of a group's samples
         # A learner may clip to the cube, so samples are nudged towards its middle.
-        nudges = np.where(world.means > 0.5, -1, 1) * (world.spec["noise_sd"] / 4 or _NUDGE)
-        for place in np.flatnonzero(self.counts[-1]).tolist():
-            nudged = prober.run(stage, world.means[order] + own[:, [place]] * nudges[place])
-            self.totals[:, place] = (nudged.estimates - quiet.estimates) / nudges[place]
-        self.weights = world.spec["noise_sd"] * self.totals / np.maximum(self.counts, 1)[:, :, None]
-        self.deviations = np.sqrt((self.weights**2 * self.counts[:, :, None]).sum(axis=1))
+        nudges = np.where(world.means > 0.5, -1, 1)[self.places] * (world.spec["noise_sd"] / 4 or _NUDGE)
+        for group in np.flatnonzero(counts[-1]).tolist():
+            nudged = prober.run(stage, world.means[stage.order] + self._own[:, [group]] * nudges[group])
+            self.totals[:, group] = (nudged.estimates - quiet.estimates) / nudges[group]
+        self.weights = world.spec["noise_sd"] * self.totals / np.maximum(counts, 1)[:, :, None]
+        self.deviations = np.sqrt((self.weights**2 * counts[:, :, None]).sum(axis=1))
 
-    def explains(self, noisy: Run, noise: Floats) -> bool:
-        own = (self.inputs[:, None] == np.arange(len(self.stage.world)))[:, :, None] * noise[:, None]
+    def misfits(self, noisy: Run, noise: Floats) -> Floats:
+        """At each step, the part of a noisy run's error that is not explained, as a share of epsilon."""
+        own = self._own[:, :, None] * noise[:, None]
         predicted = self.quiet.estimates + (self.weights * (np.cumsum(own, axis=0) - own)).sum(axis=1)
-        unexplained = self.stage.distance.norm(noisy.estimates - predicted)
-        return bool((unexplained <= _CLOSE_FIT * self.prober.radii(self.quiet)).all())
+        return np.asarray(
+            self.stage.distance.norm(noisy.estimates - predicted) / self.prober.radii(self.quiet)
+        )
 
     def worst_truth(self, step: int) -> Run:
         """The run without noise, under whichever legal truth leaves most bias at that step."""
         stage, query = self.stage, self.stage.order[step]
-        pulls = self.totals[step].copy()
+        pulls = np.zeros(stage.world.means.shape)
+        np.add.at(pulls, self.places, self.totals[step])
         pulls[query] -= 1
         rolled = np.append(
             np.delete(np.arange(len(pulls)), query), query
@@ -169,27 +174,45 @@ class _Response:
         return run if run.smooth_ratios()[step] > self.quiet.smooth_ratios()[step] else self.quiet
 
 
+def _periods(steps: int) -> Indexes:
+    """For a learner that weighs recent samples more: each step alone, or periods that halve towards the end."""
+    if steps <= _MOST_GROUPS:
+        return np.arange(steps)
+    return np.minimum(np.log2(steps / np.arange(steps, 0, -1)).astype(int), _PERIODS - 1)
+
+
+def _is_affordable(stage: Stage, periods: Indexes) -> bool:
+    groups = len(np.unique(periods * len(stage.world) + stage.order))
+    return groups <= _MOST_GROUPS and groups * len(periods) <= _MOST_PROBED_STEPS
+
+
 def fit(prober: Prober, scenario: Scenario) -> Fit:
     """Where no model fits, the truth that misleads the learner's linear part may still mislead the learner."""
-    stage, rng, spec = prober.stage(scenario), np.random.default_rng(prober.seed), scenario.world.spec
-    if len(stage.world) > _MOST_INPUTS or len(stage.world) * scenario.length > _MOST_PROBED_STEPS:
+    stage, rng = prober.stage(scenario), np.random.default_rng(prober.seed)
+    if not _is_affordable(stage, 0 * stage.order):
         return Fit(scenario)
-    quiet, is_gaussian = prober.run(stage, stage.world.means[stage.order]), spec["noise"] == "gaussian"
-    if is_gaussian:
-        noise = rng.standard_normal(quiet.estimates.shape)
-        noisy = prober.run(stage, _labels(stage, noise))
-        if not np.allclose(prober.radii(noisy), prober.radii(quiet), rtol=_CLOSE_FIT, atol=0):
-            return Fit(scenario)
-    response = _Response(prober, stage, quiet)
+    quiet = prober.run(stage, stage.world.means[stage.order])
+    if scenario.world.spec["noise"] != "gaussian":
+        response = _Response(prober, quiet, 0 * stage.order)
+        return Fit(replace(scenario, world=response.worst_truth(_closest_step(response, quiet)).stage.world))
+    noisy = prober.run(stage, _labels(stage, noise := rng.standard_normal(quiet.estimates.shape)))
+    if not np.allclose(prober.radii(noisy), prober.radii(quiet), rtol=_CLOSE_FIT, atol=0):
+        return Fit(scenario)
+    response, periods = _Response(prober, quiet, 0 * stage.order), _periods(len(noise))
+    if response.misfits(noisy, noise).max() > _CLOSE_FIT and _is_affordable(stage, periods):
+        response = _Response(prober, quiet, periods)
     prober.meter.charge(_WORK)
-    step = _closest_step(response, quiet)
+    misfits = response.misfits(noisy, noise)
+    is_exact = bool(misfits.max() <= _CLOSE_FIT)
+    step = _closest_step(response, quiet) if is_exact else len(noise) - 1
     quiet = response.worst_truth(step)
     scenario = replace(scenario, world=quiet.stage.world)
-    if not (is_gaussian and response.explains(noisy, noise)):
+    if not misfits[step] <= _ROUGH_FIT:
         return Fit(scenario)
-    if prober.counts_any_step(scenario) and (whole := _any_step(response, quiet, scenario, rng)):
+    if is_exact and prober.counts_any_step(scenario) and (whole := _any_step(response, quiet, scenario, rng)):
         return whole
-    return _one_step(response, quiet, replace(scenario, rule=FIXED), step, rng)
+    found = _one_step(response, quiet, replace(scenario, rule=FIXED), step, rng)
+    return found if is_exact else found._replace(rate=None, kind="rough")
 
 
 def _biases_and_radii(prober: Prober, quiet: Run) -> tuple[Floats, Floats]:
@@ -227,7 +250,7 @@ def _one_step(
     share = float(norm(biases[step]) / radii[step])
     if share >= 1 or not quiet.informative[step]:
         return Fit(scenario)
-    earlier = response.inputs[:step]
+    earlier = response.groups[:step]
     weights = np.vstack([response.weights[step, earlier] * (earlier >= 0)[:, None], 0 * biases[step]])
     model = LastStepMisses(weights, biases[step], float(radii[step]), norm.metric == "linf")
     rate, kind = (
@@ -260,7 +283,7 @@ def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.rando
     ):
         return None
     model = SomeStepMisses(
-        response.inputs,
+        response.groups,
         response.weights,
         biases,
         radii,
@@ -283,7 +306,7 @@ def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.rando
         if clear.any()
         else len(rates)
     )
-    cut = {name: getattr(model, name)[:stop] for name in ("inputs", "weights", "biases", "radii")}
+    cut = {name: getattr(model, name)[:stop] for name in ("groups", "weights", "biases", "radii")}
     scenario = replace(scenario, model=replace(model, **cut)).scoring(
         (stop - 1) * (scenario.rule == "hunt"), stop
     )

@@ -1,6 +1,5 @@
 """What the models share: runs of the real learner on chosen samples, and what a fit comes to."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -53,8 +52,3 @@ def cheapest_failure(rates: Floats, steps: Floats, delta: float) -> int:
     if rates.max() <= delta:
         return int(rates.argmax())
     return int((np.log(np.maximum(rates / delta, 1)) / (steps + RUN_OVERHEAD)).argmax())
-
-
-def usage_at(rate: float, delta: float) -> float:
-    """The share of epsilon that noise with normal tails would use, to fail at that rate."""
-    return math.sqrt(math.log(2 / delta) / math.log(2 / min(max(rate, 1e-300), 1)))
