@@ -18,7 +18,7 @@ _FEWEST_SCENARIOS = 15
 _FEWEST_TO_CALL_UNTESTED = 5
 _REAL_RUN = 100  # steps: a search that never got this far, where the claim does, was starved
 _NEAR_END = 1.25  # a range counts as reached within this factor of its end
-_TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with a larger --budget."
+_TOO_LITTLE = "Too few runs were made for this claim to have been refuted. Check it with {}."
 _SAMPLING = {
     "plain": "",
     "tilted": " of tilted noise, weighted back",
@@ -60,7 +60,9 @@ def judge(session: Session, search: Search) -> Part:
         verdict, summary = ("error", str(session.fault)) if session.fault else ("inconclusive", interrupted)
         return part.model_copy(update={"verdict": verdict, "summary": summary})
     if search.statement.untestable or not (closest and closest.outcomes):
-        return part.model_copy(update={"summary": search.statement.untestable or _TOO_LITTLE})
+        return part.model_copy(
+            update={"summary": search.statement.untestable or _TOO_LITTLE.format(search.statement.more)}
+        )
     (witness,) = witnesses(session, search, [closest])
     verdict, doubt = verdict_of(search, search.claim.untested(witness) if not search.coverage.tested else "")
     found = {"verdict": verdict, "worst": witness, "usage": closest.usage if closest.lead.tested else None}
@@ -90,18 +92,18 @@ def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str,
 def verdict_of(search: Search, why_untested: str = "It could not have failed.") -> tuple[Verdict, str]:
     """Of a search that refuted nothing."""
     if not ((closest := search.closest) and closest.outcomes):
-        return "inconclusive", _TOO_LITTLE
+        return "inconclusive", _TOO_LITTLE.format(search.statement.more)
     coverage, bet = search.coverage, closest.bet
     untested = not coverage.tested and (coverage.scenarios >= _FEWEST_TO_CALL_UNTESTED or coverage.exhaustive)
     least, most = search.statement.ranges.get("steps", (1, 1))
     reached, starved = coverage.ranges.get("steps", (1, 1))[1], None
     few_scenarios = coverage.scenarios < _FEWEST_SCENARIOS and not coverage.exhaustive
     if not coverage.tested or few_scenarios or len(bet.values) < betting.runs_needed(bet.mean, bet.alpha):
-        starved = _TOO_LITTLE
+        starved = _TOO_LITTLE.format(search.statement.more)
     elif reached * _NEAR_END < max(least, min(most, _REAL_RUN)):
         starved = (
             f"The claim is about runs of up to {most:,.0f} steps, but this budget reached only {reached:,.0f}. "
-            "Check it with a larger --budget."
+            f"Check it with {search.statement.more}."
         )
     others = [(each.bet.values, each.bet.mean) for each in search.bets if each is not closest]
     findings = Findings(
@@ -109,6 +111,7 @@ def verdict_of(search: Search, why_untested: str = "It could not have failed.") 
         suspect=goes_against([(bet.values, bet.mean)]) or goes_against(others),
         starved=starved,
         expected_failures=coverage.expected_failures,
+        more=search.statement.more,
     )
     return decide(findings)
 

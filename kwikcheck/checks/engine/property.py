@@ -152,6 +152,7 @@ class Statement:
     ranges: Ranges = field(default_factory=dict)  # claimed, of the settings that leads cover
     not_tested: Sequence[str] = ()
     untestable: str | None = None  # why no search could decide it
+    more: str = "a larger --budget"  # how a user asks for more runs
     scale: float = 1.0  # see `Meter.scale`
     bands: Sequence[float] = (
         math.inf,
