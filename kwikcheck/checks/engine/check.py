@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kwikcheck.checks.engine import judging
+from kwikcheck.checks.engine import judging, schedule
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.checks.engine.exploring import Coverage
 from kwikcheck.checks.engine.property import Property, Statement
@@ -57,15 +57,18 @@ class Check(ABC):
 
     @abstractmethod
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
-        """From the subject's own `claim` and what was asked: the whole claim as keywords, and its properties."""
+        """From the subject's own `claim` and what was asked: the whole claim as keywords, and its
+        properties.
+        """
 
     def decide(self, session: Session, searches: Sequence[Search]) -> None:
-        session.search([search for search in searches if not search.statement.untestable])
+        schedule.run_searches(session, [search for search in searches if not search.statement.untestable])
         for search in searches:
-            session.shrink(search)
+            schedule.shrink_witness(session, search)
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
-        """Add to a part once it has its verdict."""
+        """Add to a part once it has its verdict. Most checks have nothing to add."""
+        return
 
     def flags(self) -> list[str]:
         """The claim, as it would be typed."""
@@ -117,7 +120,9 @@ def fingerprint(declared: Mapping[str, Any]) -> str:
 
 
 def _vet(claim: Property[Any], meter: Meter) -> tuple[Statement, float]:
-    """A few short runs before the search: is the subject repeatable, and how many seconds does a step take?"""
+    """A few short runs before the search: is the subject repeatable, and how many seconds does a
+    step take?
+    """
     statement, scenario = claim.statement(), claim.sample_scenario()
     records, paces = [], []
     with suppress(OutOfTime):

@@ -34,8 +34,8 @@ class Promise:
 
     def after(self, outcomes: list[Outcome], allowed: float) -> "Promise":
         ratios = np.minimum(np.array([outcome.value for outcome in outcomes]) / allowed, 1e100)
-        sums = {"total": self.total + float(ratios.sum()), "squares": self.squares + float(ratios @ ratios)}
-        return replace(self, runs=self.runs + len(ratios), **sums)
+        total, squares = self.total + float(ratios.sum()), self.squares + float(ratios @ ratios)
+        return replace(self, runs=self.runs + len(ratios), total=total, squares=squares)
 
     def growth(self, errors: float) -> float:
         """Log wealth won a run, were runs all or nothing and their mean so many standard errors higher."""
@@ -131,7 +131,9 @@ class Confirmation:
 
 
 def rate_of(outcomes: list[Outcome], lead: Lead[Any]) -> Rate:
-    """Conditioned runs count only the failures that a model foresaw, so they bound the rate from below alone."""
+    """Conditioned runs count only the failures that a model foresaw, so they bound the rate from
+    below alone.
+    """
     values = lead.values(outcomes)
     upper = 1.0 if lead.sampling == "conditioned" else betting.upper_bound(values, ceiling=lead.ceiling)
     return Rate(

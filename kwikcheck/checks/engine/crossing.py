@@ -36,7 +36,8 @@ class Crossing:
         self.first_at = np.zeros(len(low))  # the chance that the first crossing comes after n tosses
         bounded = np.flatnonzero((low >= 0) | (high <= np.arange(len(high))))
         self._start = int(bounded[0]) if len(bounded) else 0
-        # For each n from the start: the least count kept, and the chance of each count with no crossing before.
+        # For each n from the start: the least count kept, and the chance of each count with no
+        # crossing before.
         self._arrivals: list[tuple[int, Floats]] = []
         if len(bounded):
             self._fill(int(bounded[-1]), negligible)
@@ -62,7 +63,9 @@ class Crossing:
         return begin, max(min(int(self.high[n]) - least, len(chances)), begin)
 
     def draw(self, rng: np.random.Generator, tosses: int) -> NDArray[np.bool_]:
-        """Tosses given the event: where it first crosses, then the way there backwards, then the rest freely."""
+        """Tosses given the event: where it first crosses, then the way there backwards, then the
+        rest freely.
+        """
         heads = rng.random(tosses) < self.p
         crossed = pick(self.first_at, rng)
         least, chances = self._arrivals[crossed - self._start]

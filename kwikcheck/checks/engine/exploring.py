@@ -1,6 +1,7 @@
 """One task of the search, in a worker: draw new scenarios, and improve earlier ones.
 
-Hypothesis chooses scenarios only. Their noise comes from the task's seed, since a correct subject has unlucky seeds.
+Hypothesis chooses scenarios only. Their noise comes from the task's seed, since a correct subject
+has unlucky seeds.
 """
 
 import math

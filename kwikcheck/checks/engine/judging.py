@@ -31,7 +31,9 @@ def chance(value: float) -> str:
 
 
 def _record(claim: Property[Any], meter: Meter, scenario: Any, evidence: Evidence, value: float) -> Witness:
-    """The run must give the value that it gave the bet. If not, runs were not independent and the bet is void."""
+    """The run must give the value that it gave the bet. If not, runs were not independent and the
+    bet is void.
+    """
     index = evidence.shown_run
     (outcome,) = claim.runs(scenario, evidence.seed, range(index, index + 1), meter)
     if not math.isclose(outcome.value, value, rel_tol=1e-6):
@@ -102,8 +104,8 @@ def verdict_of(search: Search, why_untested: str = "It could not have failed.") 
         starved = _TOO_LITTLE.format(search.statement.more)
     elif reached * _NEAR_END < max(least, min(most, _REAL_RUN)):
         starved = (
-            f"The claim is about runs of up to {most:,.0f} steps, but this budget reached only {reached:,.0f}. "
-            f"Check it with {search.statement.more}."
+            f"The claim is about runs of up to {most:,.0f} steps, but this budget reached only "
+            f"{reached:,.0f}. Check it with {search.statement.more}."
         )
     others = [(each.bet.values, each.bet.mean) for each in search.bets if each is not closest]
     findings = Findings(
@@ -147,7 +149,8 @@ def measurement(witness: Witness) -> str:
     rate, mean = witness.evidence.rate, witness.mean
     runs = f"{rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}"
     if mean:
-        return f"{mean.quantity} was about {mean.at(rate.estimate, rate):.4g} against {mean.limit:.6g}, over {runs}"
+        found = mean.at(rate.estimate, rate)
+        return f"{mean.quantity} was about {found:.4g} against {mean.limit:.6g}, over {runs}"
     measured = (
         f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
     )
@@ -160,7 +163,8 @@ def refutation(witness: Witness) -> str:
     rate, mean, event = witness.evidence.rate, witness.mean, witness.event[:1].upper() + witness.event[1:]
     least = max(rate.lower, rate.allowed)
     if not rate.allowed:
-        return f"{event}, where the claim allows no failure. It did so in {rate.failures:,} of {rate.runs:,} runs."
+        runs = f"{rate.failures:,} of {rate.runs:,} runs"
+        return f"{event}, where the claim allows no failure. It did so in {runs}."
     if mean:
         found = (
             f"{event}: it is about {mean.at(rate.estimate, rate):.4g} (at least {mean.at(least, rate):.4g}), "

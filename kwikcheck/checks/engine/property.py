@@ -99,7 +99,8 @@ class Lead(Generic[Scenario]):
         values = np.array([outcome.value for outcome in outcomes], dtype=float)
         if self.trials == 1:
             return values
-        return (np.arange(self.trials, 0, -1) <= np.rint(self.trials * values)[:, None]).ravel().astype(float)
+        failed = np.arange(self.trials, 0, -1) <= np.rint(self.trials * values)[:, None]
+        return np.asarray(failed.ravel(), dtype=float)
 
     @property
     def is_sampled(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kwikcheck.checks.engine import judging
+from kwikcheck.checks.engine import judging, schedule
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.confirmation import Confirmation
 from kwikcheck.checks.engine.property import SURE, Lead, Property
@@ -39,7 +39,7 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         bet = Confirmation(lead, evidence.seed, evidence.alpha)
         for _ in range(_PATIENCE if stored.verdict == "refuted" else 1):
             if not bet.refuted:
-                session.make_runs(search, bet, evidence.rate.runs // lead.trials, _BATCHES)
+                schedule.make_runs(session, search, bet, evidence.rate.runs // lead.trials, _BATCHES)
         bets.append(bet)
     if won := [bet for bet in bets if bet.refuted]:
         search.refutation, search.smallest = won[0], won[-1]

@@ -1,4 +1,6 @@
-"""A value that a user's strategy drew. It passes unopened through the process that runs none of their code."""
+"""A value that a user's strategy drew. It passes unopened through the process that runs none of
+their code.
+"""
 
 import pickle
 from typing import Any

@@ -79,7 +79,9 @@ class _Shrinker:
         return is_clear and promise.cost_to_refute(errors) < self._affordable
 
     def judge(self, key_of: Callable[[Any], Any], build: Callable[[Any], Any], fails: dict[Any, bool]) -> Any:
-        """A test for Hypothesis. It keeps its answers in `fails`, as Hypothesis asks again and needs the same."""
+        """A test for Hypothesis. It keeps its answers in `fails`, as Hypothesis asks again and
+        needs the same.
+        """
         from kwikcheck.checks.engine.drawing import Falsified, Stop
 
         def test(example: Any) -> None:
@@ -113,7 +115,9 @@ class _Shrinker:
         drive(self.claim.scenarios(), test, origin.seed, origin.examples)
 
     def by_edits(self, aspects: Sequence[Sequence[Edit[Any]]]) -> None:
-        """Let Hypothesis find the boldest edits, one for each aspect, after which the scenario still fails."""
+        """Let Hypothesis find the boldest edits, one for each aspect, after which the scenario
+        still fails.
+        """
         from hypothesis import strategies as st
 
         from kwikcheck.checks.engine.drawing import Stop, drive

@@ -39,13 +39,8 @@ def decide(findings: Findings) -> tuple[Verdict, str]:
         f"{findings.expected_failures:.2g} failures were to be expected. "
         f"Check it at a larger δ, or with {findings.more}."
     )
-    doubts = (
-        findings.suspect and suspect,
-        findings.untested,
-        findings.starved,
-        findings.expected_failures < 1 and weak,
-    )
-    reason = next(filter(None, doubts), "")
+    underpowered = weak if findings.expected_failures < 1 else ""
+    reason = suspect if findings.suspect else findings.untested or findings.starved or underpowered
     return "inconclusive" if reason else "not_refuted", reason
 
 

@@ -67,7 +67,7 @@ class Accuracy(LearnerProperty):
         misses = first + np.flatnonzero(ratios[first:stop] > 1)
         if self.problem.claim.scope == "run":
             # The first miss is a stopping time, so the likelihood ratio may stop there.
-            weight = float(run.weights(misses[:1] if len(misses) else ratios[:stop].argmax(keepdims=True))[0])
+            weight = float(run.weights(misses[:1] if len(misses) else np.array([ratios[:stop].argmax()]))[0])
             return Outcome(weight * bool(len(misses)), float(ratios[:stop].max()), weight)
         # A window scores its share of misses. One of its steps, the same whatever happened, shows the usage.
         shown = stop - 1 - run.index * 7919 % (stop - first)

@@ -15,6 +15,7 @@ from kwikcheck.checks.learner import storage, wording
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
+from kwikcheck.checks.learner.simplifying import simplifications
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.checks.learner.variation import Space
 from kwikcheck.results.check import Part, Sampling, Witness
@@ -66,7 +67,7 @@ class LearnerProperty(Property[Scenario]):
         return self.space.stretched(scenario, longest, rng)
 
     def simplifications(self, scenario: Scenario) -> Sequence[Sequence[Edit[Scenario]]]:
-        return self.space.simplifications(scenario)
+        return simplifications(self.space, scenario)
 
     def runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
         stage = Stage(self.problem, scenario)

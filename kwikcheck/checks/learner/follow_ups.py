@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kwikcheck.checks.engine import judging
+from kwikcheck.checks.engine import judging, schedule
 from kwikcheck.checks.engine.confirmation import Confirmation, rate_of, run_batch
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
@@ -52,7 +52,9 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> lis
         if not any(_implies(reading, each) for each in broken)
     ]
     if trials and session.used < 1:
-        session.search([trial for _, trial in trials], most=len(trials) * _READING_STEPS, stop_at_first=False)
+        schedule.run_searches(
+            session, [trial for _, trial in trials], most=len(trials) * _READING_STEPS, stop_at_first=False
+        )
     broken += [
         _weakest_broken(each, trial.refutation.lead.scenario) for each, trial in trials if trial.refutation
     ]
@@ -132,7 +134,7 @@ def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
         multiplier = float(f"{multiplier:.3g}")
         session.extend(Budget.parse(session.options.budget) * 0.5)
         last = Search(replace(accuracy, multiplier=multiplier), search.statement, starts[-3:])
-        session.search([last])
+        schedule.run_searches(session, [last])
         if last.refutation:
             refuted, failures = multiplier, failures + 1
             starts.append(last.refutation.lead.scenario)

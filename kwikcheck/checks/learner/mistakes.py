@@ -155,7 +155,9 @@ class Mistakes(LearnerProperty):
         )
 
     def _best_level(self, pilots: list[Run]) -> tuple[float, float]:
-        """Failures first; then a bound that a run could pass, by a count that fills the run; then nearness."""
+        """Failures first; then a bound that a run could pass, by a count that fills the run; then
+        nearness.
+        """
         levels, length = _levels(pilots[0], _LEVELS_TRIED), len(pilots[0].places)
         bounds, counts = (
             _rough_bounds(pilots[0].stage, levels),
@@ -186,9 +188,10 @@ class Mistakes(LearnerProperty):
 
     def untested(self, closest: Witness) -> str:
         if closest.bound == math.inf:
-            return f"The bound {self.problem.claim.bound} was negative, infinite or undefined, so it claimed nothing."
+            bound = self.problem.claim.bound
+            return f"The bound {bound} was negative, infinite or undefined, so it claimed nothing."
         return (
-            f"B was never below the steps run, so no run could pass it. In the closest scenario B was "
-            f"{closest.bound:.4g}, in a run of {closest.steps:,} steps. Allow longer runs (--set steps=...), or "
-            "settings under which B is smaller."
+            "B was never below the steps run, so no run could pass it. In the closest scenario B was "
+            f"{closest.bound:.4g}, in a run of {closest.steps:,} steps. Allow longer runs "
+            "(--set steps=...), or settings under which B is smaller."
         )

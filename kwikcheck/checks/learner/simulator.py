@@ -3,7 +3,7 @@
 import copy
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from inspect import isclass, isfunction
@@ -28,7 +28,7 @@ def _are_laws(means: Floats) -> bool:
     return bool(means.shape[1] > 1 and (means >= 0).all() and np.allclose(means.sum(axis=1), 1))
 
 
-def _objects(things: Sequence[Any]) -> NDArray[Any]:
+def _objects(things: Any) -> NDArray[Any]:
     return np.fromiter(things, dtype=object, count=len(things))
 
 
@@ -87,8 +87,10 @@ class Simulated(Family):
                 copy.deepcopy(state), action
             )
             if not (valid and 0 <= action < world.spec["n_actions"]):
-                cause = f"The simulator's draw_input gave {(state, action)!r}, which its own valid_input or n_actions rules out"
-                raise breach(cause, None, simulator.draw_input)
+                cause = f"The simulator's draw_input gave {(state, action)!r}"
+                raise breach(
+                    f"{cause}, which its own valid_input or n_actions rules out", None, simulator.draw_input
+                )
         return replace(world, means=self.truth_at(world, world.states, world.actions))
 
     def moved(self, world: World, place: int, rng: np.random.Generator) -> World:

@@ -17,10 +17,10 @@ from kwikcheck.worlds.families.base import World, first_equal
 
 
 def stored(scenario: Scenario) -> Any:
-    world, model = scenario.world, scenario.model
-    if isinstance(world.source, Sealed):
-        world = replace(world, source=world.source.value, spec={}, states=list(world.states))
-    parts = {"world": vars(world), "model": model and {"kind": type(model).__name__, **model.fields()}}
+    world, model = vars(scenario.world), scenario.model
+    if isinstance(world["source"], Sealed):  # its spec and means are asked for again
+        world = world | {"source": world["source"].value, "spec": {}, "states": list(world["states"])}
+    parts = {"world": world, "model": model and {"kind": type(model).__name__, **model.fields()}}
     return encode(vars(scenario) | parts)
 
 

@@ -1,9 +1,9 @@
-"""Where a learner's scenarios come from: Hypothesis draws them, `vary` mutates them, and edits simplify them."""
+"""Where a learner's scenarios come from: Hypothesis draws them, and `vary` mutates them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Scenario
 from kwikcheck.checks.learner.simulator import Simulated
-from kwikcheck.settings import WHOLE, ladder, rounder, varied
+from kwikcheck.settings import ladder, varied
 from kwikcheck.worlds.families.base import (
     ACTIONS,
     SPREADS,
@@ -19,7 +19,6 @@ from kwikcheck.worlds.families.base import (
     Start,
     World,
     any_scale,
-    first_equal,
     with_row,
 )
 from kwikcheck.worlds.families.continuous import Continuous
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 Rng = np.random.Generator
-Edit = Callable[[Scenario], Scenario]
 
 _INPUTS = (1, 1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 9, 16, 40, 120)
 _ORDERS: tuple[Order, ...] = ("blocks", "blocks", "blocks", "cycle", "cycle", "shuffle")
@@ -36,7 +34,6 @@ _TILTS = (0.0, 1.0, 1.0, 1.0, 0.75)
 _TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
 _MOST_ADDED, _MOST_MOVES = 8, 8
 _ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
-_MOST_DROPPED_SINGLY = 8
 _FINE_WEIGHT, _LONG_RUN = 5, 200
 
 
@@ -65,10 +62,10 @@ class Space:
     delta_may_change: bool = False  # in the middle of a run
 
     @cached_property
-    def _searched(self) -> dict[str, Range]:
+    def searched(self) -> dict[str, Range]:
         return self.problem.family.searched(self.problem.claim.settings)
 
-    def _range(self, name: str) -> Range:
+    def claimed(self, name: str) -> Range:
         low, high = self.problem.claim.settings[name]
         return low, high
 
@@ -78,18 +75,18 @@ class Space:
         claim = self.problem.claim
         # Short runs are cheap, so they are drawn more often.
         lengths = [
-            n for n in ladder("steps", 1, self._range("steps")[1]) for _ in range(1 + (n <= 300) + (n <= 30))
+            n for n in ladder("steps", 1, self.claimed("steps")[1]) for _ in range(1 + (n <= 300) + (n <= 30))
         ]
         choices: dict[str, Any] = {
             "length": [*lengths[:: 1 + len(lengths) // 95], lengths[-1]],
-            "delta": ladder("delta", *self._range("delta"))[::-1],
-            "eps": ladder("eps", *self._range("eps")) if claim.protocol == "kwik" else [None],
+            "delta": ladder("delta", *self.claimed("delta"))[::-1],
+            "eps": ladder("eps", *self.claimed("eps")) if claim.protocol == "kwik" else [None],
             "visits": ("even", "even", "query once", "query once", "uneven"),
             "order": _ORDERS,
             "rule": self.rules,
             "method": self.methods,
             "tilt": _TILTS,
-            "opening": (None,) * 5 + self._range("delta") * self.delta_may_change,
+            "opening": (None,) * 5 + self.claimed("delta") * self.delta_may_change,
         }
         drawn = {name: st.sampled_from(values) for name, values in choices.items()}
         drawn["world"] = world_strategy(self.problem.family, claim.settings)
@@ -108,7 +105,7 @@ class Space:
 
     def afresh(self, scenario: Scenario, longest: float = math.inf) -> Scenario:
         """Within the claim, and without what a pilot set. By default spec.steps is just the length run."""
-        low, high = self._range("steps")
+        low, high = self.claimed("steps")
         if scenario.stop is not None:
             counts = np.bincount(scenario.planned(), minlength=len(scenario.counts))
             counts[-1] += scenario.rule == "hunt" and not counts[-1]  # somewhere to wait
@@ -156,25 +153,25 @@ class Space:
         retold = scenario.length != start.length and rng.random() < 0.8
         return self.afresh(replace(scenario, steps=0)) if retold else scenario
 
-    def _with_setting(self, name: str, value: float, scenario: Scenario) -> Scenario:
+    def with_setting(self, name: str, value: float, scenario: Scenario) -> Scenario:
         settings = self.problem.claim.settings
         return replace(
             scenario, world=self.problem.family.with_setting(scenario.world, name, value, settings)
         )
 
     def _setting(self, scenario: Scenario, rng: Rng) -> Scenario:
-        free = [name for name, (low, high) in self._searched.items() if low < high]
+        free = [name for name, (low, high) in self.searched.items() if low < high]
         if not free:
             return self._truth(scenario, rng)
         name = free[rng.integers(len(free))]
-        return self._with_setting(
-            name, varied(name, scenario.world.spec[name], *self._searched[name], rng), scenario
+        return self.with_setting(
+            name, varied(name, scenario.world.spec[name], *self.searched[name], rng), scenario
         )
 
     def _delta(self, scenario: Scenario, rng: Rng) -> Scenario:
-        low, high = self._range("delta")
+        low, high = self.claimed("delta")
         if scenario.eps is not None and (low == high or rng.random() < 0.6):
-            return replace(scenario, eps=varied("eps", scenario.eps, *self._range("eps"), rng))
+            return replace(scenario, eps=varied("eps", scenario.eps, *self.claimed("eps"), rng))
         if low == high:
             return _visits(scenario, rng)
         # A small delta shows a wrong tail, and a large one a missing union.
@@ -210,7 +207,9 @@ class Space:
     def stretched(self, scenario: Scenario, longest: int, rng: Rng) -> Scenario:
         """Half of the time to the full length, since drift and overflow show in the longest runs alone."""
         scenario = self.afresh(scenario)
-        factor = max(min(self._range("steps")[1], longest) / scenario.length, 1) ** min(0.5 + rng.random(), 1)
+        factor = max(min(self.claimed("steps")[1], longest) / scenario.length, 1) ** min(
+            0.5 + rng.random(), 1
+        )
         grows = (scenario.counts > 1) | (scenario.counts.max() == 1) | (rng.random() < 0.3)
         counts = np.where(grows, scenario.counts * factor + 1, 1).astype(int)
         return replace(scenario, counts=counts, steps=0)
@@ -224,47 +223,11 @@ class Space:
             ("method", self.methods),
             ("tilt", _TILTS),
             ("tilted_share", _TILTED_SHARES),
-            ("steps", (0, 0, 3 * scenario.steps, self._range("steps")[1])),
-            *[("opening_delta", (None, *self._range("delta")))] * self.delta_may_change,
+            ("steps", (0, 0, 3 * scenario.steps, self.claimed("steps")[1])),
+            *[("opening_delta", (None, *self.claimed("delta")))] * self.delta_may_change,
         ]
         name, values = choices[rng.integers(len(choices))]
         return replace(scenario, **{name: values[rng.integers(len(values))]})
-
-    def simplifications(self, scenario: Scenario) -> list[list[Edit]]:
-        scenario = self.afresh(scenario)
-
-        def on_world(edit: Callable[[World], World]) -> Edit:
-            return lambda it: replace(it, world=edit(it.world))
-
-        def setting(name: str, low: float, high: float) -> list[Edit]:
-            value = scenario.world.spec[name]
-            whole = sorted({max(n, int(low)) for n in (0, 2, value // 2, value - 1)} - {value})
-            simpler = [n for n in whole if n < value] if name in WHOLE else rounder(value, low, high)
-            return [partial(self._with_setting, name, each) for each in simpler]
-
-        def changed(**fields: Any) -> list[Edit]:
-            same = all(getattr(scenario, name) == value for name, value in fields.items())
-            return [] if same else [partial(replace, **fields)]
-
-        deltas = dict.fromkeys([self._range("delta")[1], *rounder(scenario.delta, *self._range("delta"))])
-        aspects = [
-            [edit for delta in deltas for edit in changed(delta=delta)],  # a large one fails soonest
-            *_shortenings(scenario),
-            *(setting(name, *ends) for name, ends in self._searched.items()),
-            changed(order="blocks"),
-            changed(rule=FIXED),
-            changed(opening_delta=None),
-            changed(tilt=0.0),
-            *([on_world(edit) for edit in edits] for edits in self.problem.family.simpler(scenario.world)),
-        ]
-        return [[partial(self._edited, edit) for edit in edits] for edits in aspects]
-
-    def _edited(self, edit: Edit, scenario: Scenario) -> Scenario:
-        """An edit keeps the truth at each input, as far as that stays legal."""
-        edited = edit(scenario := self.afresh(scenario))
-        return self.legal(
-            replace(edited, steps=0) if edited.counts.sum() != scenario.counts.sum() else edited
-        )
 
 
 def _essence(scenario: Scenario) -> Any:
@@ -314,38 +277,3 @@ def _reordered(scenario: Scenario, rng: Rng) -> Scenario:
         case 1:
             return scenario.take(np.append(places, chosen), np.append(scenario.counts, 1))
     return scenario.take(np.append(rng.permutation(places[:-1]), places[-1]))
-
-
-def _merged(scenario: Scenario) -> Scenario:
-    """With each input listed once, where it was last listed."""
-    firsts = first_equal(scenario.world)
-    lasts = sorted({first: place for place, first in enumerate(firsts.tolist())}.values())
-    return scenario.take(lasts, np.bincount(firsts, scenario.counts).astype(int)[firsts[lasts]])
-
-
-def _shortenings(scenario: Scenario) -> list[list[Edit]]:
-    """Fewer visits to each input, fewer inputs, and one input less."""
-    count, most = len(scenario.world), int(scenario.counts.max())
-
-    def capped(cap: int) -> Edit:
-        return lambda it: replace(it, counts=np.minimum(it.counts, cap))
-
-    def keeping(first: int, last: int) -> Edit:
-        return lambda it: it.take(
-            np.union1d(np.arange(len(it.world))[:first], np.arange(len(it.world))[-last:])
-        )
-
-    def without(place: int) -> Edit:
-        return lambda it: (
-            it.take(np.delete(np.arange(len(it.world)), place)) if place < len(it.world) - 1 else it
-        )
-
-    caps = sorted({min(cap, most - 1) for cap in (1, 2, 4, 6, 10, most // 8, most // 3, 2 * most // 3, most)})
-    sizes = sorted({min(size, count - 1) for size in (1, 2, 4, 8, count // 2)} - {0})
-    return [
-        [capped(cap) for cap in caps if cap > 0],
-        [_merged] if len(set(first_equal(scenario.world).tolist())) < count else [],
-        [keeping(0, size) for size in sizes],
-        [keeping(size - 1, 1) for size in sizes if size > 1],
-        *([without(place)] for place in range(count - 2, -1, -1) if count <= _MOST_DROPPED_SINGLY),
-    ]

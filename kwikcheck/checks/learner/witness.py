@@ -85,7 +85,9 @@ def describe(stage: Stage) -> str:
 
 
 def _visited(stage: Stage) -> tuple[World, Indexes]:
-    """The inputs that the run comes to, with their visits. Neighbours that are the same input count as one."""
+    """The inputs that the run comes to, with their visits. Neighbours that are the same input count
+    as one.
+    """
     counts = np.bincount(stage.order, minlength=len(stage.world))
     places = np.flatnonzero(counts)
     starts = np.flatnonzero(np.diff(stage.first_equal[places], prepend=-1))
@@ -93,10 +95,9 @@ def _visited(stage: Stage) -> tuple[World, Indexes]:
 
 
 def _plan(world: World, counts: Indexes, order: Order) -> str:
-    visits = [
-        f"{state}{f', action {action}' * (world.spec['n_actions'] > 1)} ({'once' if count == 1 else f'{count:,} times'})"
-        for state, action, count in zip(_states(world.states), world.actions, counts, strict=True)
-    ]
+    actions = [f", action {action}" * (world.spec["n_actions"] > 1) for action in world.actions]
+    times = ["once" if count == 1 else f"{count:,} times" for count in counts]
+    visits = ["{}{} ({})".format(*each) for each in zip(_states(world.states), actions, times, strict=True)]
     if len(visits) > _INPUTS_LISTED:
         visits[_INPUTS_LISTED - 2 : -1] = [f"{len(visits) - _INPUTS_LISTED + 1:,} more inputs"]
     order = order if len(visits) > 1 and counts.max() > 1 else "blocks"

@@ -29,7 +29,8 @@ class World:
     actions: Indexes
     wanted: Floats  # a row for each input, from which `Family.legal` makes the truth
     means: Floats = field(default_factory=lambda: np.empty((0, 0)))  # the truth, a row for each input
-    # Of bounded noise at each input: the chance of +noise_bound, or minus that of −noise_bound. 0 is no noise.
+    # Of bounded noise at each input: the chance of +noise_bound, or minus that of −noise_bound. 0
+    # is no noise.
     skews: Floats = field(default_factory=lambda: np.empty(0))
     strength: float = 1.0  # the share of the greatest slope or norm that the truth has
     source: Any = None  # where the truth is given: the index of a hypothesis, or a simulator
@@ -138,7 +139,9 @@ class Family(ABC):
         return world
 
     def better_known(self, state: Any, previous: Any) -> Any:
-        """A state from which to approach `state` in a straight line, or None if states do not lie on lines."""
+        """A state from which to approach `state` in a straight line, or None if states do not lie
+        on lines.
+        """
         return None
 
     @abstractmethod

@@ -43,7 +43,7 @@ def some_direction(width: int, rng: np.random.Generator) -> Floats:
     kind = rng.random()
     if kind < 0.4:
         return np.full(width, 1 / math.sqrt(width))
-    return np.eye(1, width, rng.integers(width))[0] if kind < 0.8 else on_sphere(rng, 1, width)[0]
+    return np.ravel(np.eye(1, width, int(rng.integers(width))) if kind < 0.8 else on_sphere(rng, 1, width))
 
 
 def distances(left: Floats, right: Floats) -> Floats:
@@ -266,8 +266,9 @@ class Continuous(Family):
         if not len(world.skews):
             return super().describe(world)
         return (
-            f"{super().describe(world)} Each coordinate's noise takes two values, one of which is noise_bound "
-            f"with probability {at_each_input(world.skews)} (a minus sign stands for −noise_bound, and 0 for no noise)."
+            f"{super().describe(world)} Each coordinate's noise takes two values. One is noise_bound, "
+            f"with probability {at_each_input(world.skews)} "
+            "(a minus sign stands for −noise_bound, and 0 for no noise)."
         )
 
 

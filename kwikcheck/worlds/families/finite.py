@@ -44,7 +44,9 @@ class Finite(Pairs):
         return self.legal(_with_table(world, self._table(start.truth, world, rng)))
 
     def _table(self, kind: str, world: World, rng: np.random.Generator) -> Floats:
-        """Rivals are ranked, and pairs numbered as they are listed, so that an input can rule out just one."""
+        """Rivals are ranked, and pairs numbered as they are listed, so that an input can rule out
+        just one.
+        """
         shape = count, *_ = tuple(world.spec[name] for name in _SIZES)
         turn = np.full(shape[1:], len(world))
         turn[world.states, world.actions] = np.arange(len(world))
@@ -103,7 +105,7 @@ class Finite(Pairs):
 
     def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
         means = world.means[places, 0]
-        return 1.0 * (rng.random(len(places)) < means) if self.is_random(world) else means
+        return np.asarray(rng.random(len(places)) < means if self.is_random(world) else means, dtype=float)
 
     def noise(self, world: World, place: int) -> Categorical | None:
         mean = world.means[place, 0]

@@ -36,7 +36,7 @@ class _Kernel(Continuous):
         shape = len(world), world.spec["out_dim"]
         if kind == "peak":  # the others pull a little the other way, or as much as the query pulls
             pulls = with_row(np.full(shape[0], -rng.choice((1e-3, 1.0)) / max(shape[0] - 1, 1)), -1, 1.0)
-            return np.outer(pulls, some_direction(shape[1], rng)) * rng.choice((1, -1))
+            return np.outer(pulls * rng.choice((1, -1)), some_direction(shape[1], rng))
         return np.zeros(shape) if kind == "flat" else rng.standard_normal(shape)
 
     def legal_means(self, world: World) -> Floats:
@@ -122,7 +122,7 @@ class Rkhs(_Kernel):
         """Each output has the norm √(w′Kw)."""
 
         def kernel(points: Floats) -> Floats:
-            return np.exp(-((distances(points, centres) / spec["lengthscale"]) ** 2) / 2)
+            return np.asarray(np.exp(-((distances(points, centres) / spec["lengthscale"]) ** 2) / 2))
 
         weights = weights / np.maximum(np.abs(weights).max(axis=0), 1e-300)
         squares = np.maximum(np.einsum("ij,ik,kj->j", weights, kernel(centres), weights), 0)

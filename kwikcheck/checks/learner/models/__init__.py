@@ -7,7 +7,7 @@ learner is then run on noise drawn given that the model fails, and each miss cou
 from dataclasses import replace
 from typing import Any
 
-from kwikcheck.checks.learner.models import coin, linear
+from kwikcheck.checks.learner.models import coin, gaussian, linear
 from kwikcheck.checks.learner.models.probing import Fit, Prober
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
 from kwikcheck.results.check import Chart
@@ -16,12 +16,14 @@ from kwikcheck.worlds.families.continuous import Continuous
 __all__ = ["MODELS", "Fit", "Prober", "charts_of", "fit_model"]
 
 MODELS: dict[str, Any] = {
-    each.__name__: each for each in (coin.CountsCross, linear.LastStepMisses, linear.SomeStepMisses)
+    each.__name__: each for each in (coin.CountsCross, gaussian.LastStepMisses, gaussian.SomeStepMisses)
 }
 
 
 def fit_model(prober: Prober, scenario: Scenario) -> Fit:
-    """With a model, the best that an adaptive adversary can do is to stop at the first answer that would miss."""
+    """With a model, the best that an adaptive adversary can do is to stop at the first answer that
+    would miss.
+    """
     family = prober.problem.family
     hunts = scenario.rule != FIXED and prober.problem.claim.scope == "step" and len(scenario.world) > 1
     fit = Fit(replace(scenario, rule="hunt" if hunts else FIXED, opening_delta=None, switch=0))

@@ -13,15 +13,13 @@ import numpy as np
 
 from kwikcheck.checks.engine.crossing import Counts, Crossing, pick
 from kwikcheck.checks.engine.property import usage_at
-from kwikcheck.checks.learner.metrics import SINGLE_PRECISION
+from kwikcheck.checks.learner.models.answers import AnswerTable, earlier
 from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure
-from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.check import Chart
 from kwikcheck.worlds.families.base import Indexes, Labels
-from kwikcheck.worlds.families.tabular import Tabular
 
 _REFINEMENTS, _RESCANS = 3, 1
 _MOST_STEPS_SCANNED, _LONGEST_RUN = 300, 20_000
@@ -34,7 +32,9 @@ _WORK_A_TOSS, _WORK_A_ROUND, _WORK_A_SCANNED_STEP = 0.7, 60, 1.0
 
 @dataclass(frozen=True, eq=False)
 class CountsCross:
-    """It fails at step t if the heads among the earlier samples at that input are at most `low[t]` or at least `high[t]`."""
+    """It fails at step t if the heads among the earlier samples at that input are at most `low[t]`
+    or at least `high[t]`.
+    """
 
     inputs: Indexes  # of each step, with equal inputs as one
     sampled: Any  # which steps give the learner a sample
@@ -51,7 +51,7 @@ class CountsCross:
 
     @cached_property
     def tosses(self) -> Counts:
-        return _earlier(self.inputs, self.sampled)
+        return earlier(self.inputs, self.sampled)
 
     @cached_property
     def crossings(self) -> dict[int, Crossing]:
@@ -78,7 +78,9 @@ class CountsCross:
         return np.asarray(-np.expm1(np.cumsum(log_survival)))
 
     def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
-        """Inputs fail independently. So pick the first of them that does, and keep those before it from failing."""
+        """Inputs fail independently. So pick the first of them that does, and keep those before it
+        from failing.
+        """
         chances = np.array([crossing.chance for crossing in self.crossings.values()])
         firsts = chances * np.append(1, np.cumprod(1 - chances[:-1]))
         heads, chosen = rng.random(len(self.inputs)) < self.chances[self.inputs], pick(firsts, rng)
@@ -88,132 +90,15 @@ class CountsCross:
                 heads[own] = crossing.draw(rng, int(own.sum()))
             while turn < chosen and crossing.first(heads[own]) is not None:
                 heads[own] = rng.random(int(own.sum())) < crossing.p
-        counts = _earlier(self.inputs, heads & self.sampled)
+        counts = earlier(self.inputs, heads & self.sampled)
         failing = (counts <= self.low) | (counts >= self.high)
         return stage.coin.labels[stage.order, heads.astype(int)], float(firsts.sum()), int(failing.argmax())
-
-
-def _earlier(inputs: Indexes, marked: Any) -> Counts:
-    """For each step, the marked steps before it at the same input."""
-    order = np.argsort(inputs, kind="stable")
-    before = np.cumsum(marked[order]) - marked[order]
-    counts = np.empty(len(inputs), dtype=np.int64)
-    counts[order] = before - before[inputs[order].searchsorted(inputs[order])]
-    return counts
-
-
-class _Table:
-    """For each probe and step: the count of heads so far, and the truths that the answer covers."""
-
-    def __init__(self, prober: Prober, stage: Stage) -> None:
-        coin = stage.coin
-        self.prober, self.stage, self.coin = prober, stage, coin
-        self.inputs, self.is_law = stage.first_equal[stage.order], isinstance(stage.family, Tabular)
-        self.chances = coin.chances[stage.order]
-        self.truths = self.chances if self.is_law else stage.world.means[stage.order, 0]
-        self._rows: list[tuple[Counts, Floats, Floats]] = []
-        self._probed: set[bytes] = set()
-        first = prober.run(stage, coin.labels[stage.order, 0])
-        self.sampled = first.sampled
-        self.tosses = _earlier(self.inputs, self.sampled)
-        self._rows.append((0 * self.tosses, *self._covered(first)))
-        self.probe(self.tosses)
-
-    def probe(self, wanted: Any, most: bool = True) -> bool:
-        """Run the learner with counts near `wanted`: never above them if `most`, else never below. False if it has been."""
-        heads, wanted = np.zeros(len(self.inputs), dtype=bool), np.clip(wanted, 0, self.tosses)
-        for place in np.unique(self.inputs).tolist():
-            steps = np.flatnonzero(self.inputs == place)
-            tosses = self.tosses[steps]
-            counts = np.minimum.accumulate((wanted[steps] if most else tosses - wanted[steps])[::-1])[::-1]
-            counts = np.minimum.accumulate(counts - tosses) + tosses
-            heads[steps[:-1]] = np.diff(counts if most else tosses - counts) > 0
-        if heads.tobytes() in self._probed or not heads.any():
-            return False
-        self._probed.add(heads.tobytes())
-        run = self.prober.run(self.stage, self.coin.labels[self.stage.order, heads.astype(int)])
-        self._rows.append((_earlier(self.inputs, heads), *self._covered(run)))
-        return True
-
-    def _covered(self, run: Run) -> tuple[Floats, Floats]:
-        """The least and the greatest truth that each answer covers. For a law, that is the chance of heads."""
-        radii, steps = self.prober.radii(run), np.arange(len(run.places))
-        rounding = (
-            1.1 * SINGLE_PRECISION * (1 if self.is_law else np.abs(self.truths)) + self.stage.resolution
-        )
-        if not self.is_law:
-            return run.estimates[:, 0] - radii - rounding, run.estimates[:, 0] + radii + rounding
-        sides, rest = self.coin.labels[self.stage.order], run.estimates.copy()
-        tails, heads = run.estimates[steps[:, None], sides].T
-        rest[steps[:, None], sides] = 0
-        # With the truth x from the centre, the errors at the two sides are x + gap and x − gap.
-        centre, gap, other = (
-            (heads + 1 - tails) / 2,
-            np.abs(1 - tails - heads) / 2,
-            self.stage.distance.norm(rest),
-        )
-        match self.stage.distance.norm.metric:
-            case "linf":
-                reach = np.where(other <= radii, radii - gap, 0)
-            case "l2":
-                reach = np.sqrt(np.maximum((radii**2 - other**2) / 2 - gap**2, 0))
-            case metric:
-                reach = (radii - other) / (2 if metric == "l1" else 1)
-                reach = np.where(reach >= gap, reach, 0)
-        reach = np.clip(reach, 0, 2) + rounding
-        return centre - reach, centre + reach
-
-    def knows(self, step: int, count: int) -> bool:
-        return not 0 <= count <= self.tosses[step] or any(
-            counts[step] == count for counts, _, _ in self._rows
-        )
-
-    def ends(self, steps: Any) -> Floats:
-        """Truths just outside what some answer at these steps covers, which is where the worst truth lies."""
-        _, lowers, uppers = np.array(self._rows).transpose(1, 0, 2)[:, :, steps]
-        return np.vstack([lowers - SINGLE_PRECISION, uppers + SINGLE_PRECISION])
-
-    def bounds(self, truths: Floats, steps: Any = slice(None)) -> tuple[Counts, Counts]:
-        """The counts at or beyond which these steps miss these truths. `truths` may have several rows."""
-        counts, lowers, uppers = np.array(self._rows).transpose(1, 0, 2)[:, :, steps]
-        tosses = self.tosses[steps]
-        high = _first_above(counts, lowers, truths, tosses)
-        low = tosses - _first_above(tosses - counts, -uppers, -truths, tosses)
-        return np.minimum(low, high - 1), high
-
-    def single_rates(self, truths: Floats, chances: Floats, steps: Any) -> Floats:
-        from scipy.special import bdtr, bdtrc
-
-        (low, high), tosses = self.bounds(truths, steps), self.tosses[steps]
-        below = np.where(low < 0, 0, bdtr(np.maximum(low, 0), tosses, chances))
-        above = np.where(high > tosses, 0, bdtrc(np.minimum(high, tosses) - 1, tosses, chances))
-        return np.nan_to_num(below + above) * (chances > 0) * (chances < 1)
-
-
-def _first_above(counts: Floats, values: Floats, truths: Floats, tosses: Counts) -> Counts:
-    """The least count from which on the value is above the truth, by interpolation between the probes."""
-    order = np.argsort(counts, axis=0)
-    counts, values = np.take_along_axis(counts, order, 0), np.take_along_axis(values, order, 0)
-    values = np.minimum.accumulate(np.clip(values, -1e6, 1e6)[::-1], axis=0)[::-1]
-    above, columns = (values <= truths[..., None, :]).sum(axis=-2), np.arange(len(tosses))
-    left, right = (np.clip(above + shift, 0, len(counts) - 1) for shift in (-1, 0))
-    share = (truths - values[left, columns]) / np.maximum(
-        values[right, columns] - values[left, columns], 1e-300
-    )
-    crossing = (
-        np.floor(
-            counts[left, columns] + np.clip(share, 0, 1) * (counts[right, columns] - counts[left, columns])
-        )
-        + 1
-    )
-    crossing = np.minimum(crossing, counts[right, columns])
-    return np.where(above == 0, 0, np.where(above == len(counts), tosses + 1, crossing)).astype(np.int64)
 
 
 def fit(prober: Prober, scenario: Scenario) -> Fit | None:
     if scenario.length > _LONGEST_RUN:
         return None
-    table = _Table(prober, prober.stage(scenario))
+    table = AnswerTable(prober, prober.stage(scenario))
     mean = table.tosses * table.chances
     spread = -NormalDist().inv_cdf(scenario.delta / 2) * np.sqrt(mean * (1 - table.chances))
     for side in (-1, 1):
@@ -229,14 +114,14 @@ def fit(prober: Prober, scenario: Scenario) -> Fit | None:
     )
 
 
-def _model(table: _Table, scenario: Scenario, low: Counts, high: Counts, chances: Floats) -> CountsCross:
+def _model(table: AnswerTable, scenario: Scenario, low: Counts, high: Counts, chances: Floats) -> CountsCross:
     length = len(low)
     return CountsCross(
         table.inputs[:length], table.sampled[:length], low, high, chances, _NEGLIGIBLE * scenario.delta
     )
 
 
-def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]:
+def _any_step(table: AnswerTable, scenario: Scenario) -> tuple[Scenario, float, bool]:
     """Probes run along the bounds, and just inside them, until the bounds stay where they are."""
     for refinement in range(_REFINEMENTS + 1):
         low, high = table.bounds(table.truths)
@@ -250,14 +135,16 @@ def _any_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
     stop = (
         len(rates)
         if rates[-1] <= scenario.delta
-        else cheapest_failure(rates, 1.0 + np.arange(len(rates)), scenario.delta) + 1
+        else cheapest_failure(rates, 1 + np.arange(len(rates)), scenario.delta) + 1
     )
     scenario = replace(scenario, model=_model(table, scenario, low[:stop], high[:stop], table.coin.chances))
     return scenario.scoring((stop - 1) * (scenario.rule == "hunt"), stop), float(rates[stop - 1]), True
 
 
-def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]:
-    """Every step is tried, and for a law every truth near an answer's end. The best is then probed exactly."""
+def _one_step(table: AnswerTable, scenario: Scenario) -> tuple[Scenario, float, bool]:
+    """Every step is tried, and for a law every truth near an answer's end. The best is then probed
+    exactly.
+    """
     steps = np.arange(len(table.inputs))
     if len(steps) > _MOST_STEPS_SCANNED:
         steps = np.append(
@@ -270,7 +157,7 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
         table.prober.meter.charge(_WORK_A_ROUND + _WORK_A_SCANNED_STEP * len(steps))
         # The truth as it is comes first, so it stays unless another is clearly worse.
         rows = (rates * np.where(np.arange(len(rates))[:, None], 1, 1.01)).argmax(axis=0)
-        column = cheapest_failure(rates[rows, np.arange(len(steps))], steps + 1.0, scenario.delta)
+        column = cheapest_failure(rates[rows, np.arange(len(steps))], steps + 1, scenario.delta)
         step, at = int(steps[column]), (rows[column], column)
         low, high = (int(each[0]) for each in table.bounds(truths[at][None], [step]))
         hopeless = rates[at] < WORTH_REFINING * scenario.delta
@@ -293,7 +180,7 @@ def _one_step(table: _Table, scenario: Scenario) -> tuple[Scenario, float, bool]
 
 def charts(prober: Prober, scenario: Scenario) -> list[Chart]:
     """The calculated failure chance along the run and, for one step of a law, against the truth."""
-    table = _Table(prober, prober.stage(scenario))
+    table = AnswerTable(prober, prober.stage(scenario))
     steps, delta = np.arange(len(table.inputs)), scenario.delta
 
     def chart(caption: str, x_label: str, x: Any, rates: Floats) -> Chart:

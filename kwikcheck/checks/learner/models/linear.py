@@ -1,129 +1,38 @@
 """A learner whose estimate is linear in its samples, output by output, and whose epsilon ignores them.
 
-One probe for each input, or for each period of its visits, gives the weights. They give the worst truth, and under Gaussian noise the failure chance.
+One probe for each input, or for each period of its visits, gives the weights. They give the worst
+truth, and under Gaussian noise the failure chance.
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from kwikcheck.checks.engine.crossing import pick
 from kwikcheck.checks.engine.property import usage_at
 from kwikcheck.checks.learner.metrics import tolerances
+from kwikcheck.checks.learner.models.gaussian import LastStepMisses, SomeStepMisses, noisy_labels
 from kwikcheck.checks.learner.models.probing import WORTH_REFINING, Fit, Prober, cheapest_failure
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.planning.mdp import Floats
-from kwikcheck.worlds.families.base import Indexes, Labels
-from kwikcheck.worlds.families.continuous import on_sphere
+from kwikcheck.worlds.families.base import Indexes
 
 _MOST_GROUPS, _MOST_PROBED_STEPS, _PERIODS = 16, 25_000, 5
 _NUDGE = 1e-3  # of a sample, where there is no noise to set the scale
 _CLOSE_FIT, _ROUGH_FIT = 0.02, 0.5  # of epsilon. A rough model guides the runs, but its rate is not reported
-_FEW_DIRECTIONS, _DIRECTIONS_A_RUN, _MANY_DIRECTIONS = 64, 512, 2048
+_FEW_DIRECTIONS, _MANY_DIRECTIONS = 64, 2048
 _FAILURES_WANTED = 12  # among the simulated runs from which one is picked
 _MOST_SIMULATED = 600_000  # numbers, for one real run
 _NUMBERS_A_STEP = 400  # that are simulated in the time of a quick learner's step
 _WORK = 60
-_SAFETY = 1 - 1e-9
-
-
-@dataclass(frozen=True, eq=False)
-class LastStepMisses:
-    """The last error is `bias` + Σ weights[t]·noise[t], for standard normal noise, and misses beyond `radius`."""
-
-    weights: Floats  # (steps, outputs)
-    bias: Floats
-    radius: float
-    by_largest: bool  # the norm is the largest coordinate, or else Euclidean
-
-    def fields(self) -> dict[str, Any]:
-        return vars(self)
-
-    def _tails(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Random directions of the summed noise, and the chance that its length is enough to miss along each."""
-        from scipy.special import gammaincc
-
-        width = len(self.bias)
-        half = on_sphere(rng, count // 2 if width > 1 else 1, width)
-        directions = np.vstack([half, -half])
-        moves = directions * np.linalg.norm(self.weights, axis=0)
-        if self.by_largest:
-            lengths = ((self.radius - np.sign(moves) * self.bias) / np.abs(moves)).min(axis=1)
-        else:
-            square, along = (moves**2).sum(axis=1), moves @ self.bias
-            lengths = (np.sqrt(along**2 + square * (self.radius**2 - self.bias @ self.bias)) - along) / square
-        return directions, np.nan_to_num(gammaincc(width / 2, lengths**2 / 2))
-
-    def rate(self, rng: np.random.Generator, count: int) -> float:
-        return float(self._tails(rng, count)[1].mean())
-
-    def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
-        """The direction is picked among random ones by its chance, and the length from the chi law's tail."""
-        from scipy.special import gammainccinv
-
-        directions, tails = self._tails(rng, _DIRECTIONS_A_RUN)
-        noise, sizes = rng.standard_normal(self.weights.shape), np.linalg.norm(self.weights, axis=0)
-        if tails.any():
-            chosen = pick(tails, rng)
-            length = math.sqrt(
-                2 * gammainccinv(len(self.bias) / 2, max(tails[chosen] * (1 - rng.random()), 1e-308))
-            )
-            units = self.weights / np.where(sizes > 0, sizes, 1)
-            noise += units * (length * directions[chosen] - (units * noise).sum(axis=0))
-        return _labels(stage, noise), _SAFETY * float(tails.mean()), len(noise) - 1
-
-
-@dataclass(frozen=True, eq=False)
-class SomeStepMisses:
-    """The error at step t is `biases[t]` + Σ weights[t, i]·(the summed noise of group i before t)."""
-
-    groups: Indexes  # of each step's sample, or -1 if it has none
-    weights: Floats  # (steps, groups, outputs)
-    biases: Floats
-    radii: Floats
-    by_largest: bool
-    simulated: int  # runs of the model for each real one
-
-    def fields(self) -> dict[str, Any]:
-        return vars(self)
-
-    def first_misses(self, noise: Floats) -> Indexes:
-        """For runs of the model on this noise: the step of the first miss, or the number of steps."""
-        errors = np.broadcast_to(self.biases, noise.shape).copy()
-        for place in range(self.weights.shape[1]):
-            own = noise[:, :-1] * (self.groups[:-1] == place)[:, None]
-            errors[:, 1:] += self.weights[1:, place] * np.cumsum(own, axis=1)
-        sizes = (
-            np.abs(errors).max(axis=2)
-            if self.by_largest
-            else np.sqrt(np.einsum("ijk,ijk->ij", errors, errors))
-        )
-        missed = sizes > self.radii
-        return np.where(missed.any(axis=1), missed.argmax(axis=1), len(self.radii))
-
-    def draw(self, stage: Stage, rng: np.random.Generator) -> tuple[Labels, float, int]:
-        """One of the simulated runs that miss, weighted by their share."""
-        noise = rng.standard_normal((self.simulated, *self.biases.shape))
-        firsts = self.first_misses(noise)
-        missing = firsts < len(self.radii)
-        chosen = int(missing.argmax())
-        return (
-            _labels(stage, noise[chosen]),
-            float(missing.mean()),
-            min(int(firsts[chosen]), len(self.radii) - 1),
-        )
-
-
-def _labels(stage: Stage, noise: Floats) -> Labels:
-    return np.asarray(stage.world.means[stage.order] + stage.world.spec["noise_sd"] * noise)
 
 
 class _Response:
-    """How each estimate moves with the samples of each group of steps. The steps of a group share an input."""
+    """How each estimate moves with the samples of each group of steps. The steps of a group share
+    an input.
+    """
 
     def __init__(self, prober: Prober, quiet: Run, periods: Indexes) -> None:
         stage, world = quiet.stage, quiet.stage.world
@@ -175,10 +84,12 @@ class _Response:
 
 
 def _periods(steps: int) -> Indexes:
-    """For a learner that weighs recent samples more: each step alone, or periods that halve towards the end."""
+    """For a learner that weighs recent samples more: each step alone, or periods that halve towards
+    the end.
+    """
     if steps <= _MOST_GROUPS:
         return np.arange(steps)
-    return np.minimum(np.log2(steps / np.arange(steps, 0, -1)).astype(int), _PERIODS - 1)
+    return np.asarray(np.minimum(np.log2(steps / np.arange(steps, 0, -1)).astype(int), _PERIODS - 1))
 
 
 def _is_affordable(stage: Stage, periods: Indexes) -> bool:
@@ -187,7 +98,9 @@ def _is_affordable(stage: Stage, periods: Indexes) -> bool:
 
 
 def fit(prober: Prober, scenario: Scenario) -> Fit:
-    """Where no model fits, the truth that misleads the learner's linear part may still mislead the learner."""
+    """Where no model fits, the truth that misleads the learner's linear part may still mislead the
+    learner.
+    """
     stage, rng = prober.stage(scenario), np.random.default_rng(prober.seed)
     if not _is_affordable(stage, 0 * stage.order):
         return Fit(scenario)
@@ -195,7 +108,7 @@ def fit(prober: Prober, scenario: Scenario) -> Fit:
     if scenario.world.spec["noise"] != "gaussian":
         response = _Response(prober, quiet, 0 * stage.order)
         return Fit(replace(scenario, world=response.worst_truth(_closest_step(response, quiet)).stage.world))
-    noisy = prober.run(stage, _labels(stage, noise := rng.standard_normal(quiet.estimates.shape)))
+    noisy = prober.run(stage, noisy_labels(stage, noise := rng.standard_normal(quiet.estimates.shape)))
     if not np.allclose(prober.radii(noisy), prober.radii(quiet), rtol=_CLOSE_FIT, atol=0):
         return Fit(scenario)
     response, periods = _Response(prober, quiet, 0 * stage.order), _periods(len(noise))
@@ -224,7 +137,9 @@ def _biases_and_radii(prober: Prober, quiet: Run) -> tuple[Floats, Floats]:
 
 
 def _closest_step(response: _Response, quiet: Run) -> int:
-    """By a rough 1 - delta quantile of the error. The last step wins a near tie, and the first a sure miss."""
+    """By a rough 1 - delta quantile of the error. The last step wins a near tie, and the first a
+    sure miss.
+    """
     (biases, radii), width = _biases_and_radii(response.prober, quiet), quiet.estimates.shape[1]
     norm, log = quiet.stage.distance.norm, math.log(1 / quiet.stage.scenario.delta)
     quantile = math.sqrt(
@@ -302,9 +217,7 @@ def _any_step(response: _Response, quiet: Run, scenario: Scenario, rng: np.rando
         return None
     clear = rates * (rates > 1.5 * scenario.delta)
     stop = (
-        cheapest_failure(clear, 1.0 + np.arange(len(rates)), scenario.delta) + 1
-        if clear.any()
-        else len(rates)
+        cheapest_failure(clear, 1 + np.arange(len(rates)), scenario.delta) + 1 if clear.any() else len(rates)
     )
     cut = {name: getattr(model, name)[:stop] for name in ("groups", "weights", "biases", "radii")}
     scenario = replace(scenario, model=replace(model, **cut)).scoring(

@@ -12,7 +12,7 @@ from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.planning.mdp import Floats
-from kwikcheck.worlds.families.base import Labels
+from kwikcheck.worlds.families.base import Indexes, Labels
 
 WORTH_REFINING = 0.3  # of delta: a rougher estimate of a lower rate will do
 _FAR = 1e100  # stands for an infinite radius
@@ -47,7 +47,7 @@ class Prober:
         return self.problem.claim.scope == "run" or scenario.rule == "hunt"
 
 
-def cheapest_failure(rates: Floats, steps: Floats, delta: float) -> int:
+def cheapest_failure(rates: Floats, steps: Indexes, delta: float) -> int:
     """Of runs of these lengths, the one that refutes in the fewest steps, or else the one that fails most."""
     if rates.max() <= delta:
         return int(rates.argmax())

@@ -1,0 +1,215 @@
+"""How a check's budget is spent.
+
+The schedule is a stream of small tasks. Each confirms the most promising lead or else explores, and tasks and
+runs grow in proportion to what has been spent. Their answers are taken in the order in which they were sent,
+so one seed gives one result on any number of workers.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.confirmation import Confirmation, run_batch
+from kwikcheck.checks.engine.exploring import explore
+from kwikcheck.checks.engine.property import Lead
+from kwikcheck.checks.engine.search import Search, fewest_runs
+from kwikcheck.checks.engine.session import Session, Task
+from kwikcheck.checks.engine.shrinking import READABLE, shrink
+
+# Amounts of work are in steps of a quick Python subject. "Done" is the work that the search has done so far.
+_SMALLEST_TASK, _USUAL_TASK = 400, 3000
+_FEWEST_AHEAD, _WORK_FOR_ONE_AHEAD = 3, 20_000  # the number of tasks under way grows as the root of the work
+_UNDER_WAY_SHARE = 1 / 6  # of the work done
+_SHORTEST_LIMIT, _RUNS_AFFORDED = 64, 25  # no run is longer than the work done over this
+_RUNS_AFFORDED_IF_ASKED = 15  # in the whole budget, where the claim is about long runs alone
+_BAND_GROWTH = 2.5  # a variant may be this much longer than its band, and so move to the next
+_LEAST_CONFIRMING, _MOST_CONFIRMING = 0.12, 0.65  # shares of the work
+_AFFORDABLE_FACTOR = 4  # a bet waits until it would cost at most so many times the work done
+_ALWAYS_AFFORDABLE = 30_000
+_SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
+_WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
+_SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at least
+_WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
+_UNREADABLE_FACTOR = 4  # a long witness is worth more effort
+_SIMPLER_TRIED = 4
+
+
+def run_searches(
+    session: Session,
+    searches: Sequence[Search],
+    share: float = 1.0,
+    most: float = math.inf,
+    stop_at_first: bool = True,
+) -> None:
+    """Search until a claim is refuted, or this share of what is left, or `most` steps, are spent.
+
+    Then measure the closest scenario of each claim that stands.
+    """
+    start, before = session.used, session.total.spent
+    span = share * (1 - start)
+
+    def live() -> list[Search]:
+        standing = [search for search in searches if not search.refutation]
+        over = (
+            session.total.spent + session.under_way - before >= most
+            or session.used >= start + _SEARCH_SHARE * span
+            or (stop_at_first and standing != list(searches))
+        )
+        return [] if over else standing
+
+    def tasks(ahead: int, until: float) -> Iterator[Task]:
+        while (standing := live()) and (done := session.total.spent - before) < until:
+            search = min(standing, key=lambda each: each.exploring_cost + each.confirming_cost)
+            yield _next_task(session, search, done, ahead, start + _SEARCH_SHARE * span)
+
+    while live():
+        done = session.total.spent - before
+        ahead = max(int(math.sqrt(done / session.work(_WORK_FOR_ONE_AHEAD))), _FEWEST_AHEAD)
+        session.perform(
+            tasks(ahead, max(2 * done, session.work(_WORK_FOR_ONE_AHEAD * _FEWEST_AHEAD**2))), ahead
+        )
+    standing = [search for search in searches if not search.refutation]
+    if len(standing) < len(searches):
+        session.steps_to_verdict = session.steps_to_verdict or 1.5 * session.total.spent + session.work(
+            _USUAL_TASK
+        )
+    done, spent_share = session.total.spent - before, max(session.used - start, 1e-9)
+    closing = (
+        done * _CLOSING_SHARE * (span / spent_share if len(standing) == len(searches) and done < most else 1)
+    )
+    for search in standing:
+        _close(session, search, closing / len(standing), start + span)
+
+
+def _next_task(session: Session, search: Search, done: float, ahead: int, end: float) -> Task:
+    allowance = max(min(done / 4, session.work(_USUAL_TASK)), _UNDER_WAY_SHARE * done / ahead)
+    if not search.claim.varies:  # Hypothesis starts afresh in each task, so only a long one can climb
+        allowance = max(allowance, done / ahead)
+    left = (end - session.used) * session.budget.steps
+    allowance = min(max(allowance, session.work(_SMALLEST_TASK)), left)
+    bet = search.suspect(max(_AFFORDABLE_FACTOR * done, session.work(_ALWAYS_AFFORDABLE)))
+    spent = search.confirming_cost + search.exploring_cost
+    if bet and search.confirming_cost <= _confirming_share(bet, max(done, session.work(_USUAL_TASK))) * spent:
+        task = _batch(session, search, bet, allowance)
+        search.confirming_cost += task.meter.allowance
+        return task
+    search.exploring_cost += allowance
+    asked = min(search.statement.ranges.get("steps", (1,))[0], session.budget.steps / _RUNS_AFFORDED_IF_ASKED)
+    band, parents, shorter = search.parents(allowance, session.rng)
+    starts, search.starts = search.starts, ()
+    longest = min(max(session.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
+    longest = math.inf if starts else longest
+
+    def then(answer: Any, meter: Meter) -> None:
+        search.take(answer[0], parents, session.rng)
+        search.coverage.add(answer[1])
+        search.exploring_cost += meter.spent - allowance
+
+    arguments = (session.rng.getrandbits(52), starts, shorter, parents, search.standings())
+    return Task(explore, search.claim, session.meter(allowance, longest), arguments, then)
+
+
+def _batch(session: Session, search: Search, bet: Confirmation, allowance: float) -> Task:
+    return _runs(session, search, bet, bet.order(allowance, session.alphas))
+
+
+def make_runs(session: Session, search: Search, bet: Confirmation, runs: int, batches: int) -> None:
+    """Exactly so many more."""
+    edges = np.unique(np.linspace(bet.ordered, bet.ordered + runs, batches + 1).astype(int)).tolist()
+    bet.ordered += runs
+    session.perform(_runs(session, search, bet, range(*ends)) for ends in pairwise(edges))
+
+
+def _runs(session: Session, search: Search, bet: Confirmation, indexes: range) -> Task:
+    def then(outcomes: Any, meter: Meter) -> None:
+        bet.enter(indexes, outcomes, meter.spent)
+        search.note(bet, len(outcomes))
+
+    meter = replace(session.meter(len(indexes) * bet.promise.run_cost), run_seconds=math.inf)
+    return Task(run_batch, search.claim, meter, (bet.lead.scenario, bet.seed, indexes), then)
+
+
+def confirm(
+    session: Session, search: Search, bet: Confirmation, go_on: Callable[[], bool], batch: float
+) -> None:
+    """Make runs, in batches of about that cost, until the bet is won or `go_on` says no."""
+
+    def batches() -> Iterator[Task]:
+        while not (bet.refuted or bet.broken_off) and go_on():
+            yield _batch(session, search, bet, batch)
+
+    session.perform(batches(), max(int(math.sqrt(batch / session.work(_SMALLEST_TASK))), _FEWEST_AHEAD))
+
+
+def _close(session: Session, search: Search, allowance: float, end: float) -> None:
+    """Finish a bet that is being won; then measure the closest scenario on runs that did not choose it."""
+    for bet in [each for each in search.bets if each.bet.log_wealth > _WINNING]:
+        _finish(session, search, bet, allowance, end)
+    if search.refutation or not (lead := search.closest_lead(allowance, session.options.alpha)):
+        return
+    bet = search.closest = Confirmation(lead, session.rng.getrandbits(52))
+    needed = fewest_runs(lead, session.options.alpha) if lead.tested else 1
+
+    def go_on() -> bool:
+        cost = bet.ordered * bet.promise.run_cost
+        return bet.ordered < 1 or (cost < allowance * (lead.tested + 2 * (bet.ordered < needed)))
+
+    confirm(session, search, bet, go_on, allowance / 12)
+    _finish(session, search, bet, allowance, end)
+
+
+def _finish(session: Session, search: Search, bet: Confirmation, allowance: float, end: float) -> None:
+    def go_on() -> bool:
+        return bet.bet.log_wealth > _WINNING and session.used < end and not search.refutation
+
+    confirm(session, search, bet, go_on, allowance / 12)
+
+
+def shrink_witness(session: Session, search: Search) -> None:
+    """Look for a simpler scenario than the refuting one, and confirm it like any other."""
+    refutation = search.smallest = search.refutation
+    if refutation is None or session.used >= 1:
+        return
+    lead, found = replace(refutation.lead, outcomes=refutation.outcomes), list[list[Lead[Any]]]()
+    allowance = max(_SHRINKING_SHARE * session.total.spent, session.work(_LEAST_SHRINKING))
+    allowance *= _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
+    left = (1 - session.used) * min(
+        session.budget.steps, session.budget.seconds / max(session.total.pace, 1e-9)
+    )
+    allowance = min(allowance, left / 4)
+    # Hypothesis shrinks the same way each time, but the search for a readable scenario is a matter of luck.
+    tries = 2 if lead.size > READABLE and search.claim.varies else 1
+    arguments = [(session.rng.getrandbits(52), lead, search.best_within(READABLE)) for _ in range(tries)]
+    session.perform(
+        Task(shrink, search.claim, session.meter(allowance), each, lambda leads, _: found.append(leads))
+        for each in arguments
+    )
+    simplest_first = sorted((each for leads in found for each in reversed(leads)), key=lambda each: each.size)
+    end = session.total.spent + 1.5 * allowance
+    for simpler in simplest_first[:_SIMPLER_TRIED]:
+        bet = Confirmation(simpler, session.rng.getrandbits(52))
+
+        def go_on(bet: Confirmation = bet) -> bool:
+            waiting = (bet.ordered - len(bet.outcomes)) * bet.promise.run_cost
+            return (
+                waiting < 1.5 * bet.cost_to_refute() < 1.5 * (end - session.total.spent) and session.used < 1
+            )
+
+        while not bet.refuted and go_on():
+            confirm(session, search, bet, go_on, allowance / 4)
+        if bet.refuted:
+            search.smallest = bet
+            return
+
+
+def _confirming_share(bet: Confirmation, done: float) -> float:
+    """The less likely that a lead is luck, the more of the work it gets; and all, if it is nearly won."""
+    trust = 1 / (1 + bet.promise.odds_of_luck)
+    if trust > 0.5 and bet.cost_to_refute() < done:
+        return 1.0
+    return _LEAST_CONFIRMING + trust * (_MOST_CONFIRMING - _LEAST_CONFIRMING)
