@@ -98,7 +98,7 @@ class Explorer:
         spent, runs = meter.spent, meter.runs
         lead = self.claim.pilot(scenario, seed, meter)
         lead.seed, lead.cost = seed, meter.spent - spent + SCENARIO_OVERHEAD * meter.scale
-        lead.run_cost = (meter.spent - spent) / max(meter.runs - runs, 1)
+        lead.run_cost = max(lead.run_cost, (meter.spent - spent) / max(meter.runs - runs, 1))
         self.coverage.note_scenario(lead)
         return lead
 

@@ -209,3 +209,18 @@ def test_a_closed_or_narrow_terminal_loses_nothing():
     process = subprocess.Popen(words, stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     process.stdout.close()
     assert process.wait() == 1 and Path("r.md").exists()
+
+
+@pytest.mark.parametrize("drift", ["0.5 + 0.4 * (self.clock > 3)", "0.5 + 0.4 * (self.clock % 2)"])
+def test_a_simulator_whose_mean_changes_with_a_clock_is_an_error(drift):
+    extras = f"""
+class Drifting(Coin):
+    clock = 0
+    def mean(self, state, action): return {drift}
+    def sample(self, state, action, rng):
+        self.clock += 1
+        return float(rng.random() < self.mean(state, action))
+"""
+    Path("sim.py").write_text(SIMULATOR + extras)
+    result = kwikcheck.check("sim.py:Mean", family="sim.py:Drifting", metric="linf", budget=20_000)
+    assert (result.verdict, "mean at one input changed" in result.summary) == ("error", True)

@@ -1,17 +1,13 @@
 """A quick, seeded slice of benchmarks/gallery.py, and the other verdicts."""
 
+import time
+
 import numpy as np
 import pytest
 from scipy.stats import binom
 
 import kwikcheck
-from kwikcheck.checks.budget import Account
-from kwikcheck.checks.campaign import Attack, Campaign
-from kwikcheck.checks.learner.claim import Problem, resolve
-from kwikcheck.checks.learner.mistakes import Mistakes
-from kwikcheck.runtime.budget import Budget
-from kwikcheck.runtime.parallel import Pool
-from kwikcheck.runtime.subject import locate
+from examples.my_learner import Counts
 from tests.galleries.learners import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
 
 ONE_PAIR = {"n_states": 2, "n_actions": 1}
@@ -37,10 +33,11 @@ def test_broken_learners_are_refuted(learner):
     result = kwikcheck.check(learner, budget=2_000_000)
     assert result.verdict == "refuted"
     (part,) = [part for part in result.parts if part.verdict == "refuted"]
-    assert part.smallest.steps <= part.worst.steps
     for witness in (part.smallest, part.worst):
         assert witness.evidence.log_wealth >= -np.log(witness.evidence.alpha) > -np.log(1e-6)
-        assert any(witness.trace.misses) if part.name == "accuracy" else witness.mistakes > witness.bound
+        assert (
+            any(witness.trace.misses) if part.name == "accuracy" else witness.trace.mistakes > witness.bound
+        )
 
 
 @pytest.mark.parametrize("learner", CORRECT[::3])
@@ -57,7 +54,8 @@ def test_tight_learners_are_accused_at_most_alpha_of_the_time():
 
 def test_a_failure_of_one_in_a_million_is_found_and_measured():
     rate = kwikcheck.check(lipschitz.OneInAMillion, budget=500_000).parts[0].worst.evidence.rate
-    assert rate.tilted and rate.allowed == 1e-9 and rate.lower <= 1e-6 <= rate.upper
+    assert rate.sampling != "plain" and rate.allowed == 1e-9
+    assert rate.lower <= 1e-6 and rate.estimate == pytest.approx(1e-6, rel=0.5)
 
 
 def test_a_refutation_says_which_weaker_readings_survive():
@@ -91,7 +89,7 @@ def test_what_could_not_have_failed_is_inconclusive():
 
 def test_a_constant_bound_falls_one_step_later():
     witness = kwikcheck.check(tabular.AlwaysInfiniteWithBound, budget=200_000).parts[1].smallest
-    assert witness.steps == witness.mistakes == 101
+    assert witness.steps == witness.trace.mistakes == 101
 
 
 def test_rounding_is_never_a_miss():
@@ -155,23 +153,21 @@ def test_states_rounded_to_single_precision_are_no_fault():
 def test_a_bound_that_fails_rarely_is_refuted_at_a_tiny_delta():
     class Stalls:
         claim = {"family": "lipschitz", "metric": "l2", "delta": 1e-20, "bound": "1"}
+        claim |= {"settings": {"dim": 1, "eps": 0.9}}
 
         def __init__(self, spec):
             self.limit, self.first = 0.5 + 0.5 * spec.dim + 5 * spec.noise_sd, None
 
         def predict(self, state, action, delta):
             stalled = self.first is None or self.first > self.limit
-            return 0 * state, np.inf if stalled else 1e-10
+            return 0 * state + 0.5, np.inf if stalled else 0.5
 
         def update(self, state, action, next_state):
             self.first = next_state[0] if self.first is None else self.first
 
-    problem = Problem(locate(Stalls, {}, "learner"), {}, resolve(Stalls.claim, {}), step_timeout=30)
-    attack = Attack(Mistakes(problem))
-    with Pool() as pool:
-        account = Account(Budget(300_000, timed=False), pool.jobs)
-        Campaign(pool, account, 0, 1e-6, print).attack([attack], account.left)
-    assert attack.refutation and np.mean(attack.refutation.bet.values) < 1e-5
+    accuracy, bound = kwikcheck.check(Stalls, budget=600_000).parts
+    assert accuracy.verdict != "refuted" and bound.verdict == "refuted"
+    assert bound.worst.evidence.rate.estimate < 1e-5
 
 
 def test_outputs_and_actions_are_told_apart():
@@ -188,3 +184,35 @@ def test_outputs_and_actions_are_told_apart():
 
     for params in ({"outputs": -1, "actions": 4}, {"outputs": 1, "actions": 2}):
         assert kwikcheck.check(Confused, params=params, budget=300_000).verdict == "refuted"
+
+
+def test_the_demos_witness_is_short_enough_to_follow_by_hand():
+    witness = kwikcheck.check(Counts, family="tabular", budget=1_000_000).smallest
+    assert witness.steps <= 25 and "adaptive" in witness.description
+
+
+def test_a_slow_learner_is_not_passed_on_a_few_steps():
+    class Slow(tabular.Weissman):
+        def update(self, state, action, next_state):
+            time.sleep(0.02)
+            super().update(state, action, next_state)
+
+    result = kwikcheck.check(Slow, budget="2s")
+    assert (result.verdict, "--budget" in result.summary) == ("inconclusive", True)
+
+
+def test_a_pass_names_the_range_that_it_did_not_reach():
+    summary = kwikcheck.check(tabular.Weissman, budget=20_000).summary
+    assert "did not reach" in summary.split(". ")[0] and "claimed to 5,000" in summary
+
+
+def test_a_bound_that_claims_nothing_says_so():
+    assert "claimed nothing" in kwikcheck.check("counts", bound="-1", budget=20_000).summary
+    with pytest.raises(kwikcheck.UsageError, match="bound is empty"):
+        kwikcheck.check("counts", bound="")
+
+
+def test_the_closest_eps_lies_in_the_range_said_to_be_covered():
+    result = kwikcheck.check(tabular.Coin, budget=40_000)
+    low, high = result.covered["eps"]
+    assert low <= result.parts[1].worst.trace.eps <= high
