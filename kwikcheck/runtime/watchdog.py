@@ -56,17 +56,22 @@ class _Watchdog:
 
     @contextmanager
     def watching(self, timeout: float) -> Iterator[None]:
-        """End the process if `timeout` seconds pass between two beats."""
-        if self._notes:
+        """End the process if `timeout` seconds pass between two beats. An outer watch goes on afterwards."""
+        outer = self._timeout, self.step if self._timeout else 0
+        if self._notes and not self._timeout:
             os.ftruncate(1, 0)
-            self._timeout, self._restart_at = timeout, 0.0
-        self.beat(0)
+        self._watch(timeout, 0)
         try:
             yield
         finally:
-            self._step[0], self._restart_at = 0, float("inf")
-            if self._notes:
-                faulthandler.cancel_dump_traceback_later()
+            self._watch(*outer)
+
+    def _watch(self, timeout: float, step: int) -> None:
+        """A timeout of 0 stops the timer."""
+        if self._notes:
+            self._timeout, self._restart_at = timeout, 0.0 if timeout else float("inf")
+            faulthandler.cancel_dump_traceback_later()
+        self.beat(step)
 
     def beat(self, step: int) -> float:
         """Note that `step` is under way, and give the time."""
