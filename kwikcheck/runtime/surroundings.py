@@ -16,11 +16,6 @@ from kwikcheck.runtime.pickling import running_modules, share_namespaces
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-# On a cluster, these are each machine's own.
-_OF_THE_MACHINE = (
-    *("PATH", "HOME", "USER", "HOSTNAME", "TMPDIR", "TEMP", "TMP", "VIRTUAL_ENV", "PYTHONHOME", "PYTHONPATH"),
-    *("LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_VISIBLE_DEVICES", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"),
-)
 KERNEL_CACHE = "KWIKCHECK_KERNEL_CACHE"  # in a worker, what NUMBA_CACHE_DIR was
 
 
@@ -61,11 +56,6 @@ class Surroundings:
         if name not in self.copies:
             self.copies[name] = copy_of(name)
         return self.copies[name]
-
-    def for_cluster(self) -> Self:
-        """With every module copied, since a worker there cannot ask."""
-        environment = {name: text for name, text in self.environment.items() if name not in _OF_THE_MACHINE}
-        return replace(self, environment=environment, copies={name: copy_of(name) for name in self.modules})
 
     def on_this_machine(self) -> Self:
         """The caller's, with the paths and libraries of the cluster's machine."""

@@ -204,3 +204,21 @@ def test_a_cluster_sees_patches_and_keeps_checks_apart(mine, called, monkeypatch
         monkeypatch.setenv("WIDTH", "3")
         assert called(mine.answer, scheduler=address) == 6
         assert called(lambda: "mine" in sys.modules, scheduler=address) is False
+
+
+def test_a_cluster_is_sent_only_the_variables_and_modules_that_the_code_names(project, called, monkeypatch):
+    reader = "def read():\n    from kit import deep\n    return deep.environment()  # needs no UNREAD\n"
+    deep = "import os\ndef environment():\n    return {'WIDTH': None} | dict(os.environ)\n"
+    upload = "import os\nKEY = os.environ['UPLOAD_KEY']\n"
+    project({"reader.py": reader, "kit/__init__.py": "", "kit/deep.py": deep, "uploading.py": upload})
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster:
+        for name in ("WIDTH", "WID", "UNREAD", "UPLOAD_KEY", "DEPTH"):
+            monkeypatch.setenv(name, f"value of {name}")
+        for module in ("kit.deep", "uploading"):
+            import_module(module)
+        script = {"__name__": "script"}  # whose functions travel compiled
+        exec("import os\ndef depth():\n    return os.getenv('DEPTH')\n", script)
+        environment, depth = called("reader.py:read", script["depth"], scheduler=cluster.scheduler_address)
+    assert {name for name, text in environment.items() if text == f"value of {name}"} == {"WIDTH", "DEPTH"}
+    assert depth == "value of DEPTH"
