@@ -12,7 +12,6 @@ from .checks.lemma import check_inequality as check_inequality
 from .checks.lemma import check_tail_bound as check_tail_bound
 from .checks.log.api import check_log as check_log
 from .checks.posterior.api import check_psrl as check_psrl
-from .checks.posterior.api import run_psrl as run_psrl
 from .checks.replay import replay as replay
 from .contracts import Claim as Claim
 from .contracts import Property as Property
@@ -20,6 +19,7 @@ from .contracts import Spec as Spec
 from .errors import UsageError as UsageError
 from .experiments.api import reproduce as reproduce
 from .learners.refitted.scikit_learn import from_sklearn as from_sklearn
+from .logs.posterior import run_psrl as run_psrl
 from .reports.api import report as report
 from .results.files import load as load
 from .results.files import save as save

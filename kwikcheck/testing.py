@@ -10,11 +10,13 @@ from typing import Any
 
 import hypothesis
 
-import kwikcheck
 from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.engine.check import declared_claim, fingerprint
+from kwikcheck.checks.replay import replay
+from kwikcheck.errors import UsageError
 from kwikcheck.learners.registry import LEARNERS
-from kwikcheck.results.base import Result
+from kwikcheck.results.check import CheckResult
+from kwikcheck.results.files import save
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.subject import Subject, locate
@@ -25,50 +27,50 @@ WITNESSES = ".kwikcheck/witnesses"
 _SHORTEST_DEADLINE = timedelta(seconds=10)
 _HOW_IT_RUNS = ("budget", "seed", "alpha", "jobs", "scheduler", "step_timeout", "progress", "repair")
 
-observers: list[Callable[[Result], None]] = []  # the pytest plugin collects results for its report
+observers: list[Callable[[CheckResult], None]] = []  # the pytest plugin collects results for its report
 
 
 def assert_claim(
     learner: Any, *, budget: int = 200_000, witnesses: Folder = WITNESSES, **options: Any
-) -> Result:
+) -> CheckResult:
     """Fail unless `kwikcheck.check(learner, **options)` says "not_refuted".
 
     A refutation is saved in the folder `witnesses`, and is tried first from then on.
     """
     __tracebackhide__ = True
-    return _assert(
-        kwikcheck.check, locate(learner, LEARNERS, "learner"), options | {"budget": budget}, witnesses
-    )
+    from kwikcheck.checks.learner.api import check  # here, as a suite may use only one of the two
+
+    return _assert(check, locate(learner, LEARNERS, "learner"), options | {"budget": budget}, witnesses)
 
 
 def assert_agent_claim(
     agent: Any, *, budget: int = 500_000, witnesses: Folder = WITNESSES, **options: Any
-) -> Result:
+) -> CheckResult:
     """As `assert_claim`, for `kwikcheck.check_agent`."""
     __tracebackhide__ = True
-    return _assert(
-        kwikcheck.check_agent, locate(agent, AGENTS, "agent"), options | {"budget": budget}, witnesses
-    )
+    from kwikcheck.checks.agent.api import check_agent
+
+    return _assert(check_agent, locate(agent, AGENTS, "agent"), options | {"budget": budget}, witnesses)
 
 
 def _assert(
-    check: Callable[..., Result], subject: Subject, options: dict[str, Any], folder: Folder
-) -> Result:
+    check: Callable[..., CheckResult], subject: Subject, options: dict[str, Any], folder: Folder
+) -> CheckResult:
     __tracebackhide__ = True
     _refuse_short_deadline()
     options = {"progress": False} | options
     saved = None if folder is None else Path(folder, _file_name(subject, options))
-    result = None
+    result: CheckResult | None = None
     if saved and saved.exists():
         passed_on = {
             name: options[name] for name in ("family", "params", "jobs", "progress") if name in options
         }
-        with suppress(kwikcheck.UsageError):  # a damaged or outdated witness is only a lost shortcut
-            result = kwikcheck.replay(saved, subject, **passed_on)
+        with suppress(UsageError):  # a damaged or outdated witness is only a lost shortcut
+            result = replay(saved, subject, **passed_on)
     if result is None or result.exit_code != 1:
         result = check(subject, **options)
         if saved and result.exit_code == 1:
-            kwikcheck.save(result, saved)
+            save(result, saved)
     for observe in observers:
         observe(result)
     if result.exit_code:
@@ -80,7 +82,7 @@ def _refuse_short_deadline() -> None:
     """Hypothesis would take a slow check for a failure, and run hundreds more to shrink it."""
     deadline = hypothesis.settings().deadline if hypothesis.currently_in_test_context() else None
     if deadline is not None and deadline < _SHORTEST_DEADLINE:
-        raise kwikcheck.UsageError(
+        raise UsageError(
             f"A check may take longer than this @given test's deadline of {deadline.total_seconds():g} s. "
             "Put @settings(deadline=None, max_examples=5) on the test: each example runs a whole check."
         )

@@ -25,13 +25,17 @@ def output_of(code):
 def test_a_type_checker_sees_every_public_name_and_its_misuse(tmp_path):
     lines = ["import kwikcheck", *(f"reveal_type({name})" for name in PUBLIC)]
     lines += ["kwikcheck.chekc", "kwikcheck.eluder('linear', eps=[])"]
+    lines += ["it = kwikcheck.load('r.json')", "if it.kind == 'check': reveal_type(it.verdict)"]
+    lines += [f"reveal_type(kwikcheck.{name}(1).verdict)" for name in ("assert_claim", "assert_agent_claim")]
     (tmp_path / "script.py").write_text("\n".join(lines))
     # Libraries are left out, which is much quicker: only our own annotations are read.
     command = [sys.executable, "-m", "mypy", "--no-site-packages", "--follow-imports=silent", "script.py"]
     environment = os.environ | {"MYPYPATH": str(Path(kwikcheck.__file__).parents[1])}
     output = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
 
-    revealed = dict(zip(PUBLIC, re.findall(r'Revealed type is "(.*)"', output), strict=True))
+    *kinds, loaded, of_learner, of_agent = re.findall(r'Revealed type is "(.*)"', output)
+    assert loaded == of_learner == of_agent and "not_refuted" in loaded
+    revealed = dict(zip(PUBLIC, kinds, strict=True))
     assert {name: kind for name, kind in revealed.items() if kind == "Any"} == {}
     assert revealed["kwikcheck.sweep"].endswith("-> kwikcheck.bounds.sweeps.Sweep")
     assert 'has no attribute "chekc"' in output

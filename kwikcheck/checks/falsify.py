@@ -1,14 +1,12 @@
 """`kwikcheck.falsify`: a user's own property, on the engine."""
 
-import ast
 import copy
 import inspect
-import re
-import textwrap
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +20,7 @@ from kwikcheck.checks.engine.showing import parts_of, readable, restored
 from kwikcheck.checks.engine.simple import SimpleProperty
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import CheckResult, Witness
+from kwikcheck.runtime.definitions import definitions
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault, breach, guarded
 from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.parallel import Pool
@@ -155,7 +154,7 @@ class UsersProperty(SimpleProperty[Sealed]):
 
 
 def _declared(task: tuple[UsersProperty, float]) -> tuple[dict[str, str], bool]:
-    """In a worker: the text of its `scenarios` and `allowed`, and whether it has `vary`."""
+    """In a worker: the code and numbers behind its `scenarios` and `allowed`, and whether it has `vary`."""
     from hypothesis.errors import HypothesisException
 
     claim, step_timeout = task
@@ -169,23 +168,17 @@ def _declared(task: tuple[UsersProperty, float]) -> tuple[dict[str, str], bool]:
             raise claim._breach(
                 f"No scenario can be drawn: {str(error).splitlines()[0].rstrip('.')}", "scenarios"
             ) from None
-        strategy, allowed = repr(claim.strategy()), claim.own.allowed
-        declared = {
-            "scenarios": strategy,
-            "allowed": _source(allowed) if callable(allowed) else repr(allowed),
+        code = definitions(claim.subject, ("scenarios", "allowed"))
+        defaults = {
+            name: each.default for name, each in inspect.signature(claim.subject.__init__).parameters.items()
         }
-        home = getattr(claim.own.run, "__globals__", {})
-        declared |= {
-            name: _source(home[name])
-            for name in re.findall(r"\w+", strategy)
-            if inspect.isfunction(home.get(name))
-        }
+        given = defaults | claim.params.value | getattr(claim.own, "__dict__", {})
+        declared = {name: repr(text) for name, text in code.items() if text}
+        declared |= {f"{name} =": str(given[name]) for name in code if isinstance(given.get(name), Real)}
+        if not code["scenarios"]:  # a notebook's class has no file to read
+            allowed = claim.own.allowed
+            declared = {
+                "scenarios": repr(claim.strategy()),
+                "allowed": "" if callable(allowed) else repr(allowed),
+            }
         return declared, hasattr(claim.own, "vary")
-
-
-def _source(function: Any) -> str:
-    """Its code, without comments or layout. A strategy's repr names a function, but does not show it."""
-    try:
-        return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
-    except (OSError, TypeError, SyntaxError):
-        return ""

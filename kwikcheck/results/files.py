@@ -4,6 +4,7 @@ import json
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -12,6 +13,15 @@ from kwikcheck.results.base import FORMAT, Result
 from kwikcheck.results.migration import from_format_1
 from kwikcheck.runtime.atomic import write_atomically
 from kwikcheck.runtime.outputs import inputs_of
+
+if TYPE_CHECKING:
+    from kwikcheck.results.audit import AuditResult
+    from kwikcheck.results.bound import BoundResult
+    from kwikcheck.results.check import CheckResult
+    from kwikcheck.results.eluder import EluderResult
+    from kwikcheck.results.reproduce import ReproduceResult
+
+    AnyResult = CheckResult | BoundResult | EluderResult | AuditResult | ReproduceResult
 
 # kind: (module under results/, class)
 KINDS = {
@@ -29,7 +39,8 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     write_atomically(path, result.model_dump_json() + "\n", inputs_of(result))
 
 
-def load(path: str | os.PathLike[str]) -> Result:
+def load(path: str | os.PathLike[str]) -> "AnyResult":
+    """Only a check's result has a `verdict`. Testing `kind` tells a type checker which it is."""
     try:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -52,7 +63,7 @@ def load(path: str | os.PathLike[str]) -> Result:
     except (AttributeError, IndexError, TypeError, RecursionError) as error:
         raise UsageError(f"{path} is damaged: {error}.") from error
     module, name = KINDS[data["kind"]]
-    model: type[Result] = getattr(import_module(f"kwikcheck.results.{module}"), name)
+    model: type[AnyResult] = getattr(import_module(f"kwikcheck.results.{module}"), name)
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import kwikcheck
@@ -140,3 +141,21 @@ print(kwikcheck.replay(kwikcheck.check_tail_bound(uniform, 0.5, 0.1, draws=2000)
         [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=60
     )
     assert done.stdout.split() == ["started", "refuted"], done.stderr
+
+
+class Always:
+    scenarios = st.integers(0, 50)
+    allowed = 0
+
+    def run(self, scenario, rng):
+        return True
+
+
+def test_a_replay_does_not_depend_on_how_hypothesis_prints_a_strategy():
+    class PrintedAnew(Always):
+        pass
+
+    result = kwikcheck.falsify(Always(), budget=500, jobs=1)
+    PrintedAnew.scenarios = st.integers(0, 50).map(int)
+    assert "Reproduced" in kwikcheck.replay(result, PrintedAnew(), jobs=1).summary
+    assert "Reproduced" in kwikcheck.replay(kwikcheck.falsify(Always, budget=500, jobs=1), jobs=1).summary

@@ -1,16 +1,12 @@
 """Running a check in the caller's own process, for code that is quick and need not be watched."""
 
-import os
 import random
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
-
-_HYPOTHESIS_HAS_A_HOME = "hypothesis" in sys.modules or "HYPOTHESIS_STORAGE_DIRECTORY" in os.environ
 
 
 class ThisProcess(ExitStack):
@@ -23,11 +19,6 @@ class ThisProcess(ExitStack):
         self.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):
             self.enter_context(torch.random.fork_rng())
-        if not _HYPOTHESIS_HAS_A_HOME:  # it would leave its cache in the caller's folder
-            from hypothesis.configuration import set_hypothesis_home_dir
-
-            set_hypothesis_home_dir(self.enter_context(TemporaryDirectory(prefix="kwikcheck-")))
-            self.callback(set_hypothesis_home_dir, None)
         return self
 
     def map(self, function: Any, items: Iterable[Any], ahead: int | None = None) -> Iterator[Any]:

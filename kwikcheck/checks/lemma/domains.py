@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 REACH = 12  # an open or infinite end is approached to within, or out to, this many decades
 END_SHARE = 0.1  # the chance of each end of a domain, in a scatter over it
+_HALVINGS = 6
 _STOPS = 16  # between two rungs; finer ones would only creep towards an end, where rounding rules
 
 
@@ -39,16 +40,21 @@ class Domain:
         return np.rint(values).astype(np.int64) if self.interval.whole else values
 
     def values(self, coarse: bool) -> "SearchStrategy[Any]":
-        """Coarse ones are a hundred places along the ladder, and cost half as much to draw."""
+        """Coarse ones come from halving the ladder, a boolean for each choice of half.
+
+        To draw any number, Hypothesis would read the caller's modules and cache them in the current folder.
+        """
         from hypothesis import strategies as st
 
         if self.strategy is not None:
             return self.strategy
         if len(self.ladder) == 1:
             return st.just(self._stop_at(0))
+        if coarse:
+            halves = st.tuples(*[st.booleans()] * _HALVINGS)
+            return halves.map(lambda uppers: self.scattered(sum(up / 2**n for n, up in enumerate(uppers, 1))))
         digit = st.integers(0, 99)
-        places = digit if coarse else st.builds(lambda first, second: first + second / 100, digit, digit)
-        return places.map(lambda place: self.scattered(place / 100))
+        return st.builds(lambda first, second: self.scattered(first / 100 + second / 100**2), digit, digit)
 
     def scattered(self, draw: float) -> Any:
         """The value for a uniform draw from [0, 1)."""

@@ -111,7 +111,7 @@ class TailBound(Property[Point]):
             part.formula = rf"P\left(X > {self.threshold.latex()}\right) \leq {self.probability.latex()}"
         interval = self.domains["delta"].interval if str(self.probability) == "delta" else None
         ranges = {"delta": tuple(self.domains["delta"].ladder[[0, -1]].tolist())} if interval else {}
-        return Statement(part, ranges, [OUTSIDE], scale=self.block / _WORK_OF_A_BLOCK)
+        return Statement(part, ranges, [OUTSIDE], scale=self.block / _WORK_OF_A_BLOCK, more="more draws")
 
     def scenarios(self) -> "SearchStrategy[Point]":
         return self._points
@@ -276,6 +276,5 @@ def check_in_process(
         raise UsageError(result.summary)
     if result.effort and result.effort.interrupted:
         raise KeyboardInterrupt
-    result.summary = result.parts[0].summary = result.summary.replace("a larger --budget", "more draws")
     result.command, result.facts = "", domain_facts(claim.domains)
     return result

@@ -9,12 +9,12 @@ from typing import get_args
 import numpy as np
 
 from kwikcheck.checks.log import pictures, wording
-from kwikcheck.checks.log.copies import find_copies
-from kwikcheck.checks.log.rounding import Precision
-from kwikcheck.checks.log.rows import Floats, Log, read_log
 from kwikcheck.checks.log.trial import Standard, Trial
 from kwikcheck.contracts import Scope
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.logs.copies import find_copies
+from kwikcheck.logs.rounding import Precision
+from kwikcheck.logs.rows import Floats, Log, read_log
 from kwikcheck.results.check import CheckResult, Evidence, Part, Reading, SubjectRecord, Witness
 from kwikcheck.runtime.outputs import keeps_its_inputs
 
@@ -45,8 +45,7 @@ def check_log(
             raise UsageError(f"{name} must lie between 0 and 1, not {value}.")
     log = read_log(path, exact)
     deltas = _row_deltas(log, reading, delta)
-    is_rounded = delta is None and not exact
-    standard = Standard(alpha, confidence, Precision.of(deltas) if is_rounded else Precision())
+    standard = Standard(alpha, confidence, log.delta_precision if delta is None else Precision())
     copies = None if independent else find_copies(log)
 
     def judge(log: Log, scope: Scope) -> Trial:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.checks.log.rows import Floats, Log
+from kwikcheck.logs.rows import Floats, Log
 from kwikcheck.results.check import Chart
 from kwikcheck.results.traces import LogTrace
 

@@ -11,10 +11,10 @@ from scipy.special import betaincinv
 
 from kwikcheck.checks.engine import betting
 from kwikcheck.checks.engine.verdict import goes_against
-from kwikcheck.checks.log.copies import Copies
-from kwikcheck.checks.log.rounding import Precision
-from kwikcheck.checks.log.rows import Flags, Floats, Log, Ranks
 from kwikcheck.checks.log.wagers import Scores, Wager, rows_at, share_of_all, wagers, window_share
+from kwikcheck.logs.copies import Copies
+from kwikcheck.logs.rounding import Precision
+from kwikcheck.logs.rows import Flags, Floats, Log, Ranks
 from kwikcheck.results.check import Rate
 
 Finding = Literal[
@@ -102,7 +102,7 @@ class Trial:
         if self.log_wealth >= -math.log(self.alpha):
             return "refuted"
         if self.is_suspect and self.n_runs >= self._runs_to_refute:
-            return "suspect"
+            return "rounding" if self._reaches(self._scores(self.miss), -math.log(self.alpha)) else "suspect"
         if self.n_runs < self.fewest_runs:
             return "too few runs"
         if self._reaches(self._scores(self.miss), _SUSPECT):

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kwikcheck.checks.engine import betting
-from kwikcheck.checks.log.rows import Flags, Floats, Ranks
+from kwikcheck.logs.rows import Flags, Floats, Ranks
 
 Steps = range | NDArray[np.intp]  # a window, or any steps
 

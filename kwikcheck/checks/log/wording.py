@@ -1,9 +1,9 @@
 """What a log's result says in words."""
 
 from kwikcheck.checks.engine.verdict import Findings, decide
-from kwikcheck.checks.log.rows import Log
 from kwikcheck.checks.log.trial import Trial
 from kwikcheck.contracts import Scope
+from kwikcheck.logs.rows import Log
 from kwikcheck.results.base import Verdict
 
 _MISS = {

@@ -1,24 +1,22 @@
-"""`kwikcheck.check_psrl` and `kwikcheck.run_psrl`."""
+"""`kwikcheck.check_psrl`."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from numbers import Integral
 from time import time
 from typing import Any, get_args
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import MODEL_AGENTS
 from kwikcheck.bounds.reading import parse_formula
+from kwikcheck.checks.engine.in_process import ThisProcess
 from kwikcheck.checks.posterior import regret, sets
-from kwikcheck.checks.posterior.log import AgentFactory, Log, constants, record
 from kwikcheck.checks.posterior.study import Study
 from kwikcheck.errors import UsageError, unknown
+from kwikcheck.logs.posterior import RADIUS, AgentFactory, Log, check_sizes, factory_of, run_psrl, system_of
 from kwikcheck.results.base import Verdict, overall
 from kwikcheck.results.check import Chart, CheckResult, Effort, Part, SubjectRecord
 from kwikcheck.results.encoding import decode, encode
 from kwikcheck.runtime.parallel import Pool
-from kwikcheck.worlds.systems.registry import make_system
 from kwikcheck.worlds.systems.system import System
 
 LINKS = {
@@ -30,33 +28,13 @@ LINKS = {
     "regret": regret.theorem,
 }
 FORMULAS = {
-    "coverage": "osband.beta-corrected",
+    "coverage": RADIUS,
     "width-count": "osband.width-count",
     "width-sum": "osband.width-sum-corrected",
     "regret": "osband.regret",
 }
-MAX_LOGGED = 2 * 10**7  # runs × steps × the length of a state
 _POINTS = 200
 _TERMS = ("regret", "optimal less imagined", "Bellman error", "martingale")
-
-
-def run_psrl(
-    system: str | System = "finite",
-    agent: str | AgentFactory = "psrl",
-    *,
-    episodes: int = 100,
-    radius: str = FORMULAS["coverage"],
-    delta: float = 0.05,
-    settings: Mapping[str, Any] | None = None,
-    seed: int | Sequence[int] = 0,
-) -> Log:
-    """One run on a truth drawn from the prior: its confidence sets, widths and split of the regret."""
-    system = _system(system, settings)
-    _check_sizes(system, 1, episodes, delta)
-    if not all(isinstance(part, int) and part >= 0 for part in np.ravel(seed).tolist()):
-        raise UsageError(f"The seed must be a whole number, 0 or more, not {seed}.")
-    formula = parse_formula(radius, {*constants(system.classes[0], 1), "delta", "steps"})
-    return record(system, _factory(agent), episodes, formula, delta, np.random.default_rng(seed))
 
 
 def check_psrl(
@@ -79,8 +57,8 @@ def check_psrl(
     `formulas` replaces what a link claims. With `jobs=1` the runs stay in this process.
     """
     began, system_name = time(), system if isinstance(system, str) else None
-    system, factory = _system(system, settings), _factory(agent)
-    _check_sizes(system, runs, episodes, delta)
+    system, factory = system_of(system, settings), factory_of(agent)
+    check_sizes(system, runs, episodes, delta)
     if not 0 < alpha < 1:
         raise UsageError(f"alpha must be above 0 and below 1, not {alpha}.")
     claimed = FORMULAS | {"lipschitz": system.lipschitz_formula}
@@ -96,7 +74,8 @@ def check_psrl(
             system, factory, episodes=episodes, radius=claimed["coverage"], delta=delta, seed=[seed, number]
         )
 
-    logs = list(map(run, range(runs))) if jobs == 1 else _in_workers(run, runs, jobs)
+    with ThisProcess() if jobs == 1 else Pool(jobs) as pool:
+        logs = list(pool.map(run, range(runs)))
     study = Study(system, logs, claimed, delta, alpha / len(names), seed)
     found = [link for name in names for link in LINKS[name](study)]
     if not found:
@@ -139,33 +118,6 @@ def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) 
     return check_psrl(**options | given | {"seed": stored.seed, "alpha": stored.alpha, "jobs": jobs or 1})
 
 
-def _system(system: str | System, settings: Mapping[str, Any] | None) -> System:
-    if isinstance(system, str):
-        return make_system(system, **(settings or {}))
-    if settings:
-        raise UsageError("settings go with a system's name, not with a system that is already built.")
-    return system
-
-
-def _factory(agent: str | AgentFactory) -> AgentFactory:
-    if isinstance(agent, str) and agent not in MODEL_AGENTS:
-        raise unknown("agent", agent, MODEL_AGENTS)
-    if not (isinstance(agent, str) or callable(agent)):
-        raise UsageError(f"An agent is a name or a callable of (system, rng), not {agent!r}.")
-    return MODEL_AGENTS[agent] if isinstance(agent, str) else agent
-
-
-def _check_sizes(system: System, runs: int, episodes: int, delta: float) -> None:
-    if not (isinstance(runs, Integral) and isinstance(episodes, Integral)):
-        raise UsageError(f"runs and episodes must be whole numbers, not {runs!r} and {episodes!r}.")
-    if min(runs, episodes) < 1 or episodes * system.horizon < 2:
-        raise UsageError("There must be at least one run, of at least two steps.")
-    if runs * episodes * system.horizon * system.classes[1].out_dim > MAX_LOGGED:
-        raise UsageError(f"runs × steps × the length of a state is limited to {MAX_LOGGED:.0e}.")
-    if not 0 < delta < 0.5:
-        raise UsageError(f"delta must be above 0 and below 0.5, not {delta}.")
-
-
 def _chosen_links(links: Sequence[str] | None, factory: AgentFactory) -> list[str]:
     """By default, the links that rest on sampling are left out for an agent that says it does not sample."""
     if not links:
@@ -178,11 +130,6 @@ def _chosen_links(links: Sequence[str] | None, factory: AgentFactory) -> list[st
         if name not in LINKS:
             raise unknown("link", name, LINKS)
     return names
-
-
-def _in_workers(run: Any, runs: int, jobs: int | None) -> list[Log]:
-    with Pool(jobs) as pool:
-        return list(pool.map(run, range(runs)))
 
 
 def _summary(links: list[Part]) -> str:

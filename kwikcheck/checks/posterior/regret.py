@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kwikcheck.checks.posterior.log import Log, constants
 from kwikcheck.checks.posterior.study import ROUNDING, Statistic, Study, by_calculation, link
 from kwikcheck.errors import UsageError
 from kwikcheck.function_classes.model import Model
+from kwikcheck.logs.posterior import Log, constants
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.check import Mean, Part, Witness
 from kwikcheck.worlds.systems.system import System

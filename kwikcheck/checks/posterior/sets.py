@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kwikcheck.checks.posterior.log import constants
 from kwikcheck.checks.posterior.study import ROUNDING, Statistic, Study, by_calculation, link
 from kwikcheck.function_classes.base import FunctionClass
+from kwikcheck.logs.posterior import constants
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.check import Part, Witness
 

@@ -11,7 +11,7 @@ from kwikcheck.checks.engine import betting, judging
 from kwikcheck.checks.engine.confirmation import Confirmation
 from kwikcheck.checks.engine.property import Lead, Outcome
 from kwikcheck.checks.engine.verdict import Findings, decide, goes_against
-from kwikcheck.checks.posterior.log import Log
+from kwikcheck.logs.posterior import Log
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.check import Part, Witness
 from kwikcheck.worlds.systems.system import System

@@ -129,10 +129,10 @@ def test_too_few_runs_name_a_number_that_is_enough(write, scope):
 
 
 def test_a_suspect_log_is_not_passed(write):
-    result = kwikcheck.check_log(write(csv_of((np.arange(20) < 7)[:, None])), delta=0.05)
+    result = kwikcheck.check_log(write(csv_of((np.arange(20) < 7)[:, None])), delta=0.05, independent=True)
     assert result.verdict == "inconclusive"
     more = (np.arange(20 * math.ceil(result.facts["runs needed"] / 20)) % 20 < 7)[:, None]
-    assert kwikcheck.check_log(write(csv_of(more)), delta=0.05).verdict == "refuted"
+    assert kwikcheck.check_log(write(csv_of(more)), delta=0.05, independent=True).verdict == "refuted"
 
 
 def test_runs_that_go_against_the_claim_by_an_ordinary_test_are_not_passed():
@@ -205,8 +205,12 @@ def test_runs_that_are_equal_by_chance_keep_their_weight(write, size, rate, verd
     assert kwikcheck.check_log(log, delta=0.05, scope="run").verdict == verdict
 
 
-def test_a_tally_of_passes_and_failures_can_refute(write):
-    assert kwikcheck.check_log(write(csv_of(misses([0.2], 500))), delta=0.05).verdict == "refuted"
+def test_a_tally_refutes_only_if_its_runs_are_known_to_be_independent(write):
+    """Five seeds, used a hundred times each, give the same log. A correct learner may fail on one."""
+    log = write(csv_of((np.arange(500) % 5 == 0)[:, None]))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert (result.verdict, "--independent" in result.summary) == ("inconclusive", True)
+    assert kwikcheck.check_log(log, delta=0.05, independent=True).verdict == "refuted"
 
 
 def rounded_log(formats, **columns):
@@ -264,6 +268,31 @@ def test_misses_that_rounding_could_explain_are_not_passed(write):
     assert kwikcheck.check_log(log, delta=0.05, exact=True).verdict == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("written", "largest", "verdict"),
+    [
+        ("0.3", 0.349, "inconclusive"),
+        ("3e-01", 0.349, "inconclusive"),
+        ("0.3", 0.5, "refuted"),
+        ("0.300", 0.349, "refuted"),
+        ("3.00e-01", 0.349, "refuted"),
+        ("1", 1.49, "inconclusive"),
+    ],
+)
+def test_a_constant_epsilon_is_as_precise_as_it_is_written(write, written, largest, verdict):
+    log = write(rounded_log([str, lambda _: written], error=largest * uniform(300, 6), epsilon=0))
+    result = kwikcheck.check_log(log, delta=0.05)
+    assert (result.verdict, "--exact" in result.summary) == (verdict, verdict == "inconclusive")
+    assert kwikcheck.check_log(log, delta=0.05, exact=True).verdict == "refuted"
+
+
+def test_a_constant_delta_is_as_precise_as_it_is_written(write):
+    forms = [str, str, ROUNDINGS["%.1f"]]
+    log = rounded_log(forms, error=uniform(500, 20), epsilon=1 - 0.1449, delta=0.1449)
+    result = kwikcheck.check_log(write(log))
+    assert (result.verdict, "--exact" in result.summary) == ("inconclusive", True)
+
+
 def test_numbers_too_coarse_to_show_a_miss_test_nothing(write):
     centre = 100 + 800 * uniform(100, 6)
     log = rounded_log([ROUNDINGS["%.3g"]] * 3, estimate=centre, observed=centre + 0.002, epsilon=0.001)
@@ -314,7 +343,7 @@ def test_rounding_is_no_miss(write):
 
 def test_observations_are_labelled_as_coverage(write):
     observed = np.random.default_rng(0).standard_normal(600)
-    lines = "".join(f"r{run},1,0,{value},1\n" for run, value in enumerate(observed))
+    lines = "".join(f"r{run},1,0,{value},1.0\n" for run, value in enumerate(observed))
     result = kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + lines), delta=0.05)
     assert (result.verdict, result.parts[0].name) == ("refuted", "coverage")
     assert result.facts["misses"] == (np.abs(observed) > 1).sum()
@@ -323,7 +352,7 @@ def test_observations_are_labelled_as_coverage(write):
 
 def test_steps_may_be_text(write):
     log = write(csv_of(misses([0, 0.9, 0], 40), step_label=lambda t: f"t{t}"))
-    result = kwikcheck.check_log(log, delta=0.05)
+    result = kwikcheck.check_log(log, delta=0.05, independent=True)
     assert (result.verdict, result.worst.description) == ("refuted", "Scored on step t2.")
 
 

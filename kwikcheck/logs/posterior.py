@@ -1,21 +1,27 @@
 """One run of an agent on a truth drawn from the prior, with every term of the proof written down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from kwikcheck.agents.posterior.agents import ModelAgent
+from kwikcheck.agents.posterior.agents import MODEL_AGENTS, ModelAgent
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.errors import UsageError
+from kwikcheck.bounds.reading import parse_formula
+from kwikcheck.errors import UsageError, unknown
 from kwikcheck.function_classes.base import FunctionClass, Sets
 from kwikcheck.function_classes.model import Episode, Model
 from kwikcheck.planning.mdp import Floats
+from kwikcheck.worlds.systems.registry import make_system
 from kwikcheck.worlds.systems.system import System
 
 AgentFactory = Callable[[System, np.random.Generator], ModelAgent]
+
+RADIUS = "osband.beta-corrected"
+MAX_LOGGED = 2 * 10**7  # runs × steps × the length of a state
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,53 @@ def constants(functions: FunctionClass, steps: int) -> dict[str, float]:
     }
 
 
-def record(
+def run_psrl(
+    system: str | System = "finite",
+    agent: str | AgentFactory = "psrl",
+    *,
+    episodes: int = 100,
+    radius: str = RADIUS,
+    delta: float = 0.05,
+    settings: Mapping[str, Any] | None = None,
+    seed: int | Sequence[int] = 0,
+) -> Log:
+    """One run on a truth drawn from the prior: its confidence sets, widths and split of the regret."""
+    system = system_of(system, settings)
+    check_sizes(system, 1, episodes, delta)
+    if not all(isinstance(part, int) and part >= 0 for part in np.ravel(seed).tolist()):
+        raise UsageError(f"The seed must be a whole number, 0 or more, not {seed}.")
+    formula = parse_formula(radius, {*constants(system.classes[0], 1), "delta", "steps"})
+    return _record(system, factory_of(agent), episodes, formula, delta, np.random.default_rng(seed))
+
+
+def system_of(system: str | System, settings: Mapping[str, Any] | None) -> System:
+    if isinstance(system, str):
+        return make_system(system, **(settings or {}))
+    if settings:
+        raise UsageError("settings go with a system's name, not with a system that is already built.")
+    return system
+
+
+def factory_of(agent: str | AgentFactory) -> AgentFactory:
+    if isinstance(agent, str) and agent not in MODEL_AGENTS:
+        raise unknown("agent", agent, MODEL_AGENTS)
+    if not (isinstance(agent, str) or callable(agent)):
+        raise UsageError(f"An agent is a name or a callable of (system, rng), not {agent!r}.")
+    return MODEL_AGENTS[agent] if isinstance(agent, str) else agent
+
+
+def check_sizes(system: System, runs: int, episodes: int, delta: float) -> None:
+    if not (isinstance(runs, Integral) and isinstance(episodes, Integral)):
+        raise UsageError(f"runs and episodes must be whole numbers, not {runs!r} and {episodes!r}.")
+    if min(runs, episodes) < 1 or episodes * system.horizon < 2:
+        raise UsageError("There must be at least one run, of at least two steps.")
+    if runs * episodes * system.horizon * system.classes[1].out_dim > MAX_LOGGED:
+        raise UsageError(f"runs × steps × the length of a state is limited to {MAX_LOGGED:.0e}.")
+    if not 0 < delta < 0.5:
+        raise UsageError(f"delta must be above 0 and below 0.5, not {delta}.")
+
+
+def _record(
     system: System,
     factory: AgentFactory,
     episodes: int,

@@ -4,6 +4,8 @@ A file does not say how it was rounded, but its numbers show how many digits wer
 no finer than its own digits, and no finer than the best that its column shows.
 """
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,7 @@ Floats = NDArray[np.float64]
 _MOST_FIGURES = 14  # further digits are the arithmetic's own rounding
 _FIGURES_OF_A_SINGLE = 9  # the most that a single-precision number prints as
 _MANTISSA_BITS = (8, 11, 24)  # bfloat16, half and single precision
+_HALF_OPEN = 0.9999  # what rounds to 1 and what rounds to 2 do not meet at 1.5
 _SAMPLE = 10_000  # a sample shows no more digits than its column, so it errs towards doubt
 _LOWEST_POWER = -280
 _POWERS = 10.0 ** np.arange(_LOWEST_POWER, 309)
@@ -38,9 +41,11 @@ class Precision:
     most_figures: int = _MOST_FIGURES
     relative: float = 0.0  # the spacing of a short binary format that holds every number
     fewest_figures: int = _MOST_FIGURES  # credited to a number that shows fewer: %g prints 0.50 as 0.5
+    may_be_cut_off: bool = True
 
     @classmethod
-    def of(cls, column: Floats) -> "Precision":
+    def of(cls, column: Floats, text_at: Callable[[int], str]) -> "Precision":
+        """`text_at` gives a row's number as it is written."""
         distinct = np.unique(column)
         distinct = distinct[np.isfinite(distinct)]
         sample = distinct[:: len(distinct) // _SAMPLE + 1]
@@ -48,8 +53,13 @@ class Precision:
         if not len(sample):
             return cls()
         shown = figures(sample)
-        if len(distinct) <= 2 and shown.max() == 1:  # a setting such as 0.1, or an indicator of 0 and 1
-            return cls(fewest_figures=2)
+        if len(distinct) <= 2 and shown.max() == 1:  # such as ε = 0.3: only its text can show more
+            largest = sample[np.abs(sample).argmax()]
+            mantissa = text_at(int((column == largest).argmax())).lower().partition("e")[0]
+            digits = re.sub(r"\D", "", mantissa).lstrip("0") if re.search("[.,]", mantissa) else "1"
+            written = min(len(digits), _MOST_FIGURES)
+            place = float(_leading_place(largest)) * 10.0 ** (1 - written)
+            return cls(_HALF_OPEN * place, fewest_figures=max(written, 2), may_be_cut_off=False)
         last_place = float((_leading_place(sample) * 10.0 ** (1 - shown)).min())
         return cls(last_place, int(shown.max()), _binary_spacing(sample, int(shown.max())), 2)
 
@@ -65,7 +75,7 @@ class Precision:
 
     def ceiling(self, values: Floats) -> Floats:
         """The most that each finite value can have been, even if its column was cut off and not rounded."""
-        return values + np.maximum(self.half_unit(values), self.of_column(values))
+        return values + np.maximum(self.half_unit(values), self.may_be_cut_off * self.of_column(values))
 
 
 def _leading_place(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.checks.log.rounding import Floats, Precision
+from kwikcheck.logs.rounding import Floats, Precision
 
 Flags = NDArray[np.bool_]
 
@@ -23,10 +23,10 @@ class Misses(NamedTuple):
     sure: Flags  # whatever the rounding
 
 
-def find_misses(error: Floats, epsilon: Floats, sources: Sequence[Floats], exact: bool) -> Misses:
-    """`sources` are the columns that `error` comes from: itself, or the estimate and the observation."""
-    of_epsilon = Precision() if exact else Precision.of(epsilon)
-    precisions = [(column, Precision() if exact else Precision.of(column)) for column in sources]
+def find_misses(
+    error: Floats, epsilon: Floats, of_epsilon: Precision, precisions: Sequence[tuple[Floats, Precision]]
+) -> Misses:
+    """`precisions` are of the columns that `error` comes from: itself, or the estimate and observation."""
     miss = _exceeds(error, epsilon)
     found = Misses(np.isfinite(epsilon), miss, miss.copy(), miss.copy())
     negligible_share = _NEGLIGIBLE if of_epsilon.most_figures >= _FINE_FIGURES else 0

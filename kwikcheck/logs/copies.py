@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.checks.log.rounding import figures
-from kwikcheck.checks.log.rows import Flags, Log
+from kwikcheck.logs.rows import Flags, Log
 
-_TALLY_VALUES, _TALLY_FIGURES, _TALLY_CHANGES = 10, 2, 2
+_FEW_OUTCOMES = 10
 _TELLING_CHANGES = 10  # a run whose error changes this often is too detailed to recur by chance
 _ROWS_A_PASS = 1 << 20
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -20,7 +19,7 @@ class Copies(NamedTuple):
 
 
 def find_copies(log: Log) -> Copies | None:
-    """None if no two runs are equal, or if the log is a tally of outcomes, where equal runs are the rule."""
+    """None if no two runs are equal."""
     _, firsts, counts = np.unique(_fingerprints(log), return_index=True, return_counts=True)
     if len(firsts) == log.n_runs:
         return None
@@ -30,19 +29,12 @@ def find_copies(log: Log) -> Copies | None:
     changes = np.count_nonzero(errors[1:] != errors[:-1])
     outcomes = np.unique(log.error)
     equally_often = bool(counts.min() == counts.max())
-    if not equally_often and changes <= _TALLY_CHANGES and _are_few_and_round(outcomes):
-        return None
     originals = np.zeros(log.n_runs, bool)
     originals[firsts] = True
-    if changes >= _TELLING_CHANGES and not equally_often and len(outcomes) <= _TALLY_VALUES:
+    if changes >= _TELLING_CHANGES and not equally_often and len(outcomes) <= _FEW_OUTCOMES:
         originals |= ~np.isin(np.arange(log.n_runs), log.run[log.miss])  # good runs are alike by nature
     evident = changes >= _TELLING_CHANGES or (equally_often and len(outcomes) > 1)
     return None if originals.all() else Copies(originals, bool(evident))
-
-
-def _are_few_and_round(outcomes: NDArray[np.float64]) -> bool:
-    finite = outcomes[np.isfinite(outcomes)]
-    return len(outcomes) <= _TALLY_VALUES and bool((figures(finite) <= _TALLY_FIGURES).all())
 
 
 def _fingerprints(log: Log) -> NDArray[np.uint64]:

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.checks.log.misses import find_misses
 from kwikcheck.errors import UsageError
+from kwikcheck.logs.misses import find_misses
+from kwikcheck.logs.rounding import Precision
 from kwikcheck.runtime.tables import Table, is_number, read_table
 
 Floats = NDArray[np.float64]
@@ -42,6 +43,7 @@ class Log:
     clear: Flags
     sure: Flags
     delta: Floats | None
+    delta_precision: Precision
     runs: NDArray[Any]  # for each rank, its number as a float, or the code of its text as an integer
     steps: NDArray[Any]
 
@@ -71,12 +73,15 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     measured, columns = _read(read_table(file))
     columns["epsilon"][columns["epsilon"] >= _AS_GOOD_AS_INFINITE] = np.inf
     _validate(file, columns)
+    precisions = {
+        name: Precision() if exact else _precision(file, name, column)
+        for name, column in columns.items()
+        if name not in ("run", "step")
+    }
+    sources = [(columns[name], precisions[name]) for name in _COLUMNS[measured][3:]]
     if measured == "coverage":
-        sources = [columns.pop("estimate"), columns.pop("observed")]
-        columns["error"] = np.abs(sources[0] - sources[1])
-    else:
-        sources = [columns["error"]]
-    misses = find_misses(columns["error"], columns["epsilon"], sources, exact)
+        columns["error"] = np.abs(columns.pop("estimate") - columns.pop("observed"))
+    misses = find_misses(columns["error"], columns["epsilon"], precisions["epsilon"], sources)
     del sources
     np.nan_to_num(columns["error"], copy=False, posinf=np.inf)  # abstentions
     run, runs = _ranks(columns.pop("run"))
@@ -86,7 +91,13 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     delta = columns.pop("delta")[row] if "delta" in columns else None
     stated, miss, clear, sure = (flags[row] for flags in misses)
     run, step = run[row], step[row]
-    return Log(file, measured, row, run, step, error, epsilon, stated, miss, clear, sure, delta, runs, steps)
+    rows = row, run, step, error, epsilon, stated, miss, clear, sure
+    return Log(file, measured, *rows, delta, precisions.get("delta", Precision()), runs, steps)
+
+
+def _precision(file: Path, name: str, column: Floats) -> Precision:
+    holds_outcomes = name != "epsilon" and ((column == 0) | (column == 1) | np.isnan(column)).all()
+    return Precision() if holds_outcomes else Precision.of(column, lambda row: _cell(file, row, name))
 
 
 def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
