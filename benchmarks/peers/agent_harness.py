@@ -25,12 +25,12 @@ CASES = [
 
 def ours(claim: str, built_in: str | None = None) -> Measurement:
     import numpy as np
+    from kwikcheck.checks.agent.target import AgentTarget
+    from kwikcheck.checks.budget import Meter
 
     from kwikcheck.agents.registry import AGENTS
     from kwikcheck.checks.agent import scenario
     from kwikcheck.checks.agent.claim import Problem, resolve
-    from kwikcheck.checks.agent.target import AgentTarget
-    from kwikcheck.checks.budget import Meter
     from kwikcheck.runtime.subject import locate
     from kwikcheck.worlds.finite.classic import river_swim
 

@@ -15,11 +15,11 @@ CASES = [
 def ours(family, rule):
     import numpy as np
 
-    from kwikcheck.checks.budget import Meter
-    from kwikcheck.checks.learner import scenario
+    from kwikcheck.checks.engine.budget import Meter
     from kwikcheck.checks.learner.accuracy import Accuracy
     from kwikcheck.checks.learner.claim import Problem, resolve
-    from kwikcheck.runtime.subject import locate
+    from kwikcheck.checks.learner.scenario import Scenario
+    from kwikcheck.worlds.families.base import Start
 
     class Idle:
         def __init__(self, spec):
@@ -31,8 +31,14 @@ def ours(family, rule):
         def update(self, state, action, next_state):
             pass
 
-    problem = Problem(locate(Idle, {}, "learner"), {}, resolve({}, {"family": family, "metric": "l1"}), 30)
-    largest = {name: ladder[-1] for name, ladder in scenario.genes(problem, counting=False).items()}
-    frozen = scenario.build(problem, largest | {"rule": rule, "others": 100, "steps": STEPS})
-    seconds, _ = timed(lambda: Accuracy(problem).run(frozen, 0, range(RUNS), Meter(timed=False)))
+    class InHand(Problem):
+        factory = Idle
+
+    problem = InHand(None, {}, resolve({}, {"family": family, "metric": "l1"}), 30)
+    largest = {name: high for name, (_, high) in problem.family.ranges.items()} | {"noise": "gaussian"}
+    world = problem.family.start(
+        largest, Start(100, "anywhere", "in turn", "random"), np.random.default_rng(0)
+    )
+    scenario = Scenario(world, np.full(100, STEPS // 100), STEPS, 0.001, rule=rule, tilt=1.0, first=STEPS - 1)
+    seconds, _ = timed(lambda: list(Accuracy(problem).runs(scenario, 0, range(RUNS), Meter())))
     return Measurement(1e6 * seconds / (STEPS * RUNS))

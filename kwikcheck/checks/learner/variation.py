@@ -34,6 +34,7 @@ _TILTS = (0.0, 1.0, 1.0, 1.0, 0.75)
 _TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
 _MOST_ADDED, _MOST_MOVES = 8, 8
 _ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
+_MOST_COPIES, _MOST_WIDENED = 16, 128
 _FINE_WEIGHT, _LONG_RUN = 5, 200
 
 
@@ -139,7 +140,8 @@ class Space:
             *[self._input] * (fine if isinstance(self.problem.family, Continuous) else 1),
             *[self._truth] * fine,
             *[_visits] * max(fine, 3),
-            *[self._more_inputs] * 4,
+            *[self._more_inputs] * 3,
+            *[self._widened] * (1 + self._union_matters),
             *[self._delta] * 3,
             *[self._handling] * 2,
             _fewer_inputs,
@@ -204,9 +206,25 @@ class Space:
         )
         return replace(scenario, world=world, counts=counts)
 
+    @property
+    def _union_matters(self) -> bool:
+        claim = self.problem.claim
+        return claim.scope == "run" or claim.inputs == "adaptive"
+
+    def _widened(self, scenario: Scenario, rng: Rng) -> Scenario:
+        """The same again at many more inputs, each of which is another chance to fail."""
+        if "n_actions" in self.searched:
+            scenario = self.with_setting("n_actions", self.searched["n_actions"][1], scenario)
+        copies = max(min(int(2 * _MOST_COPIES ** rng.random()), _MOST_WIDENED // len(scenario.world)), 1)
+        world = self.problem.family.copied(self.legal(scenario).world, copies, rng)
+        rule = self.rules[rng.integers(len(self.rules))] if scenario.rule == FIXED else scenario.rule
+        return replace(scenario, world=world, counts=np.resize(scenario.counts, len(world)), rule=rule)
+
     def stretched(self, scenario: Scenario, longest: int, rng: Rng) -> Scenario:
         """Half of the time to the full length, since drift and overflow show in the longest runs alone."""
         scenario = self.afresh(scenario)
+        if self._union_matters and rng.random() < 0.5:
+            scenario = self.legal(self._widened(scenario, rng))
         factor = max(min(self.claimed("steps")[1], longest) / scenario.length, 1) ** min(
             0.5 + rng.random(), 1
         )

@@ -92,6 +92,13 @@ class Family(ABC):
     def moved(self, world: World, place: int, rng: np.random.Generator) -> World:
         """With that input, and perhaps others, somewhere else."""
 
+    def copied(self, world: World, copies: int, rng: np.random.Generator) -> World:
+        """The inputs so many times over, each copy where it should not bear on the others."""
+        many = world.take(np.tile(np.arange(len(world)), copies))
+        for place in range(len(many) - len(world)):
+            many = self.moved(many, place, rng)
+        return many
+
     @abstractmethod
     def with_other_truth(self, world: World, rng: np.random.Generator) -> World: ...
 

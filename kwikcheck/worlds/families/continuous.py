@@ -125,10 +125,11 @@ class Continuous(Family):
             actions=world.actions % spec["n_actions"],
             wanted=with_width(world.wanted, spec["out_dim"], None),
         )
+        firsts = first_equal(world)
         if len(world.skews):
-            skews = np.clip(world.skews, -0.5, 0.5)[first_equal(world)]
+            skews = np.clip(world.skews, -0.5, 0.5)[firsts]
             world = replace(world, skews=skews * (np.abs(skews) >= _SMALLEST_SKEW))
-        return replace(world, means=self.legal_means(world))
+        return replace(world, means=self.legal_means(world)[firsts])
 
     def with_setting(self, world: World, name: str, value: float, settings: Values) -> World:
         linked = {"dim": "out_dim"} if "out_dim" not in settings else {}
@@ -166,6 +167,16 @@ class Continuous(Family):
         world = replace(world, states=self.confine(states))
         return replace(world, wanted=self.wanted("peak", world, rng)) if rng.random() < 0.25 else world
 
+    def copied(self, world: World, copies: int, rng: np.random.Generator) -> World:
+        """To the other actions first, and then to other places, where the truth is made flat."""
+        many, n_actions = world.take(np.tile(np.arange(len(world)), copies)), world.spec["n_actions"]
+        places, turns = np.divmod(np.repeat(np.arange(copies)[::-1], len(world)), n_actions)
+        sites = self.scattered(rng, places.max() + 1, world.spec["dim"], evenly=rng.random() < 0.5)
+        states = np.where(places[:, None] > 0, many.states - world.states[-1] + sites[places], many.states)
+        return replace(
+            many, states=states, actions=many.actions + turns, strength=world.strength * (not places.any())
+        )
+
     def with_other_truth(self, world: World, rng: np.random.Generator) -> World:
         wanted, place = world.wanted.copy(), -1 if rng.random() < 0.3 else rng.integers(len(world))
         size = float(np.ptp(wanted) or np.abs(wanted).max() or 1) * any_scale(rng) ** 0.5
@@ -173,9 +184,8 @@ class Continuous(Family):
             case 0:
                 wanted = self.wanted(str(rng.choice(self.truths)), world, rng)
             case 1:
-                return replace(
-                    world, strength=min(world.strength * math.exp(1.5 * rng.standard_normal()), 1.0)
-                )
+                strength = (world.strength or 1.0) * math.exp(1.5 * rng.standard_normal())
+                return replace(world, strength=min(strength, 1.0))
             case 2:
                 wanted += size * rng.standard_normal(wanted.shape if rng.random() < 0.5 else wanted.shape[1])
             case 3:

@@ -127,15 +127,15 @@ class Rkhs(_Kernel):
         weights = weights / np.maximum(np.abs(weights).max(axis=0), 1e-300)
         squares = np.maximum(np.einsum("ij,ik,kj->j", weights, kernel(centres), weights), 0)
         # Weights may cancel, so the norm is rounded up by what the sum may have lost.
-        norms = np.sqrt(squares + 1e-14 * np.abs(weights).sum(axis=0) ** 2)
+        norms = np.sqrt(squares + 1e-12 * np.abs(weights).sum(axis=0) ** 2)
         return np.asarray(kernel(states) @ weights / np.maximum(norms, 1e-300))
 
     def slope(self, spec: Values) -> float:
         return float(spec["norm_bound"] / spec["lengthscale"])
 
     def resolution(self, world: World) -> float:
-        """Where weights cancel, the truth itself is only known to about the root of the precision."""
-        return super().resolution(world) + 1e-8 * math.sqrt(len(world)) * float(world.spec["norm_bound"])
+        """Where weights cancel, the truth itself is known less precisely."""
+        return super().resolution(world) + 1e-9 * math.sqrt(len(world)) * float(world.spec["norm_bound"])
 
     def blind_error(self, world: World) -> Floats:
         return np.full(world.spec["out_dim"], float(world.spec["norm_bound"]))

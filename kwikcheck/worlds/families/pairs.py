@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from kwikcheck.worlds.families.base import Family, Indexes, Start, Values, World, starting_actions, with_row
+from kwikcheck.worlds.families.base import (
+    Family,
+    Indexes,
+    Start,
+    Values,
+    World,
+    first_equal,
+    starting_actions,
+    with_row,
+)
 
 
 def distinct_pairs(spec: Values, start: Start, rng: np.random.Generator) -> tuple[Indexes, Indexes]:
@@ -41,6 +50,15 @@ class Pairs(Family):
             with_row(world.actions, place, pair),
         )
         return replace(world, states=states, actions=actions)
+
+    def copied(self, world: World, copies: int, rng: np.random.Generator) -> World:
+        """As far as there are pairs enough."""
+        n_states, n_actions = world.spec["n_states"], world.spec["n_actions"]
+        own = np.unique(first_equal(world), return_inverse=True)[1]
+        copies = max(min(copies, n_states * n_actions // (own.max() + 1)), 1)
+        pairs = (own + (own.max() + 1) * np.arange(copies)[:, None]).ravel()
+        many = world.take(np.tile(np.arange(len(world)), copies))
+        return replace(many, states=pairs // n_actions, actions=pairs % n_actions)
 
     def everywhere(self, world: World, most: int, rng: np.random.Generator) -> World:
         count = min(world.spec["n_states"] * world.spec["n_actions"], most)

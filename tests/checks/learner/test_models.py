@@ -86,7 +86,7 @@ def test_a_whole_run_of_gaussian_noise_fails_as_its_independent_looks_do():
 
 
 def test_a_wrong_model_only_loses_power():
-    lead, values = modelled(subtle.HalfSilentMean, gaussian(1), [[0.5]], [[0.5]], [2], 0.1, delta=0.1)
+    _, values = modelled(subtle.HalfSilentMean, gaussian(1), [[0.5]], [[0.5]], [2], 0.1)
     assert_mean(values(800), 0.1)
 
 

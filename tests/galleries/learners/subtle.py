@@ -82,7 +82,9 @@ class SafeThresholdForAllLooks(OneThresholdForAllLooks):
 
 
 class UnionOverPairsSeen(CoinInterval):
-    """Subtle: each new pair gets delta over the number seen so far, and those shares sum to more than delta."""
+    """Subtle: each new pair gets delta over the number seen so far, and those shares sum to more
+    than delta.
+    """
 
     claim = {"family": "tabular", "metric": "tv", "scope": "run", "settings": {"n_states": 2}}
 
@@ -184,7 +186,9 @@ class OnePassOrthogonaliser:
 
 
 class PotentialWithoutItsLogarithm:
-    """Subtle: the radius is valid, but the mistake bound has 3 for the logarithm of the elliptical potential."""
+    """Subtle: the radius is valid, but the mistake bound has 3 for the logarithm of the elliptical
+    potential.
+    """
 
     claim = ONE_OUTPUT | {"family": "linear"}
     claim |= {
@@ -208,7 +212,9 @@ class PotentialWithoutItsLogarithm:
 
 
 class BernsteinWithLinearBound(CoinInterval):
-    """Subtle: an empirical Bernstein radius whose mistake bound grows as 1/eps, where a fair coin needs 1/eps²."""
+    """Subtle: an empirical Bernstein radius whose mistake bound grows as 1/eps, where a fair coin
+    needs 1/eps².
+    """
 
     claim = {"family": "tabular", "metric": "tv", "scope": "run"}
     claim |= {"settings": {"n_states": 2, "n_actions": 1, "steps": (1, 100_000)}}
@@ -257,7 +263,9 @@ class ExactIntervalTwoPercentOver(ExactInterval):
 
 
 class HalfSilentMean(GaussianMean):
-    """Close: a model sees twice delta, but the far digits of the first sample silence it in half of real runs."""
+    """Close: a model sees twice delta, but the far digits of the first sample silence it in half of
+    real runs.
+    """
 
     claim = GaussianMean.claim | {"settings": {"dim": 1, "delta": (0.001, 0.4)}}
     inflation, is_silent = 2.0, None
@@ -267,7 +275,7 @@ class HalfSilentMean(GaussianMean):
 
     def update(self, state, action, next_state):
         if self.is_silent is None:
-            self.is_silent = next_state[0] * 1e9 % 1 > 0.5
+            self.is_silent = (next_state[0] * 1e9 + 0.25) % 1 > 0.5
         super().update(state, action, next_state)
 
 

@@ -23,7 +23,9 @@ ROUNDING = 1e-12
 
 
 def searched(family, **ranges):
-    """The worlds that a search can come to from one start: by mutation, by a model's worst truth, by an edit."""
+    """The worlds that a search can come to from one start: by mutation, by a model's worst truth,
+    by an edit.
+    """
     problem = Problem(None, {}, resolve({}, {"family": family, "metric": "l2", "settings": ranges}), 30)
     space = Accuracy(problem).space
 

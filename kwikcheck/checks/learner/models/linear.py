@@ -58,9 +58,9 @@ class _Response:
             self.stage.distance.norm(noisy.estimates - predicted) / self.prober.radii(self.quiet)
         )
 
-    def worst_truth(self, step: int) -> Run:
+    def worst_truth(self, quiet: Run, step: int) -> Run:
         """The run without noise, under whichever legal truth leaves most bias at that step."""
-        stage, query = self.stage, self.stage.order[step]
+        stage, query = quiet.stage, quiet.stage.order[step]
         pulls = np.zeros(stage.world.means.shape)
         np.add.at(pulls, self.places, self.totals[step])
         pulls[query] -= 1
@@ -71,16 +71,16 @@ class _Response:
             each.take(np.argsort(rolled))
             for each in stage.family.most_misleading(stage.world.take(rolled), pulls[rolled])
         ]
-        now = self.quiet.estimates[step] - stage.world.means[query]
+        now = quiet.estimates[step] - stage.world.means[query]
         biases = [
             stage.distance.norm(now + (pulls * (each.means - stage.world.means)).sum(axis=0))
             for each in worlds
         ]
         if max(biases) <= stage.distance.norm(now) * (1 + 1e-6) + 1e-12:
-            return self.quiet
+            return quiet
         worse = self.prober.stage(replace(stage.scenario, world=worlds[int(np.argmax(biases))]))
         run = self.prober.run(worse, worse.world.means[worse.order])
-        return run if run.smooth_ratios()[step] > self.quiet.smooth_ratios()[step] else self.quiet
+        return run if run.smooth_ratios()[step] > quiet.smooth_ratios()[step] else quiet
 
 
 def _periods(steps: int) -> Indexes:
@@ -107,7 +107,7 @@ def fit(prober: Prober, scenario: Scenario) -> Fit:
     quiet = prober.run(stage, stage.world.means[stage.order])
     if scenario.world.spec["noise"] != "gaussian":
         response = _Response(prober, quiet, 0 * stage.order)
-        return Fit(replace(scenario, world=response.worst_truth(_closest_step(response, quiet)).stage.world))
+        return Fit(replace(scenario, world=response.worst_truth(quiet, len(quiet.places) - 1).stage.world))
     noisy = prober.run(stage, noisy_labels(stage, noise := rng.standard_normal(quiet.estimates.shape)))
     if not np.allclose(prober.radii(noisy), prober.radii(quiet), rtol=_CLOSE_FIT, atol=0):
         return Fit(scenario)
@@ -117,8 +117,9 @@ def fit(prober: Prober, scenario: Scenario) -> Fit:
     prober.meter.charge(_WORK)
     misfits = response.misfits(noisy, noise)
     is_exact = bool(misfits.max() <= _CLOSE_FIT)
-    step = _closest_step(response, quiet) if is_exact else len(noise) - 1
-    quiet = response.worst_truth(step)
+    quiet = response.worst_truth(quiet, last := len(noise) - 1)
+    step = _closest_step(response, quiet) if is_exact else last
+    quiet = quiet if step == last else response.worst_truth(quiet, step)
     scenario = replace(scenario, world=quiet.stage.world)
     if not misfits[step] <= _ROUGH_FIT:
         return Fit(scenario)
