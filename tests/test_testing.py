@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -26,3 +29,22 @@ def test_an_assertion_runs_inside_given_without_a_deadline():
 
     claim_holds()
     assert verdicts == ["not_refuted"]
+
+
+class Hasty:
+    claim = {"family": "tabular", "delta": 0.1}
+
+    def __init__(self, spec):
+        self.n_states = spec.n_states
+
+    def predict(self, state, action, delta):
+        return [1 / self.n_states] * self.n_states, 0.1
+
+    def update(self, state, action, sample):
+        pass
+
+
+def test_a_witness_from_the_first_release_is_found_and_tried(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "witnesses", tmp_path / "witnesses")
+    with pytest.raises(AssertionError, match="Reproduced exactly"):
+        kwikcheck.assert_claim(Hasty, settings={"n_states": 2}, jobs=1, witnesses=folder)

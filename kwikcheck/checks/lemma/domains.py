@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 REACH = 12  # an open or infinite end is approached to within, or out to, this many decades
 END_SHARE = 0.1  # the chance of each end of a domain, in a scatter over it
-_HALVINGS = 6
+_HALVINGS = 4
 _STOPS = 16  # between two rungs; finer ones would only creep towards an end, where rounding rules
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,7 +38,8 @@ _WORK_OF_A_BLOCK = 100  # to the engine's schedule, in steps of a quick Python s
 _NEAR_MISS = 0.01  # the most that a block without a miss scores, as a share of what one miss would
 _CAUTION = 2  # standard errors
 _STEP_DECADES = -1.7, -0.5  # a variation's step, as a share of the ladder
-_MOVING, _LEAPING = 0.7, 0.2  # chances
+_MOVING, _LEAPING, _ROUNDING_OFF = 0.7, 0.2, 0.12  # chances
+_ROUND_VALUES = 8  # the simplest of a domain
 _ROUNDING = 1e-12  # of the usual threshold
 _USUAL_OF = 15  # points, over which the usual threshold is the median
 _NO_TIMEOUT = 1e6
@@ -124,7 +126,10 @@ class TailBound(Property[Point]):
         return values.map(lambda each: dict(zip(self.domains, each, strict=True)))
 
     def vary(self, scenario: Point, rng: np.random.Generator) -> Point:
-        """Most variables take a step along their ladders. One may leap, so that no lesser peak is a trap."""
+        """Most variables take a step along their ladders. One may leap, so that no lesser peak is a trap.
+
+        Any may take a round value, as bounds often fail only at such points as n = 2 and p = 1/2.
+        """
         count = len(scenario)
         steps = rng.standard_normal(count) * 10 ** rng.uniform(*_STEP_DECADES) * (rng.random(count) < _MOVING)
         varied = {
@@ -134,6 +139,9 @@ class TailBound(Property[Point]):
         if count and rng.random() < _LEAPING:
             name = list(scenario)[rng.integers(count)]
             varied[name] = self.domains[name].scattered(rng.random())
+        for name in compress(scenario, rng.random(count) < _ROUNDING_OFF):
+            values = [*islice(self.domains[name].simpler_than(varied[name]), _ROUND_VALUES)] or [varied[name]]
+            varied[name] = values[rng.integers(len(values))]
         return varied
 
     def simplifications(self, scenario: Point) -> Sequence[Sequence[Edit[Point]]]:
