@@ -1,6 +1,7 @@
 """One task of the search, in a worker: draw new scenarios, and improve earlier ones.
 
-Hypothesis chooses scenarios only. Their noise comes from the task's seed, since a correct subject has unlucky seeds.
+Hypothesis chooses scenarios only. Their noise comes from the task's seed, since a correct subject
+has unlucky seeds.
 """
 
 import math
@@ -97,7 +98,7 @@ class Explorer:
         spent, runs = meter.spent, meter.runs
         lead = self.claim.pilot(scenario, seed, meter)
         lead.seed, lead.cost = seed, meter.spent - spent + SCENARIO_OVERHEAD * meter.scale
-        lead.run_cost = (meter.spent - spent) / max(meter.runs - runs, 1)
+        lead.run_cost = max(lead.run_cost, (meter.spent - spent) / max(meter.runs - runs, 1))
         self.coverage.note_scenario(lead)
         return lead
 
