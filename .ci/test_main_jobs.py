@@ -85,7 +85,7 @@ def test_a_log_is_refuted():
     rows = [f"{run};{step};{rng.random()};0.5;a,b\n" for run in range(100) for step in range(3)]
     Path("l.csv.gz").write_bytes(gzip.compress("".join(["run;step;error;epsilon;note\n", *rows]).encode()))
     run("kwikcheck check-log l.csv.gz --delta 0.05 --json l.json", 1)
-    assert saved("l.json")["rows"] == 300
+    assert saved("l.json")["facts"]["rows"] == 300
 
 
 def test_an_eluder_dimension_is_exact():

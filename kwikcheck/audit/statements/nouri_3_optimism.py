@@ -153,7 +153,6 @@ def _surprises(trial: Trial, rule: str) -> Finding:
     return agent_runs(
         trial,
         _AGENTS[rule],
-        budget=16_000,
         params={"learner": "counts", "known_below": known_below},
         family="discounted",
         claim="surprises",
