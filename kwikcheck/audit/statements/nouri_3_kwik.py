@@ -27,6 +27,7 @@ def _observation_8(trial: Trial, share: float = 1) -> Finding:
     return learner_runs(
         trial,
         Frequencies,
+        budget=80_000,
         params={"samples": samples},
         family="tabular",
         metric="l1",
