@@ -12,7 +12,7 @@ from kwikcheck.checks.engine.property import Lead, Outcome, Statement
 from kwikcheck.checks.learner import witness, wording
 from kwikcheck.checks.learner.base import LearnerProperty, size_class
 from kwikcheck.checks.learner.models import Fit, Prober, charts_of, fit_model
-from kwikcheck.checks.learner.run import Run
+from kwikcheck.checks.learner.run import BEATS_BLIND, Run
 from kwikcheck.checks.learner.scenario import FIXED, Method, Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.checks.learner.variation import Space
@@ -27,6 +27,7 @@ _FAR_FROM_FAILING = 0.5
 _NEARLY_BLIND, _BLIND_DISCOUNT = 0.95, 0.2
 _MODEL_RUNS = 3  # a model takes several times the steps of a plain pilot, so its runs are kept shorter
 _TRIES_OF_A_MODEL = 2
+_STRIDE = 7919  # a prime, so that successive runs show different steps of a window
 Window = tuple[int, int]
 
 
@@ -70,13 +71,19 @@ class Accuracy(LearnerProperty):
             weight = float(run.weights(misses[:1] if len(misses) else np.array([ratios[:stop].argmax()]))[0])
             return Outcome(weight * bool(len(misses)), float(ratios[:stop].max()), weight)
         # A window scores its share of misses. One of its steps, the same whatever happened, shows the usage.
-        shown = stop - 1 - run.index * 7919 % (stop - first)
+        shown = stop - 1 - run.index * _STRIDE % (stop - first)
         weights = run.weights(np.append(misses, shown))
         return Outcome(float(weights[:-1].sum()) / (stop - first), float(ratios[shown]), float(weights[-1]))
 
+    def answers(self, run: Run) -> bool:
+        """A mended learner's epsilon is often wide on a witness's few samples, and is then rightly
+        no miss.
+        """
+        return min(run.epsilons[run.stage.scenario.first :]) < np.inf
+
     def could_fail(self, run: Run, window: Window | None = None) -> bool:
         scored = slice(*window or (run.stage.scenario.first, None))
-        useful = self.multiplier * np.array(run.epsilons) < 0.999999 * run.stage.blind[run.places]
+        useful = self.multiplier * np.array(run.epsilons) < BEATS_BLIND * run.stage.blind[run.places]
         return bool((useful | (run.ratios > self.multiplier))[scored].any())
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:

@@ -42,7 +42,8 @@ class LearnerProperty(Property[Scenario]):
     def outcome(self, run: Run) -> Outcome: ...
 
     @abstractmethod
-    def could_fail(self, run: Run) -> bool: ...
+    def answers(self, run: Run) -> bool:
+        """For a replay: whether the learner claimed anything in what this run scores."""
 
     @property
     def subject(self) -> Any:
@@ -107,7 +108,7 @@ class LearnerProperty(Property[Scenario]):
 
     def revisit(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         run, draws_nothing = self.first_run(Stage(self.problem, scenario), seed, meter)
-        return self.lead(run.stage, [self.outcome(run)], draws_nothing, tested=self.could_fail(run))
+        return self.lead(run.stage, [self.outcome(run)], draws_nothing, tested=self.answers(run))
 
     def restore(self, witness: Witness) -> Scenario:
         return storage.restore(self.problem, witness)

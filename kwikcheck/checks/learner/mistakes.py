@@ -117,7 +117,7 @@ class Mistakes(LearnerProperty):
         weight = float(run.weights(np.array([(counts > bound).argmax() if failed else len(counts) - 1]))[0])
         return Outcome(weight * failed, float(counts[-1]) / max(bound, 0.5), weight)
 
-    def could_fail(self, run: Run) -> bool:
+    def answers(self, run: Run) -> bool:
         return bound_at(run.stage, run.stage.scenario.counted_eps or 0.0) < len(run.places)
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:

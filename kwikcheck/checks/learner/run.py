@@ -19,6 +19,7 @@ from kwikcheck.runtime.watchdog import watchdog
 from kwikcheck.worlds.families.base import Indexes, Labels
 
 _QUICK_COPIES: dict[type, Callable[[Any], Any]] = {np.ndarray: np.array, int: int}
+BEATS_BLIND = 1 - 1e-6  # an epsilon must be below this share of a blind guess's error to say anything
 _SPARE_SAMPLES = 64  # drawn at a time, for an input that is visited out of turn
 
 
@@ -146,7 +147,7 @@ class Run(History):
     @cached_property
     def informative(self) -> Any:
         """The steps whose epsilon beats a blind guess."""
-        return np.array(self.epsilons) < 0.999999 * self.stage.blind[self.places]
+        return np.array(self.epsilons) < BEATS_BLIND * self.stage.blind[self.places]
 
     def smooth_ratios(self) -> Floats:
         """As `ratios`, but an error that rounding could explain still shows its size."""
