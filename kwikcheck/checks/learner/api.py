@@ -56,7 +56,7 @@ def check(
     }
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.learner.check", "kwikcheck.checks.engine.drawing")
+        pool.preload("kwikcheck.checks.learner.check", "kwikcheck.checks.engine.warm_up")
         from kwikcheck.checks.engine.check import run
         from kwikcheck.checks.engine.session import Options
         from kwikcheck.checks.learner.check import LearnerCheck
