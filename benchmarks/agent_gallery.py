@@ -34,7 +34,8 @@ def main() -> int:
         seconds = [result.effort.seconds for result in results]
         print(
             f"{agent.__name__:28} {expected} on {len(results) - len(others)} of {len(results)} seeds, "
-            f"median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s",
+            f"median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s, "
+            f"median {statistics.median(result.effort.steps for result in results):,.0f} steps",
             flush=True,
         )
         for result in others:

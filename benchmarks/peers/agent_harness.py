@@ -1,5 +1,6 @@
 """What a check adds to each step of an agent that does nothing, and one very long run of a built-in agent."""
 
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.harness import Case, Measurement, timed
@@ -25,12 +26,13 @@ CASES = [
 
 def ours(claim: str, built_in: str | None = None) -> Measurement:
     import numpy as np
-    from kwikcheck.checks.agent.target import AgentTarget
-    from kwikcheck.checks.budget import Meter
 
     from kwikcheck.agents.registry import AGENTS
-    from kwikcheck.checks.agent import scenario
-    from kwikcheck.checks.agent.claim import Problem, resolve
+    from kwikcheck.checks.agent.claim import resolve
+    from kwikcheck.checks.agent.run import Run, statistics
+    from kwikcheck.checks.agent.scenario import Scenario, Setting
+    from kwikcheck.checks.engine.budget import Meter
+    from kwikcheck.checks.engine.sealed import Sealed
     from kwikcheck.runtime.subject import locate
     from kwikcheck.worlds.finite.classic import river_swim
 
@@ -47,12 +49,13 @@ def ours(claim: str, built_in: str | None = None) -> Measurement:
         def q_values(self) -> Any:
             return self.q
 
-    problem = Problem(locate(built_in or Idle, AGENTS, "agent"), {}, resolve({}, CLAIMS[claim]), 30)
-    setting = scenario.Setting(river_swim(), *((None, 10) if claim == "regret" else (0.5, None)))
+    factory = locate(built_in, AGENTS, "agent").load() if built_in else Idle
+    setting = Setting(Sealed(river_swim()), *((None, 10) if claim == "regret" else (0.5, None)))
+    scenario = Scenario(resolve({}, CLAIMS[claim]), setting, eps=0.2, delta=0.1)
+    scenario = replace(scenario, statistic=statistics(scenario)[0].name)
 
     def run(steps: int) -> Any:
-        frozen = scenario.sized(problem, setting, 0.2, 0.1, steps)
-        return AgentTarget(problem).run(frozen, 0, range(1), Meter(timed=False))
+        return Run(scenario.lasting(steps), factory, 0, 0).finish(Meter())
 
     if built_in:
         return Measurement(timed(lambda: run(10**8), repeats=1, warm_up=lambda: run(10)).figure)

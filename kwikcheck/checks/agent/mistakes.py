@@ -76,7 +76,7 @@ class PathMistakes(GapMistakes):
             return super()._mistakes(block)
         self._looked_ahead = True
         self.exposed = self.exposed or setting.provable_losses[block.stages, block.states].max() >= least
-        columns = [*(getattr(block, name) for name in _PATH), gaps_taken(setting, block)]
+        columns: list[Any] = [*(getattr(block, name) for name in _PATH), gaps_taken(setting, block)]
         columns.append(np.zeros(len(block), dtype=bool))
         if self._kept:
             columns = [np.concatenate(both) for both in zip(self._kept, columns, strict=True)]
@@ -97,37 +97,33 @@ class _Losses(Total):
     If n of T steps are mistakes and no policy loses more than W, that sum is at most eps·T + n·(W − eps).
     """
 
-    quantity = "losses so far, summed over steps"
     _possible = 0.0  # what the worst policy would lose from the states visited
 
     @classmethod
-    def most(cls, scenario: Scenario) -> float:
-        return float(scenario.stop * scenario.setting.truth.worst_losses.max())
+    def _excess(cls, scenario: Scenario) -> float:
+        """W − eps."""
+        return max(float(scenario.setting.truth.worst_losses.max()) - scenario.eps, 0.0)
 
-    @classmethod
-    def _sum_with(cls, scenario: Scenario, mistakes: float, steps: int) -> float:
-        excess = max(float(scenario.setting.truth.worst_losses.max()) - scenario.eps, 0.0)
-        return scenario.eps * steps + min(mistakes, steps) * excess
-
-    def _sums(self, block: Block) -> Floats:
+    def _losses(self, block: Block, free: float = 0.0) -> Floats:
+        """Summed up to each step, less `free` for each."""
         scenario, gamma, done = self.scenario, self.scenario.setting.gamma, block.first + len(block)
         self._possible += float(self.truth.worst_losses[block.stages, block.states].sum())
-        self.exposed = self.exposed or self._possible / done > self.limit(scenario) / scenario.stop
+        self.exposed = self.exposed or self._possible / done - free > self.limit(scenario) / scenario.stop
         # A gap counts once for each earlier step that looks ahead to it.
         steps = np.arange(block.first + 1, done + 1)
         weights = block.stages + 1 if gamma is None else (1 - gamma**steps) / (1 - gamma)
-        return self._accumulate(weights * gaps_taken(scenario.setting, block))
+        return self._accumulate(weights * gaps_taken(scenario.setting, block) - free)
 
 
 class RunLosses(_Losses):
-    """The sum passes what F mistakes allow by more than luck explains. It is tested as each block ends.
+    """The sum passes what F mistakes allow by more than luck explains.
 
     With D(t) the loss, gap(t) + γ·D(t + 1) has mean D(t), and lies from 0 to some Z. The sum is at most ΣD
     plus a martingale of those differences, each weighted by at most h, the horizon. Its variance is at most
-    h²·Z·ΣD.
+    h²·Z·ΣD. Each block of steps has a margin, and a share of the chance, of its own.
     """
 
-    name, looks_ahead = "margin", True
+    name, quantity = "margin", "losses so far, beyond eps a step"
     _blocks = 0
 
     @classmethod
@@ -135,36 +131,48 @@ class RunLosses(_Losses):
         return scenario.delta * (1 + MARGIN_SHARE)
 
     @classmethod
+    def most(cls, scenario: Scenario) -> float:
+        return scenario.stop * cls._excess(scenario)
+
+    @classmethod
     def limit(cls, scenario: Scenario) -> float:
         return cls._limit_at(scenario, scenario.stop, scenario.stop.bit_length())
 
     @classmethod
     def _limit_at(cls, scenario: Scenario, steps: int, look: int) -> float:
-        truth, losses = scenario.setting.truth, cls._sum_with(scenario, scenario.bound, steps)
-        horizon, largest = float(truth.ceilings[0]), float(truth.gaps.max() + truth.worst_losses.max())
-        largest = min(largest + 2 * truth.error, horizon)
+        truth, excess = scenario.setting.truth, min(scenario.bound, scenario.stop) * cls._excess(scenario)
+        horizon, largest = (
+            float(truth.ceilings[0]),
+            float(truth.gaps.max() + truth.worst_losses.max() + 2 * truth.error),
+        )
         chance = MARGIN_SHARE * scenario.delta / (look * (look + 1))
-        return losses + freedman_margin(horizon**2 * largest * losses, horizon * largest, chance)
+        variance = horizon**2 * largest * (excess + scenario.eps * steps)
+        return excess + freedman_margin(variance, horizon * largest, chance)
 
     def _measure(self, block: Block) -> Series:
         self._blocks += 1
         limit = self._limit_at(self.scenario, block.first + len(block), self._blocks)
-        return Series(self._sums(block), np.full(len(block), with_rounding(limit)))
+        return Series(self._losses(block, self.scenario.eps), np.full(len(block), with_rounding(limit)))
 
 
 class MeanLosses(MeanTotal, _Losses):
     """A true claim makes at most F mistakes, except with chance δ, when all T steps may be mistakes."""
 
-    meaning = "the mean of the summed losses"
+    quantity, meaning = "losses so far", "the mean of the summed losses"
+
+    @classmethod
+    def most(cls, scenario: Scenario) -> float:
+        return scenario.stop * (scenario.eps + cls._excess(scenario))
 
     @classmethod
     def limit(cls, scenario: Scenario) -> float:
         bound = min(scenario.bound, scenario.stop)
-        return cls._sum_with(scenario, bound + scenario.delta * (scenario.stop - bound), scenario.stop)
+        mistakes = bound + scenario.delta * (scenario.stop - bound)
+        return scenario.eps * scenario.stop + mistakes * cls._excess(scenario)
 
     @classmethod
     def scale(cls, scenario: Scenario) -> float:
-        return 2 * max(cls.most(scenario), cls.limit(scenario), ROUNDING)
+        return 2 * max(cls.most(scenario), ROUNDING)
 
     def _measure(self, block: Block) -> Series:
-        return self._against_limit(self._sums(block))
+        return self._against_limit(self._losses(block))

@@ -8,7 +8,7 @@ import numpy as np
 
 from kwikcheck.agents.runner import Player, Reading, offers, read_q_values
 from kwikcheck.checks.agent.run import Run
-from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.planning.exact import evaluate_policy
 from kwikcheck.worlds.finite.world import FiniteWorld
 
@@ -16,15 +16,15 @@ _MOST_STEPS = 5000
 _PLACES, _ROLLOUTS, _MOST_ROLLED_OUT = 20, 5, 10_000
 
 
-def other_counts(scenario: Scenario, factory: Any, seed: int, index: int, steps: int) -> dict[str, float]:
-    claim, world = scenario.claim, scenario.setting.world
+def other_counts(sampler: Sampler, seed: int, index: int, steps: int) -> dict[str, float]:
+    claim, world = sampler.scenario.claim, sampler.scenario.setting.world
     if claim.claim != "pac-mdp" or claim.family != "discounted" or not isinstance(world, FiniteWorld):
         return {}
     steps, counts = min(steps, _MOST_STEPS), {}
-    run = Run(scenario, factory, seed, index)
+    run = sampler.start(seed, index)
     if offers(run.agent, "q_values"):
         counts[f"steps whose greedy policy was eps-suboptimal, of the first {steps:,}"] = _greedy(run, steps)
-    estimate = _rolled_out(Run(scenario, factory, seed, index), steps)
+    estimate = _rolled_out(sampler.start(seed, index), steps)
     if estimate is not None:
         counts[f"Definition 4's mistakes in the first {steps:,} steps, estimated by rollouts of a copy"] = (
             estimate
@@ -62,7 +62,7 @@ def _rolled_out(run: Run, steps: int) -> float | None:
                 twin = copy.deepcopy(run.agent, {id(run.own_rng): own_rng})
             except Exception:
                 return None
-            rollout = Player(twin, player.world, scenario.told, rng, Reading())
+            rollout = Player(twin, scenario.setting.world, scenario.told, rng, Reading())
             rollout.state = player.state
             block = rollout.advance(depth)
             loss += block.of_actions(truth.gaps_at(block.stages, block.states)) @ gamma ** np.arange(depth)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kwikcheck.agents.runner import Player
-from kwikcheck.checks.agent import piloting, witness, wording
+from kwikcheck.checks.agent import calculation, piloting, witness, wording
 from kwikcheck.checks.agent.claim import AgentClaim, resolve
 from kwikcheck.checks.agent.run import Run
+from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.engine.budget import Meter
@@ -18,7 +19,7 @@ from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Stat
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import NotConverged
-from kwikcheck.results.check import Witness
+from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.guard import Fault, breach
 from kwikcheck.runtime.subject import Subject
 
@@ -77,24 +78,31 @@ class AgentProperty(Property[Scenario]):
         return self.space.simplifications(scenario)
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        rng = np.random.default_rng(seed)
         try:
-            scenario.setting.truth  # noqa: B018
+            scenario = piloting.prepared(scenario, rng, meter)
         except NotConverged:  # the search made a world that mixes too slowly for its values to be found
             if not self.claim.assumptions:
                 raise
-            scenario = self.sample_scenario()
-        scenario = piloting.sized(scenario, np.random.default_rng(seed), meter)
+            scenario = piloting.prepared(self.space.modest(_SAMPLE_STEPS), rng, meter)
         return piloting.pilot(scenario, self.factory, seed, meter)
 
     def revisit(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
-        return piloting.lead_of(scenario, [Run(scenario, self.factory, seed, 0).finish(meter)])
+        sampler = Sampler(scenario, self.factory)
+        lead = piloting.lead_of(sampler, [sampler.run(seed, 0, meter)])
+        # A witness ends where optimism was lost. An agent that is still at V_max there has passed that test.
+        return replace(lead, tested=lead.tested or self.claim.claim == "optimism")
 
     def runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
+        sampler = Sampler(scenario, self.factory)
         for index in indexes:
-            yield Run(scenario, self.factory, seed, index).finish(meter).outcome()
+            yield sampler.outcome(sampler.run(seed, index, meter))
 
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        return witness.record(scenario, self.factory, seed, index)
+        return witness.record(Sampler(scenario, self.factory), seed, index)
+
+    def calculation(self, lead: Lead[Scenario]) -> Calculation:
+        return calculation.report(lead.scenario, self.factory)
 
     def restore(self, stored: Witness) -> Scenario:
         return witness.restore(self.claim, stored)

@@ -2,20 +2,20 @@
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from kwikcheck.agents.players import new_player
-from kwikcheck.agents.runner import Block, Player, Reading, offers
+from kwikcheck.agents.runner import Block, Player, offers
 from kwikcheck.checks.agent import conditions, mistakes, regret, sources
-from kwikcheck.checks.agent.measure import Measure, Series
+from kwikcheck.checks.agent.measure import Measure, Series, Total
+from kwikcheck.checks.agent.noise import SteeredWorld
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
-from kwikcheck.checks.engine.property import Outcome
 from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.contracts import Spec
@@ -29,7 +29,8 @@ _CONDITIONS: dict[str, type[Measure]] = {
     "surprises": conditions.Surprises,
     "certificates": conditions.Certificates,
 }
-_SETTING_UP = 30  # a run, in steps of a quick Python agent, beyond what the meter charges for any
+_STATES_NOTED = 16
+_SETTING_UP = 40  # a run, in steps of a quick Python agent, beyond what the meter charges for any
 
 
 def statistics(scenario: Scenario) -> list[type[Measure]]:
@@ -58,31 +59,57 @@ def _offered(scenario: Scenario) -> list[type[Measure]]:
     return [regret.PlanRegret] if claim.says("keeps_plans") else [regret.PathRegret, regret.GapRegret]
 
 
+class _Randomness(Randomness):
+    """An agent whose `policy` leaves something to chance is random, even if its generator is never found."""
+
+    is_stated = False
+
+    @property
+    def drawn(self) -> bool:
+        return self.is_stated or super().drawn
+
+
 class Run:
     """Run `index` depends on the scenario, `seed` and `index` alone. `factory` takes a `Spec`."""
 
     def __init__(
-        self, scenario: Scenario, factory: Any, seed: int, index: int, read_policy: bool = False
+        self,
+        scenario: Scenario,
+        factory: Any,
+        seed: int,
+        index: int,
+        steer: Callable[[np.random.Generator], SteeredWorld] | None = None,
+        read_policy: bool = False,
     ) -> None:
         world_rng, self.own_rng = run_generators(seed, index)
         watchdog.beat(0)
         self.scenario = _with_drawn_world(scenario, world_rng) if scenario.claim.prior else scenario
         kinds, told = statistics(scenario), self.scenario.told
-        self.randomness = Randomness(self.own_rng)
+        self.randomness = _Randomness(self.own_rng)
         self.agent = factory(Spec(**copy.deepcopy(told), rng=self.own_rng))
         _require(self.agent, kinds[0].needs, scenario.claim.claim)
         self.randomness.watch(self.agent)
         self.measures = [kind(self.scenario, self.agent, self.randomness) for kind in kinds]
         read_policy = read_policy or scenario.claim.claim not in _CONDITIONS
         reading = replace(self.measure.reading, policy=read_policy and offers(self.agent, "policy"))
-        self.player = self._player(world_rng, reading)
+        self._states: list[Any] = []
+        self.steered = steer(world_rng) if steer else None
+        world = self.steered or self.scenario.setting.world
+        self.player = (Player if steer else new_player)(self.agent, world, told, world_rng, reading)
 
     @property
     def measure(self) -> Measure:
         return self.measures[0]
 
-    def _player(self, rng: np.random.Generator, reading: Reading) -> Player:
-        return new_player(self.agent, self.scenario.setting.world, self.scenario.told, rng, reading)
+    @property
+    def has_failed(self) -> bool:
+        """Or, for a claim about a mean, has passed the bound on it."""
+        return any(measure.failed_at or measure.ratio > 1 for measure in self.measures)
+
+    @property
+    def visited(self) -> Any:
+        """The states of a few steps from each block."""
+        return np.concatenate(self._states)
 
     def blocks(self, deadline: float = math.inf) -> Iterator[tuple[Block, Sequence[Series]]]:
         """Play until the scenario's end, a failure, or the end of hope for one."""
@@ -90,27 +117,30 @@ class Run:
         for block in self.player.blocks(self.scenario.stop, deadline):
             if monotonic() > deadline:
                 raise OutOfTime(self.player.done)
+            if block.chances is not None and block.of_actions(block.chances).min() < 1:
+                self.randomness.is_stated = True
+            self._states.append(block.states[:: -(-len(block) // _STATES_NOTED)])
             yield block, [measure.add(block) for measure in self.measures]
             if any(measure.failed_at for measure in self.measures):
                 return
             if self.player.done >= patience and all(each.is_hopeless(block) for each in self.measures):
                 return
 
-    def finish(self, meter: Meter) -> "Run":
+    def finish(self, meter: Meter, forecast_at: int | None = None) -> "Run":
         try:
-            for _ in self.blocks(meter.run_deadline()):
-                pass
+            for block, _ in self.blocks(meter.run_deadline()):
+                if forecast_at and self.player.done >= forecast_at and not self.has_failed:
+                    for measure in self.measures:
+                        cast(Total, measure).forecast(block)
+                    break
         finally:
             self.count(meter)
         return self
 
     def count(self, meter: Meter) -> None:
         meter.count_run(self.player.done)
-        meter.charge(_SETTING_UP)
-
-    def outcome(self, which: int = 0) -> Outcome:
-        measure = self.measures[which]
-        return Outcome(measure.value, measure.ratio)
+        is_slowed = meter.scale > 1 and type(self.player) is Player  # a compiled agent, out of its own loop
+        meter.charge(_SETTING_UP + is_slowed * self.player.done)
 
 
 def _require(agent: Any, needs: tuple[str, ...], claim: str) -> None:

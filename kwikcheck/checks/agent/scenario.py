@@ -43,6 +43,13 @@ class Setting(_Uncached):
             return self.world.solve(self.gamma)
         return truth.solve(self.world.mdp, self.gamma, self.horizon)
 
+    @property
+    def effective_horizon(self) -> float:
+        """V_max, or for the average reward the number of states."""
+        return float(
+            self.horizon or (self.world.mdp.n_states if self.gamma is None else 1 / (1 - self.gamma))
+        )
+
     @cached_property
     def diameter(self) -> float:
         """At least 1. A single state is no distance from itself, but bounds count a step for it."""
@@ -72,6 +79,23 @@ class Setting(_Uncached):
 
 
 @dataclass(frozen=True)
+class Tilt:
+    """The shares of each kind of lean (see tilting.py). Those left empty are the starting ones."""
+
+    aims: tuple[float, ...] = ()
+    windows: tuple[float, ...] = ()
+    strengths: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class CountModel:
+    """Pairs (n, k): a run fails if n tosses show a face at most k times (see coin.py). Empty until probed."""
+
+    few_heads: tuple[tuple[int, int], ...] = ()
+    few_tails: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
 class Scenario(_Uncached):
     claim: AgentClaim
     setting: Setting
@@ -81,6 +105,9 @@ class Scenario(_Uncached):
     stop: int = 0  # what is run, which may be less
     statistic: str = ""  # the name of the `Measure` that is bet on, once a pilot has chosen
     patience: int | None = None  # from this step on, a run that is not heading for its bound is abandoned
+    forecast_at: int | None = None  # a pilot, and no other run, may guess the rest of a run from this step
+    tilt: Tilt | None = None
+    model: CountModel | None = None  # if there is one, runs are drawn given that it fails
 
     @cached_property
     def told(self) -> dict[str, Any]:
@@ -89,6 +116,11 @@ class Scenario(_Uncached):
         told |= {"eps": self.eps, "delta": self.delta, "steps": self.steps}
         told["rewards"] = world.mdp.rewards if self.claim.says("known_rewards") else None
         return {name: value for name, value in told.items() if value is not None}
+
+    @property
+    def can_be_steered(self) -> bool:
+        """Whether there is one finite world, whose noise can be tilted or conditioned."""
+        return not self.claim.prior and bool(getattr(self.setting.world, "is_random", False))
 
     @property
     def numbers(self) -> dict[str, float]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from kwikcheck.checks.agent import sources
 from kwikcheck.checks.agent.claim import BOUNDED, AgentClaim
+from kwikcheck.checks.agent.coin import only_coin
+from kwikcheck.checks.agent.noise import RandomPair
 from kwikcheck.checks.agent.run import statistics
-from kwikcheck.checks.agent.scenario import Scenario, Setting
+from kwikcheck.checks.agent.scenario import Scenario, Setting, Tilt
 from kwikcheck.checks.engine.property import Edit
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.settings import ladder, rounder, varied
@@ -21,13 +23,17 @@ from kwikcheck.worlds.finite.tables import Tables
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_NUMBERS = ("eps", "delta", "gamma", "horizon")
+_HORIZONS = ("gamma", "horizon")
+_NUMBERS = ("eps", "delta", *_HORIZONS)
 _USUAL_HORIZON = 20
 _MODEST_DESIGN = shapes.Design("random", 2, 2, 0.7, 0.5, 0.3, 1.0, "bernoulli", "shuffled", 0)
 _TIES = (1.001, 1.001, 1.05, 1.5)  # gaps, as multiples of eps
 _LEAST_REACH, _MOST_LENGTHENING = 2.0, 8
-_ANOTHER_CHANGE = 0.3
+_ANOTHER_CHANGE, _SHAKING, _TIED_SHARE, _NOISIEST_SHARE = 0.4, 0.4, 0.6, 0.3
+_DOUBTED_SHARE = 0.1  # of variants, which must earn their forecasts anew
+_RESCALING = (-1.0, 3.0)  # in doublings
 _SHORTENINGS = (0.02, 0.06, 0.12, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95)
+_strategies: dict[str, "SearchStrategy[Scenario]"] = {}
 
 
 def reach(scenario: Scenario) -> float:
@@ -37,7 +43,7 @@ def reach(scenario: Scenario) -> float:
 def within_reach(scenario: Scenario, wanted: float, longest: float) -> Scenario:
     """Lengthen the run, to `longest` at most, until the worst agent would pass the bound `wanted` times."""
     longest = min(longest, scenario.claim.settings["steps"][1])
-    length = scenario.steps
+    length: float = scenario.steps
     while length < longest and 0 < (reached := reach(scenario)) < wanted:
         length = min(length * max(wanted / reached, 1.3), longest)
         scenario = scenario.lasting(length)
@@ -50,6 +56,13 @@ class Space:
 
     def strategy(self) -> "SearchStrategy[Scenario]":
         """Scenarios with no length yet, since that depends on the budget."""
+        key = repr(self.claim)  # building a strategy takes longer than drawing a few scenarios from it
+        if key not in _strategies:
+            _strategies.clear()
+            _strategies[key] = self._strategy()
+        return _strategies[key]
+
+    def _strategy(self) -> "SearchStrategy[Scenario]":
         from hypothesis import strategies as st
 
         from kwikcheck.worlds.finite.strategies import designs, searched_worlds
@@ -60,8 +73,7 @@ class Space:
         else:
             worlds = searched_worlds(assumed) if self._is_free else designs(assumed)
         numbers = {name: st.sampled_from(self._ladder(name)) for name in self._ranged}
-        ties = st.sampled_from((*_TIES, *[None] * len(_TIES)) if self.claim.claim == "pac-mdp" else (None,))
-        return st.builds(self._tied, st.builds(self._scenario, worlds, **numbers), ties)
+        return st.builds(self._scenario, worlds, **numbers)
 
     def modest(self, steps: int, **chosen: Any) -> Scenario:
         """A plain scenario. Numbers that are not chosen are near the low ends of their ranges."""
@@ -70,9 +82,9 @@ class Space:
         if assumed := self.claim.assumptions:
             sizes = {name: getattr(assumed, name)[0] for name in ("n_states", "n_actions")}
             pinned = {name: value for name in shapes.LADDERS if (value := getattr(assumed, name, None))}
-            world = design = replace(_MODEST_DESIGN, **sizes | chosen | pinned)
+            world: Any = replace(_MODEST_DESIGN, **sizes | chosen | pinned)
             if self._is_free:
-                world = assumed.world(Tables.of(shapes.build(design)))
+                world = assumed.world(Tables.of(shapes.build(world)))
         else:
             from kwikcheck.checks.engine.drawing import examples_of
 
@@ -80,13 +92,32 @@ class Space:
         tie = _TIES[-1] if self.claim.claim == "pac-mdp" else None
         return self._tied(self._scenario(world, **values), tie).lasting(steps)
 
+    def shaken(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        """A drawn scenario after a few changes or none, since Hypothesis often draws the same ones."""
+        for name in self._free_numbers:
+            if rng.random() < _SHAKING:
+                scenario = self._with(scenario, **{name: rng.choice(self._ladder(name)).item()})
+        while self.claim.assumptions and rng.random() < _SHAKING:
+            scenario = self._vary_world(scenario, rng)
+        if self.claim.claim == "pac-mdp" and rng.random() < _TIED_SHARE:
+            tie = _TIES[rng.integers(len(_TIES))]
+            eps = min(scenario.eps, float(scenario.setting.truth.gaps.max()) / tie)
+            scenario = self._tied(self._with(scenario, eps=max(eps, self.claim.settings["eps"][0])), tie)
+        if (assumed := self.claim.assumptions) and self._is_free and rng.random() < _NOISIEST_SHARE:
+            scenario = self._edited(assumed, mutation.make_noisiest, scenario)
+        return scenario
+
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         """One change or a few. The pilot chooses the statistic anew."""
         changes: list[Callable[[Scenario, np.random.Generator], Scenario]] = [self._vary_length] * 2
         changes += [partial(self._vary_number, name) for name in self._free_numbers]
+        changes += [partial(self._rescale_time, name) for name in self._free_numbers if name in _HORIZONS] * 2
         changes += [self._vary_world] * (7 if self.claim.assumptions else 0)
         changes += [self._vary_tie] * (2 if self.claim.claim == "pac-mdp" else 0)
-        varied_one = replace(scenario, statistic="")
+        changes += [_switch_tilt] * scenario.can_be_steered
+        changes += [self._vary_coin] * (len(changes) if scenario.model and self._is_free else 0)
+        forecast_at = scenario.forecast_at if rng.random() > _DOUBTED_SHARE else None
+        varied_one = replace(scenario, statistic="", forecast_at=forecast_at)
         while True:
             varied_one = changes[rng.integers(len(changes))](varied_one, rng)
             if rng.random() > _ANOTHER_CHANGE:
@@ -108,8 +139,17 @@ class Space:
             edits = simplifying.simplifications(scenario.setting.world, assumed, scenario.setting.horizon)
             aspects += [[partial(self._edited, assumed, edit) for edit in aspect] for aspect in edits]
         lengths = dict.fromkeys(max(int(share * scenario.stop), 1) for share in _SHORTENINGS)
-        shorter = [partial(_shortened, length) for length in (*lengths, scenario.stop)]
-        return [shorter, *aspects, [partial(replace, patience=None)] * bool(scenario.patience)]
+        shorter = [partial(_with_length, length) for length in (*lengths, scenario.stop)]
+        plainer = [
+            [partial(replace, **{name: None})] for name in ("patience", "tilt") if getattr(scenario, name)
+        ]
+        return [shorter, *aspects, *plainer]
+
+    def with_coin(self, scenario: Scenario, coin: RandomPair, shift: float) -> Scenario:
+        """The same world, with the log odds of that pair's second outcome shifted."""
+        assert self.claim.assumptions
+        chance = 1 / (1 + coin.chances[0] / coin.chances[1] * np.exp(-shift))
+        return self._edited(self.claim.assumptions, partial(_set_coin, coin, chance), scenario)
 
     @property
     def _is_free(self) -> bool:
@@ -159,8 +199,13 @@ class Space:
     def _with(self, scenario: Scenario, **changes: Any) -> Scenario:
         """Another world or other numbers, at about the same length."""
         setting = scenario.setting
-        values = {"world": setting.design or setting.world, "eps": scenario.eps, "delta": scenario.delta}
-        built = self._scenario(**values | {"gamma": setting.gamma, "horizon": setting.horizon} | changes)
+        values: dict[str, Any] = {
+            "world": setting.design or setting.world,
+            "eps": scenario.eps,
+            "delta": scenario.delta,
+        }
+        values |= {"gamma": setting.gamma, "horizon": setting.horizon}
+        built = self._scenario(**{**values, **changes})
         same = changes.keys() <= {"eps", "delta"}  # then its values need not be worked out again
         changed = replace(
             scenario, setting=setting if same else built.setting, eps=built.eps, delta=built.delta
@@ -184,16 +229,30 @@ class Space:
         return self._edited(assumed, edit, scenario)
 
     def _vary_length(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
-        length = scenario.stop * 2 ** rng.uniform(-1.5, 2.5)
+        length = scenario.stop * 2 ** rng.uniform(-2, 3)
         patience = scenario.patience and int(scenario.patience * 2 ** rng.uniform(-1, 2))
         return replace(scenario.lasting(length).cut(length), patience=patience)
 
     def _vary_number(self, name: str, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         (low, high), value = self.claim.settings[name], scenario.told[name]
-        if name != "gamma":
-            return self._with(scenario, **{name: varied(name, value, low, high, rng)})
-        gamma = round(1 - varied(name, 1 - value, 1 - high, 1 - low, rng), 6)
-        return self._with(scenario, gamma=min(max(gamma, low), high))
+        if rng.random() < _SHAKING:
+            value = rng.choice(self._ladder(name)).item()
+        elif name == "gamma":
+            value = round(1 - varied(name, 1 - value, 1 - high, 1 - low, rng), 6)
+        else:
+            value = varied(name, value, low, high, rng)
+        return self._with(scenario, **{name: min(max(value, low), high)})
+
+    def _rescale_time(self, name: str, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        """A like world at another horizon h. Learning takes about h² steps, so moves slow down too."""
+        (low, high), before = self.claim.settings[name], scenario.setting.effective_horizon
+        horizon = before * 2 ** rng.uniform(*_RESCALING)
+        value = round(1 - 1 / horizon, 3) if name == "gamma" else round(horizon)
+        changed = self._with(scenario, **{name: min(max(value, low), high)})
+        factor, assumed = changed.setting.effective_horizon / before, self.claim.assumptions
+        if assumed and assumed.any_moves and factor > 1 and rng.random() < 0.5:
+            changed = self._edited(assumed, partial(mutation.slow_down, factor ** rng.uniform(1, 2)), changed)
+        return _with_length(int(factor ** rng.uniform(1, 2) * scenario.stop), changed)
 
     def _vary_world(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         assumed, setting = self.claim.assumptions, scenario.setting
@@ -201,6 +260,11 @@ class Space:
         if setting.design:
             return self._with(scenario, world=mutation.mutated_design(setting.design, assumed, rng))
         return self._with(scenario, world=mutation.mutated(setting.world, assumed, rng, setting.horizon))
+
+    def _vary_coin(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        if not (coin := only_coin(scenario)):
+            return scenario
+        return self.with_coin(scenario, coin, rng.standard_normal() * 10 ** rng.uniform(-3.5, 0))
 
     def _vary_tie(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         """Bring eps to just below one of the world's gaps, or the gaps to just above a smaller eps."""
@@ -212,7 +276,19 @@ class Space:
         return self._tied(self._with(scenario, eps=min(max(eps, low), high)), tie)
 
 
-def _shortened(length: int, scenario: Scenario) -> Scenario:
+def _switch_tilt(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    return replace(scenario, tilt=None if scenario.tilt else Tilt(), model=None)
+
+
+def _set_coin(coin: RandomPair, chance: float, tables: Tables) -> None:
+    (_, first), (_, second) = coin.outcomes
+    if first == second:
+        tables.rewards[coin.state, coin.action] = chance
+    else:
+        tables.transitions[coin.state, coin.action, [first, second]] = 1 - chance, chance
+
+
+def _with_length(length: int, scenario: Scenario) -> Scenario:
     return scenario.lasting(length).cut(length)
 
 

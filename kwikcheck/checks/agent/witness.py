@@ -10,22 +10,30 @@ from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.mistakes import GapMistakes
 from kwikcheck.checks.agent.other_counts import other_counts
 from kwikcheck.checks.agent.run import Run
+from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario, Setting
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.sealed import Sealed
+from kwikcheck.checks.engine.showing import world_record
 from kwikcheck.results.check import Facts, Witness
 from kwikcheck.results.encoding import Unreadable, decode, encode, plain
 from kwikcheck.results.traces import AgentTrace, WorldRecord
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _TRACE_POINTS = 400
-_STORED = ("stop", "statistic", "patience")  # the rest of a scenario is in a witness's `spec` and `world`
+_STORED = (
+    "stop",
+    "statistic",
+    "patience",
+    "tilt",
+    "model",
+)  # the rest of a scenario is in a witness's `spec` and `world`
 
 
-def record(scenario: Scenario, factory: Any, seed: int, index: int) -> Witness:
-    run = Run(scenario, factory, seed, index).finish(Meter())
+def record(sampler: Sampler, seed: int, index: int) -> Witness:
+    scenario, run = sampler.scenario, sampler.run(seed, index, Meter())
     steps, setting = run.measure.failed_at or run.player.done, run.scenario.setting
-    trace = _trace(Run(scenario, factory, seed, index), steps)
+    trace = _trace(sampler.start(seed, index), steps)
     facts: Facts = {"error of the optimal values, at most": float(setting.truth.error)}
     if scenario.claim.claim == "optimism":
         stage = (steps - 1) % (setting.horizon or 1)
@@ -41,7 +49,7 @@ def record(scenario: Scenario, factory: Any, seed: int, index: int) -> Witness:
         mean=run.measure.mean(scenario),
         world=_world_record(setting.world, setting.truth) if isinstance(setting.world, FiniteWorld) else None,
         trace=trace,
-        facts=facts | other_counts(scenario, factory, seed, index, steps),
+        facts=facts | other_counts(sampler, seed, index, steps),
     )
 
 
@@ -60,17 +68,8 @@ def _trace(run: Run, steps: int) -> AgentTrace:
 
 
 def _world_record(world: FiniteWorld, truth: Any) -> WorldRecord:
-    starts, successors, chances = world.mdp.rows
-    states, actions = np.divmod(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), world.mdp.n_actions)
-    return WorldRecord(
-        name=world.name,
-        transitions=list(zip(*(c.tolist() for c in (states, actions, successors, chances)), strict=True)),
-        rewards=world.mdp.rewards.tolist(),
-        bernoulli=world.noisy.tolist(),
-        start=world.start.tolist(),
-        optimal_values=truth.values[0].tolist(),
-        gaps=truth.gaps[0].tolist(),
-    )
+    values = {"optimal_values": truth.values[0].tolist(), "gaps": truth.gaps[0].tolist()}
+    return world_record(world.mdp, world.name, world.noisy, world.start).model_copy(update=values)
 
 
 def restore(claim: AgentClaim, witness: Witness) -> Scenario:
@@ -82,7 +81,7 @@ def restore(claim: AgentClaim, witness: Witness) -> Scenario:
     setting = Setting(Sealed(world), told.get("gamma"), told.get("horizon"))
     statistic = GapMistakes.name if claim.claim == "pac-mdp" else ""
     scenario = Scenario(claim, setting, told["eps"], told["delta"], told["steps"], statistic=statistic)
-    return replace(scenario, **{name: stored[name] for name in ("stop", *_STORED) if name in stored})
+    return replace(scenario, **{name: stored[name] for name in _STORED if name in stored})
 
 
 def _world(stored: WorldRecord, told: dict[str, Any]) -> FiniteWorld:

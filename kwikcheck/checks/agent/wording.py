@@ -54,8 +54,8 @@ _FAILURES = {
     "accuracy": "the agent overrates its own policy",
     "certificates": "a certificate is wrong",
     "surprises": "surprises pass F = {bound:.6g}",
-    "pac-mdp": "mistakes pass F = {bound:.6g}",
-    "regret": "regret passes F = {bound:.6g}",
+    "pac-mdp": "mistakes are shown to pass F = {bound:.6g}",
+    "regret": "regret is shown to pass F = {bound:.6g}",
 }
 _NEVER_EXPOSED = {
     "optimism": "The agent's value never fell below V_max in a state where V* is above eps",

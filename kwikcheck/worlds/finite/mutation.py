@@ -67,6 +67,22 @@ def _stretch_rewards(site: _Site) -> None:
     rewards[:] = centre + (rewards - centre) * np.exp(site.nudge(1.5))
 
 
+def _shift_rewards(site: _Site) -> None:
+    """This leaves the gaps as they were."""
+    rewards = site.tables.rewards
+    rewards += np.clip(site.nudge(0.4), -rewards.min(), 1 - rewards.max())
+
+
+def _centre_rewards(site: _Site) -> None:
+    make_noisiest(site.tables)
+
+
+def make_noisiest(tables: Tables) -> None:
+    """Rewards become draws, and are shifted so that the better ones are as near as can be to fair coins."""
+    tables.rewards += max(0.5 - (tables.rewards.max() + tables.rewards.mean()) / 2, -tables.rewards.min())
+    tables.noisy[:] = True
+
+
 def _switch_noise(site: _Site) -> None:
     site.tables.noisy[site.pairs] = not site.tables.noisy[site.state, site.action]
 
@@ -110,6 +126,11 @@ def _linger(site: _Site) -> None:
     site.mix_in(np.eye(site.tables.n_states)[:, None], 1 - 10 ** -site.rng.uniform(0.2, 2.5))
 
 
+def slow_down(factor: float, tables: Tables) -> None:
+    """Every move is made so many times less often."""
+    tables.transitions += (1 - 1 / factor) * (np.eye(tables.n_states)[:, None] - tables.transitions)
+
+
 def _scatter(site: _Site) -> None:
     weights = np.full(site.tables.n_states, site.rng.choice([0.3, 1.0, 1e4]))
     site.mix_in(site.rng.dirichlet(weights, site.pairs.shape), site.rng.choice([1.0, site.rng.random()]))
@@ -145,14 +166,21 @@ def _remove_action(site: _Site) -> None:
 
 def _changes(tables: Tables, assumed: Assumptions, moves_matter: bool) -> list[Callable[[_Site], None]]:
     """Those that the assumptions leave room for. Repeating one makes it likelier."""
-    changes = [_set_reward, *[_move_reward] * 3, _stretch_rewards, _copy_pair, _permute_actions]
+    changes: list[Callable[[_Site], None]] = [
+        _set_reward,
+        *[_move_reward] * 3,
+        _stretch_rewards,
+        _shift_rewards,
+        _centre_rewards,
+    ]
+    changes += [_copy_pair, _permute_actions]
     changes += [_switch_noise] * (assumed.reward_noise in (None, "mixed"))
     changes += [_rewire, _rewire, _swap_states] * moves_matter
     if moves_matter and assumed.any_moves:
-        changes += [*[_change_chance] * 3, _branch, _linger, _scatter, _make_certain]
+        changes += [*[_change_chance] * 3, _branch, _linger, _linger, _scatter, _make_certain]
     changes += [_add_state] * (tables.n_states < assumed.n_states[1]) * (1 + moves_matter)
     changes += [_remove_state] * (tables.n_states > assumed.n_states[0])
-    changes += [_add_action] * (tables.n_actions < assumed.n_actions[1])
+    changes += [_add_action] * 2 * (tables.n_actions < assumed.n_actions[1])
     return changes + [_remove_action] * (tables.n_actions > assumed.n_actions[0])
 
 
@@ -178,7 +206,8 @@ def mutated_design(design: Design, assumed: Assumptions, rng: np.random.Generato
     name = str(rng.choice(["n_states", "n_actions", *(each for each in LADDERS if each not in fixed)]))
     value = getattr(design, name)
     if name not in LADDERS:
-        value = varied(name, value, *getattr(assumed, name), rng)
+        low, high = getattr(assumed, name)
+        value = varied(name, value, low, high, rng)
     elif isinstance(value, float):
         value = varied(name, value, min(LADDERS[name]), max(LADDERS[name]), rng)
     else:

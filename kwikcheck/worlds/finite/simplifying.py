@@ -87,4 +87,11 @@ def simplifications(world: FiniteWorld, assumed: Assumptions, horizon: int | Non
         aspects += [
             [partial(_remove_action, action, least_actions)] for action in actions[::-1][:_MOST_REMOVED]
         ]
+    aspects = [[edit for edit in aspect if _changes(edit, world, assumed)] for aspect in aspects]
     return [*aspects, [partial(_clear_unreached, least_states, horizon)]]
+
+
+def _changes(edit: Edit, world: FiniteWorld, assumed: Assumptions) -> bool:
+    edit(tables := Tables.of(world))
+    before, after = vars(Tables.of(world)), vars(Tables.of(assumed.world(tables)))
+    return not all(np.array_equal(before[name], after[name]) for name in before)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
@@ -16,56 +16,58 @@ from kwikcheck.worlds.finite.tables import Tables
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _PLACES = ("next", "same", "first", "previous", "last", "any")
-_ROUTES = [*((place, "same") for place in ("next", "previous") * 4), *product(_PLACES, _PLACES[1:])]
-_CHANCES = (1.0, 0.5, 1.0, 0.9, 0.1, 0.03, 0.01, 0.003, 0.0005)
-_REWARDS = (0.0, 1.0, 0.5, 0.0, 1.0, 0.5, 0.0, 1.0, 0.02, 0.1, 0.3, 0.4, 0.6, 0.7, 0.9, 0.98)
+# Where an action goes with a chance, and where otherwise. The chances run through every scale of mixing time.
+_MOVES = (
+    *((place, "same", 1.0) for place in _PLACES * 4),
+    *(("next", "same", chance) for chance in (0.5, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003) * 4),
+    *product(("next", "last", "any"), ("first", "previous", "same"), (0.9, 0.5, 0.1, 0.01)),
+)
+_MEANS = (0.0, 1.0, 0.5) * 5 + (0.02, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 0.98)
+_PAYS = tuple(product(_MEANS, (True, False, True)))
+_SHARING = (None, "by action", "by state", "by all")
 _EXTRA_SMALLEST = 16  # small worlds are learned soonest, so most faults show there first
 
 
 class _Rule(NamedTuple):
     """What an action does, in whichever state."""
 
-    route: tuple[str, str]  # where it goes with `chance`, and where otherwise
-    chance: float
-    reward: float
-    noisy: bool
+    move: tuple[str, str, float]
+    pay: tuple[float, bool]  # the mean, and whether it is paid as 0 or 1
 
     def law(self, state: int, n_states: int) -> Floats:
+        *places, chance = self.move
         targets = {"next": (state + 1) % n_states, "same": state, "previous": max(state - 1, 0), "first": 0}
         hoped, other = (
             np.full(n_states, 1 / n_states)
             if place == "any"
             else 1.0 * (np.arange(n_states) == targets.get(place, n_states - 1))
-            for place in self.route
+            for place in places
         )
-        return self.chance * hoped + (1 - self.chance) * other
+        return np.asarray(chance * hoped + (1 - chance) * other)
 
 
 def _sizes(name: str, low: int, high: int) -> st.SearchStrategy[int]:
     return st.sampled_from([low] * _EXTRA_SMALLEST + ladder(name, low, high))
 
 
-def _spread(few: Sequence[object], count: int) -> list[int]:
-    """Which of a few things each place gets: the last gets the last, and the others take turns."""
-    return [place % max(len(few) - 1, 1) for place in range(count - 1)] + [len(few) - 1]
-
-
 def _tables(
-    n_states: int, n_actions: int, kinds: list[list[_Rule]], shared: str | None, reverse: bool
+    n_states: int, n_actions: int, rules: Sequence[_Rule], moves: str | None, pays: str | None, turned: bool
 ) -> Tables:
-    """`kinds` are kinds of state, each with a few kinds of action."""
-    rules = [
-        [kinds[kind][which] for which in _spread(kinds[kind], n_actions)] for kind in _spread(kinds, n_states)
-    ]
-    movers = {"by action": [rules[0]] * n_states, "by all": [[rules[0][0]] * n_actions] * n_states}
-    moves = movers.get(shared or "", rules)
-    tables = Tables(
-        np.array([[rule.law(state, n_states) for rule in row] for state, row in enumerate(moves)]),
-        np.array([[rule.reward for rule in row] for row in rules]),
-        np.array([[rule.noisy for rule in row] for row in rules]),
-    )
-    tables.take_actions(np.arange(n_actions)[:: -1 if reverse else 1])
-    return tables
+    """There is a rule for the last action and one for the others, in the last state and in the others.
+
+    Moves and pays may each go by the action alone, by the state alone, or be the same for all.
+    """
+    states, actions = np.indices((n_states, n_actions))
+    by_state, by_action = 2 * (states == n_states - 1), 1 * (actions == (0 if turned else n_actions - 1))
+    chosen = dict(zip(_SHARING, (by_state + by_action, by_action, by_state, 0 * states), strict=True))
+    laws = [[rules[each].law(state, n_states) for each in row] for state, row in enumerate(chosen[moves])]
+    rewards, noisy = np.array([rule.pay for rule in rules])[chosen[pays]].transpose(2, 0, 1)
+    return Tables(np.array(laws), rewards, noisy > 0)
+
+
+def _turned(values: Sequence[Any], places: int) -> st.SearchStrategy[Any]:
+    """Hypothesis copies a value from one strategy to an equal one, so the rules get unequal ones."""
+    return st.sampled_from([*values[places:], *values[:places]])
 
 
 def designs(assumed: Assumptions) -> st.SearchStrategy[Design]:
@@ -80,15 +82,13 @@ def searched_worlds(assumed: Assumptions) -> st.SearchStrategy[FiniteWorld]:
     """Tables from a few rules that repeat from state to state, or else one of the named shapes."""
     if assumed.shape not in FREE_SHAPES:
         return designs(assumed).map(lambda design: build(design, assumed.communicating))
-    parts = (_ROUTES, _CHANCES, _REWARDS, (True, False, True))
-    rule = st.builds(_Rule, *(st.sampled_from(part) for part in parts))
-    kind = st.sampled_from((2, 1, 2, 2, 3)).flatmap(lambda n: st.lists(rule, min_size=n, max_size=n))
     by_rules = st.builds(
         _tables,
         _sizes("n_states", *assumed.n_states),
         _sizes("n_actions", *assumed.n_actions),
-        st.sampled_from((2, 2, 1, 3)).flatmap(lambda n: st.lists(kind, min_size=n, max_size=n)),
-        st.sampled_from((None, "by action", "by all")),
+        st.tuples(*(st.builds(_Rule, _turned(_MOVES, rule), _turned(_PAYS, 3 * rule)) for rule in range(4))),
+        st.sampled_from(_SHARING),
+        st.sampled_from(_SHARING[:-1]),
         st.booleans(),
     )
     shaped = designs(assumed).map(lambda design: Tables.of(build(design)))

@@ -55,9 +55,10 @@ class Tables:
         self.transitions[pairs] = np.eye(self.n_states)[self.transitions[pairs].argmax(axis=-1)]
 
 
-def reachable(transitions: Floats, moves: int | None = None, start: int = 0) -> Integers:
-    """The states that can be reached in at most so many moves."""
-    edges, seen = transitions.any(axis=1), np.arange(len(transitions)) == start
+def reachable(transitions: Floats, moves: int | None = None, start: Any = 0) -> Integers:
+    """The states that can be reached in at most so many moves, from a state or a mask of states."""
+    edges, seen = np.asarray(transitions.any(axis=1)), np.zeros(len(transitions), dtype=bool)
+    seen[start] = True
     for _ in range(len(edges) if moves is None else moves):
         if (wider := seen | edges[seen].any(axis=0)).sum() == seen.sum():
             break

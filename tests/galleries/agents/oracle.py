@@ -22,6 +22,11 @@ WORLDS = {
     "coin_means": lambda rng: (np.ones((1, 2, 1)), [[0.2, 0.6]], False),
     "lock": lambda rng: (*_lock(), False),
     "switch": lambda rng: ([[[0.98, 0.02]], [[0.02, 0.98]]], [[1.0], [0.0]], False),
+    "slow_switch": lambda rng: ([[[0.995, 0.005]], [[0.005, 0.995]]], [[0.0], [1.0]], False),
+    "fair_coin": lambda rng: (np.ones((1, 2, 1)), [[0.5, 0.0]], True),
+    "rare_pay": lambda rng: (np.ones((1, 1, 1)), [[0.02]], True),
+    "long_ring": lambda rng: (np.roll(np.eye(10), 1, axis=1)[:, None], [[0.0]] * 9 + [[1.0]], False),
+    "two_ways": lambda rng: (np.full((2, 1, 2), 0.5), np.zeros((2, 1)), False),
     "fork": lambda rng: ([[[0, 0.5, 0.5]], [[1, 0, 0]], [[1, 0, 0]]], [[0.0], [1.0], [0.0]], False),
     "uniform": lambda rng: (np.full((10, 1, 10), 0.1), np.zeros((10, 1)), False),
     "detour": lambda rng: (*rare_detour(), False),
@@ -100,7 +105,7 @@ def run(factory, seed):
         stage, action = step % (horizon or 1), agent.act(state)
         reward = float(rng.random() < rewards[state, action]) if noisy else rewards[state, action]
         total += _score(agent, spec, (transitions, rewards), q_star, (stage, state, action, reward))
-        if total and not bound:
+        if total > bound and agent.claim["claim"] != "regret":
             break
         following = int(cumulative[state, action].searchsorted(rng.random() * (1 - 1e-12)))
         agent.update(state, action, reward, following)

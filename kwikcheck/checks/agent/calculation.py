@@ -1,0 +1,115 @@
+"""Fitting the model of coin.py to an agent, and reporting what it calculates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.agent import coin, wording
+from kwikcheck.checks.agent.run import Run, statistics
+from kwikcheck.checks.agent.sampling import Sampler
+from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.agent.space import Space
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.results.check import Calculation, Chart
+
+_TRIAL_RUNS = 2  # each must fail at just the toss that the model says
+_FIRST_STRIDE, _SHARPENINGS = 0.01, 10  # in the coin's log odds
+_SHIFTS = np.linspace(-1, 1, 10)  # of the coin's log odds, in the chart
+_CHART_ALLOWANCE, _CHART_POINTS = 10_000, 200
+
+
+def modelled(
+    scenario: Scenario, factory: Any, seed: int, meter: Meter, allowance: float
+) -> tuple[Sampler, list[Run]] | None:
+    """The scenario with its model, and the runs that bore it out."""
+    scenario = replace(scenario, model=None, tilt=None, statistic=statistics(scenario)[0].name)
+    plain, until = Sampler(scenario, factory), meter.spent + allowance
+    if plain.coin is None or statistics(scenario)[0].averaged:
+        return None
+
+    def probe(heads: Sequence[bool]) -> tuple[int, int] | None:
+        if meter.spent > until or (run := plain.scripted(heads, meter)).randomness.drawn:
+            raise coin.Unaffordable
+        return _failure(run)
+
+    if not (found := coin.probed(plain.coin, min(scenario.stop, coin.MOST_TOSSES), probe)):
+        return None
+    model, last_failure = found
+    scenario = replace(scenario, model=model)
+    sampler = Sampler(scenario if scenario.claim.bound else scenario.cut(last_failure), factory)
+    if not (sampler.crossing and sampler.crossing.chance > 0):
+        return None
+    runs = []
+    for index in range(_TRIAL_RUNS):
+        runs.append(run := sampler.run(seed, index, meter))
+        heads = np.array(run.steered.draws[0].outcomes if run.steered else [], dtype=bool)
+        if not (failure := _failure(run)) or failure[0] != sampler.crossing.first(heads):
+            return None
+    return sampler, runs
+
+
+def sharpened(
+    found: tuple[Sampler, list[Run]], seed: int, meter: Meter, allowance: float
+) -> tuple[Sampler, list[Run]]:
+    """Move the coin's chance to where the failure chance peaks, since a greater excess takes fewer runs.
+
+    That peak is at the edge past which one of the counts no longer fails.
+    """
+    stride = _FIRST_STRIDE
+    for _ in range(_SHARPENINGS if _can_move_coin(found[0].scenario) else 0):
+        moved = _shifted(found[0], stride, seed, meter, allowance)
+        if moved and _chance(moved[0]) > _chance(found[0]):
+            found = moved
+        else:
+            stride /= -2
+    return found
+
+
+def _can_move_coin(scenario: Scenario) -> bool:
+    return bool(scenario.claim.assumptions and not scenario.setting.design)
+
+
+def _chance(sampler: Sampler) -> float:
+    return sampler.crossing.chance if sampler.crossing else 0.0
+
+
+def _shifted(
+    sampler: Sampler, log_odds: float, seed: int, meter: Meter, allowance: float
+) -> tuple[Sampler, list[Run]] | None:
+    assert sampler.coin
+    moved = Space(sampler.scenario.claim).with_coin(sampler.scenario, sampler.coin, log_odds)
+    return modelled(moved, sampler.factory, seed, meter, allowance)
+
+
+def _failure(run: Run) -> tuple[int, int] | None:
+    """After how many tosses, and at which step. A condition is read before its step's own toss."""
+    assert run.steered
+    step = run.measure.failed_at
+    return (run.steered.draws[0].count_by(step - (not run.scenario.claim.bound)), step) if step else None
+
+
+def report(scenario: Scenario, factory: Any) -> Calculation:
+    sampler = Sampler(scenario, factory)
+    assert sampler.crossing and sampler.coin
+    crossing, pair = sampler.crossing, sampler.coin
+    tosses = np.unique(np.linspace(0, len(crossing.first_at) - 1, _CHART_POINTS).astype(int))
+    curves = {"n, the most tosses": (tosses.tolist(), np.cumsum(crossing.first_at)[tosses].tolist())}
+    if _can_move_coin(scenario):
+        found = [_shifted(sampler, shift, 0, Meter(), _CHART_ALLOWANCE) for shift in _SHIFTS]
+        crossings = [crossing, *(each[0].crossing for each in found if each)]
+        rates = {each.p: each.chance for each in crossings if each}
+        curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
+    charts = [
+        Chart(
+            caption=f"The calculated failure probability against {label}.",
+            x_label=label,
+            y_label="failure probability",
+            curves={"calculated": (x, y), "allowed": ([x[0], x[-1]], [scenario.delta] * 2)},
+        )
+        for label, (x, y) in curves.items()
+    ]
+    where = f" Its only noise is a coin of chance {crossing.p:.6g}: state {pair.state}, action {pair.action}."
+    description = wording.description(scenario) + where
+    return Calculation(rate=crossing.chance, allowed=scenario.delta, description=description, charts=charts)

@@ -1,0 +1,78 @@
+"""Where a finite world leaves something to chance, and a copy whose draws are steered and recorded."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.worlds.finite.tables import reachable
+from kwikcheck.worlds.finite.world import FiniteWorld
+
+MOST_RECORDED = 2**16  # draws of one pair
+Steering = Callable[
+    [int, float], int
+]  # from the number of a pair's earlier draws and a uniform one, an outcome
+
+
+@dataclass(frozen=True)
+class RandomPair:
+    """A pair with several outcomes."""
+
+    state: int
+    action: int
+    outcomes: list[tuple[float, int]]  # reward and next state
+    chances: Floats
+
+
+def random_pairs(world: FiniteWorld, horizon: int | None, most: int) -> list[RandomPair]:
+    """The first few of those that a run can reach."""
+    transitions, rewards, pairs = world.mdp.transitions, world.mdp.rewards, []
+    tossed = world.noisy & (rewards > 0) & (rewards < 1)
+    is_random = tossed | (transitions.max(axis=2) < 1)
+    for state in reachable(transitions, horizon and horizon - 1, world.start > 0).tolist():
+        for action in np.flatnonzero(is_random[state]).tolist():
+            mean, law = float(rewards[state, action]), transitions[state, action]
+            pays = {0.0: 1 - mean, 1.0: mean} if tossed[state, action] else {mean: 1.0}
+            outcomes = [(pay, following) for pay in pays for following in np.flatnonzero(law).tolist()]
+            chances = np.array([pays[pay] * law[following] for pay, following in outcomes])
+            pairs += [RandomPair(state, action, outcomes, chances / chances.sum())] * (len(outcomes) > 1)
+            if len(pairs) == most:
+                return pairs
+    return pairs
+
+
+def thresholds(chances: Floats) -> list[float]:
+    """`bisect_right` of these and a uniform draw is an outcome with those chances."""
+    return list((np.cumsum(chances)[:-1] / chances.sum()).tolist())
+
+
+@dataclass
+class Draws:
+    """One pair's, in one run."""
+
+    pair: RandomPair
+    steering: Steering
+    outcomes: list[int] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)
+
+    def count_by(self, step: int) -> int:
+        return bisect_right(self.steps, step)
+
+
+class SteeredWorld:
+    """Serves one run. A pair's draws after the recorded ones are the world's own."""
+
+    def __init__(self, world: FiniteWorld, draws: list[Draws]) -> None:
+        self.draws, self.reset, self._step, self._steps = draws, world.reset, world.step, 0
+        self._of_pair = {(each.pair.state, each.pair.action): each for each in draws}
+
+    def step(self, state: int, action: int, move_draw: float, reward_draw: float) -> tuple[float, int]:
+        self._steps += 1
+        draws = self._of_pair.get((state, action))
+        if draws is None or (count := len(draws.steps)) == MOST_RECORDED:
+            return self._step(state, action, move_draw, reward_draw)
+        draws.outcomes.append(outcome := draws.steering(count, move_draw))
+        draws.steps.append(self._steps)
+        return draws.pair.outcomes[outcome]

@@ -1,0 +1,77 @@
+"""The runs of one scenario: as nature draws them, tilted, or given that a model of the agent fails."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from kwikcheck.checks.agent import coin, tilting
+from kwikcheck.checks.agent.noise import RandomPair, SteeredWorld
+from kwikcheck.checks.agent.run import Run
+from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.crossing import Crossing
+from kwikcheck.checks.engine.property import Outcome
+from kwikcheck.planning.mdp import Floats
+from kwikcheck.results.check import Sampling
+
+_TILTING = 30  # in steps of a quick Python agent, for each run
+_TOSS = 2  # likewise, for each toss that is drawn given a failure
+
+
+class Sampler:
+    def __init__(self, scenario: Scenario, factory: Any) -> None:
+        self.scenario, self.factory = scenario, factory
+
+    @cached_property
+    def leans(self) -> tilting.Leans | None:
+        return tilting.Leans.of(self.scenario) if self.scenario.tilt else None
+
+    @cached_property
+    def coin(self) -> RandomPair | None:
+        return coin.only_coin(self.scenario)
+
+    @cached_property
+    def crossing(self) -> Crossing | None:
+        model = self.scenario.model
+        return coin.crossing(model, float(self.coin.chances[1])) if model and self.coin else None
+
+    @property
+    def sampling(self) -> Sampling:
+        return "conditioned" if self.crossing else "tilted" if self.leans else "plain"
+
+    def start(self, seed: int, index: int) -> Run:
+        steer = None if self.sampling == "plain" else self._steered
+        return Run(self.scenario, self.factory, seed, index, steer)
+
+    def run(self, seed: int, index: int, meter: Meter, forecast_at: int | None = None) -> Run:
+        if self.sampling != "plain":
+            meter.charge(_TOSS * len(self.crossing.low) if self.crossing else _TILTING)
+        return self.start(seed, index).finish(meter, forecast_at)
+
+    def scripted(self, heads: Sequence[bool], meter: Meter) -> Run:
+        steer = partial(lambda pair, _: coin.scripted(self.scenario, pair, heads), self.coin)
+        return Run(self.scenario, self.factory, 0, 0, steer).finish(meter)
+
+    def outcome(self, run: Run, which: int = 0) -> Outcome:
+        measure, weight = run.measures[which], 1.0
+        if self.crossing:
+            weight = self.crossing.chance
+        elif self.leans:
+            weight = tilting.weight_of(self.likelihoods(run, which))
+        return Outcome(weight * measure.value, measure.ratio, weight)
+
+    def likelihoods(self, run: Run, which: int) -> Floats:
+        """Up to the step at which the statistic's value was settled, which is a stopping time."""
+        assert self.leans and run.steered
+        measure = run.measures[which]
+        settled_at = None if measure.looks_ahead else measure.failed_at
+        return self.leans.likelihoods(run.steered, settled_at or run.player.done)
+
+    def _steered(self, rng: np.random.Generator) -> SteeredWorld:
+        if self.crossing and self.coin:
+            heads = self.crossing.draw(rng, len(self.crossing.low) - 1).tolist()
+            return coin.scripted(self.scenario, self.coin, heads)
+        assert self.leans
+        return self.leans.world(self.scenario, rng)
