@@ -247,5 +247,5 @@ def test_a_continuous_world_counts_mistakes_beyond_the_grids_error():
 def test_another_librarys_agent_is_checked_through_the_example_adapter():
     pytest.importorskip("statisticalrl_learners")
     adapter = f"{ROOT}/examples/statisticalrl_adapter.py:Ucrl2"
-    result = check(adapter, 30_000, claim="certificates", settings={"n_states": 2, "n_actions": 2})
+    result = check(adapter, 80_000, claim="certificates", settings={"n_states": 2, "n_actions": 2})
     assert result.verdict == "not_refuted", result.summary
