@@ -87,17 +87,20 @@ class Accuracy(LearnerProperty):
         return bool((useful | (run.ratios > self.multiplier))[scored].any())
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        longest = meter.longest
         if scenario.method == "model":
-            shortened = self.space.afresh(
-                scenario, max(meter.longest / _MODEL_RUNS, min(meter.longest, _SHORT_RUN))
-            )
-            prober = Prober(self.problem, self.multiplier, seed, meter)
-            if (fit := fit_model(prober, shortened)).usage is not None and (
-                lead := self._modelled(fit, seed, meter)
-            ):
+            longest = int(max(longest / _MODEL_RUNS, min(longest, _SHORT_RUN)))
+        scenario = self.space.afresh(scenario, longest)
+        lead = self._by_its_method(scenario, seed, meter)
+        lead.covered = {**lead.covered, "steps": scenario.length}  # all were looked at, wherever it was cut
+        return lead
+
+    def _by_its_method(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        if scenario.method == "model":
+            fit = fit_model(Prober(self.problem, self.multiplier, seed, meter), scenario)
+            if fit.usage is not None and (lead := self._modelled(fit, seed, meter)):
                 return lead
-            scenario = fit.scenario  # which may have gained a worse truth
-        scenario = self.space.afresh(scenario, meter.longest)
+            scenario = self.space.afresh(fit.scenario)  # which may have gained a worse truth
         if scenario.method == "quiet" and (lead := self._quiet(scenario, seed, meter)):
             return lead
         return self._sampled(scenario, seed, meter)
