@@ -88,7 +88,7 @@ def _check(
             update={"subject": record.model_copy(update={"reference": found.reference})}
         )
     try:
-        params = params or decode(record.params)
+        params = params or project.with_files_found(decode(record.params))
     except Unreadable as error:
         raise UsageError(f"Pass the params again, as replay(result, params=...): {error}.") from None
     asked = project.moved(stored.options | ({"family": None} if family else {}))

@@ -5,6 +5,7 @@ import enum
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ def encode(value: Any) -> Any:
             return value
         case float() | complex() | Fraction():
             return {"$": type(value).__name__, "text": str(value)}
+        case Path():
+            return {"$": "Path", "text": value.as_posix()}
         case bytes():
             return {"$": "bytes", "text": value.hex()}
         case np.ndarray():
@@ -61,6 +64,7 @@ _FROM_TEXT: dict[str, Any] = {
     "float": float,
     "complex": complex,
     "Fraction": Fraction,
+    "Path": Path,
     "bytes": bytes.fromhex,
 }
 _FROM_ITEMS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}

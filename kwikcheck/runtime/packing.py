@@ -16,7 +16,7 @@ _OF_THE_MACHINE = (
 )
 
 
-class Luggage:
+class ClusterPayload:
     def __init__(self, caller: Surroundings) -> None:
         self._caller = caller
         self.packed = replace(caller, environment={}, modules={}, copies={})

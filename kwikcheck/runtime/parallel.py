@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, Self, TypeVar
 
 from kwikcheck.errors import UsageError
-from kwikcheck.runtime.packing import Luggage
+from kwikcheck.runtime.packing import ClusterPayload
 from kwikcheck.runtime.pickling import dumps
 from kwikcheck.runtime.serving import answer_in, import_all
 from kwikcheck.runtime.surroundings import Surroundings
@@ -63,13 +63,13 @@ class _Cluster:
         self._executor = self._client.get_executor(pure=False)
 
     def start(self, surroundings: Surroundings, modules: tuple[str, ...]) -> Self:
-        self._luggage, self._modules = Luggage(surroundings), modules
+        self._payload, self._modules = ClusterPayload(surroundings), modules
         self._visit: Any = None
         return self
 
     def submit(self, task: bytes) -> Future[bytes]:
-        if self._luggage.pack_for(task) or self._visit is None:  # a child takes on its surroundings only once
-            packed = pickle.dumps(self._luggage.packed)
+        if self._payload.pack_for(task) or self._visit is None:  # a child takes on its surroundings only once
+            packed = pickle.dumps(self._payload.packed)
             self._visit = self._client.submit(_Visit, packed, self._modules, pure=False)
         future: Future[bytes] = self._executor.submit(_Visit.perform, self._visit, task)
         return future

@@ -1,6 +1,7 @@
 """Finding the code that a result names, in whichever copy of the project the result now lies."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 
 from kwikcheck.runtime.paths import relative
 from kwikcheck.runtime.subject import Subject, locate
+
+_FILE_NAME = re.compile(r".*\w(/.+|\.[A-Za-z]\w*)|[~.]+/.+")  # with a folder or a suffix
 
 
 class Project:
@@ -32,7 +35,8 @@ class Project:
 
     def note(self, subject: Subject) -> Subject:
         place = (subject.reference or "").rpartition(":")[0]
-        self.used += [place] * place.endswith(".py")
+        if place.endswith(".py"):
+            self.used.append(place)
         return subject
 
     def moved(self, option: Any) -> Any:
@@ -47,6 +51,17 @@ class Project:
         path = Path(*self._place(place))
         self.used.append(relative(path))
         return f"{path}:{name}"
+
+    def with_files_found(self, param: Any) -> Any:
+        """With each path in it, as the check wrote it from its own folder, found from here."""
+        if type(param) is dict:
+            return {name: self.with_files_found(each) for name, each in param.items()}
+        if type(param) in (list, tuple):
+            return type(param)(map(self.with_files_found, param))
+        if not (isinstance(param, str | Path) and _FILE_NAME.fullmatch(str(param))):
+            return param
+        places = (folder / os.path.expanduser(param) for folder in self._folders)
+        return next((type(param)(place) for place in places if os.path.exists(place)), param)
 
     def _place(self, place: str) -> tuple[Path, Path]:
         """Format 1 may hold an absolute path, which is followed only if no end of it fits the project."""

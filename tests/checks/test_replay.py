@@ -159,3 +159,21 @@ def test_a_replay_does_not_depend_on_how_hypothesis_prints_a_strategy():
     PrintedAnew.scenarios = st.integers(0, 50).map(int)
     assert "Reproduced" in kwikcheck.replay(result, PrintedAnew(), jobs=1).summary
     assert "Reproduced" in kwikcheck.replay(kwikcheck.falsify(Always, budget=500, jobs=1), jobs=1).summary
+
+
+def test_a_file_given_as_a_param_is_found_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "project" / "data").mkdir(parents=True)
+    (tmp_path / "project" / "data" / "limit.txt").write_text("3")
+    (tmp_path / "project" / "reads.py").write_text(
+        "from hypothesis import strategies as st\n"
+        "class Reads:\n"
+        "    scenarios, allowed = st.integers(0, 9), 0\n"
+        "    def __init__(self, files): self.limit = int(files[0].read_text())\n"
+        "    def run(self, scenario, rng): return scenario, self.limit\n"
+    )
+    monkeypatch.chdir(tmp_path / "project")
+    params = {"files": [tmp_path / "project" / "data" / "limit.txt"]}
+    kwikcheck.save(kwikcheck.falsify("reads.py:Reads", params=params, budget=2000, jobs=1), "r.json")
+    monkeypatch.chdir(tmp_path)
+    assert str(tmp_path) not in (tmp_path / "project" / "r.json").read_text()
+    assert kwikcheck.replay("project/r.json", jobs=1).verdict == "refuted"

@@ -5,11 +5,17 @@ So a timed check makes the same choices as one that is given the steps which it 
 """
 
 import math
+import random
 from dataclasses import dataclass
 from time import monotonic, process_time, time
 
 RUN_OVERHEAD, SCENARIO_OVERHEAD = 12, 50  # what setting them up costs, in steps of a quick Python subject
+_SEED_BITS = 52  # JSON readers keep 53
 _SLOW_RUN_SECONDS, _SLOW_RUN_FACTOR = 0.05, 3
+
+
+def new_seed(rng: random.Random) -> int:
+    return rng.getrandbits(_SEED_BITS)
 
 
 class OutOfTime(Exception):

@@ -3,7 +3,6 @@
 import hashlib
 import linecache
 import math
-import os
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -18,6 +17,7 @@ import numpy as np
 
 from kwikcheck.checks.engine import judging, schedule
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
+from kwikcheck.checks.engine.command import flags_of, portable, typed
 from kwikcheck.checks.engine.exploring import Coverage
 from kwikcheck.checks.engine.property import Property, Statement
 from kwikcheck.checks.engine.repeating import repeat
@@ -29,7 +29,6 @@ from kwikcheck.results.check import CheckResult, Effort, Failure, Kind, Part, Su
 from kwikcheck.results.encoding import Unreadable, encode
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.guard import IMPORT_TIMEOUT, Fault, guarded
-from kwikcheck.runtime.paths import relative
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import Subject
 
@@ -57,9 +56,7 @@ class Check(ABC):
 
     @abstractmethod
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
-        """From the subject's own `claim` and what was asked: the whole claim as keywords, and its
-        properties.
-        """
+        """From the subject's own `claim` and what was asked: the claim as keywords, and its properties."""
 
     def decide(self, session: Session, searches: Sequence[Search]) -> None:
         schedule.run_searches(session, [search for search in searches if not search.statement.untestable])
@@ -72,34 +69,7 @@ class Check(ABC):
 
     def flags(self) -> list[str]:
         """The claim, as it would be typed."""
-        words = []
-        for name, value in self.asked.items():
-            if value is not None and name != "settings":
-                words += [f"--{name}", _typed(value)]
-        for name, value in (self.asked.get("settings") or {}).items():
-            ends = value if isinstance(value, tuple | list) else [value]
-            words += ["--set", f"{name}={'..'.join(map(_typed, ends))}"]
-        return words + [
-            word for name, value in self.params.items() for word in ("--param", f"{name}={_portable(value)}")
-        ]
-
-
-def _portable(value: Any) -> Any:
-    """An absolute path to a file, or to a name in one, as the way there from here."""
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not (isinstance(text, str) and os.path.isabs(text)):
-        return value
-    file = text.rpartition(":")[0] if ".py:" in text else text
-    return relative(file) + text[len(file) :] if os.path.exists(file) and os.path.basename(file) else value
-
-
-def _typed(value: Any) -> str:
-    if isinstance(value, Subject):
-        return value.reference or value.name
-    value = _portable(value)
-    return str(
-        value if isinstance(value, str | int | float) else getattr(value, "__name__", type(value).__name__)
-    )
+        return flags_of(self.asked, self.params)
 
 
 def declared_claim(task: tuple[Subject, float]) -> dict[str, Any]:
@@ -175,7 +145,7 @@ def _subject(check: Check) -> SubjectRecord:
     return SubjectRecord(
         name=check.subject.name,
         reference=check.subject.reference,
-        params=encode({name: _portable(value) for name, value in check.params.items()}),
+        params=encode(portable(dict(check.params))),
     )
 
 
@@ -250,7 +220,7 @@ def _write_down(check: Check, session: Session, result: CheckResult) -> None:
         Budget(math.ceil(session.steps_to_verdict or total.spent)) if budget.timed and total.spent else budget
     )
     how = ["--seed", str(options.seed), "--alpha", f"{options.alpha:g}", "--budget", str(steps)]
-    result.command = shlex.join(["kwikcheck", check.kind, _typed(check.subject), *check.flags(), *how])
+    result.command = shlex.join(["kwikcheck", check.kind, typed(check.subject), *check.flags(), *how])
     result.provenance = Provenance(libraries={name: version(name) for name in ("numpy", "hypothesis")})
 
 

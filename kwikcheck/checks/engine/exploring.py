@@ -14,13 +14,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kwikcheck.checks.engine.budget import SCENARIO_OVERHEAD, Meter, OutOfTime
+from kwikcheck.checks.engine.budget import SCENARIO_OVERHEAD, Meter, OutOfTime, new_seed
 from kwikcheck.checks.engine.property import SURE, Lead, Origin, Property
 from kwikcheck.results.check import Ranges
 
 CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at once
 _DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
-_DRAWN_AT_ONCE = 6
+_FEWEST_DRAWN, _MOST_DRAWN = 6, 100  # at one call of Hypothesis
+_USUAL_DRAWN_COST, _USUAL_DRAWN_RUN = (
+    300,
+    5000,
+)  # a guess at what trying one takes, besides its run and with it
 _FEWEST_TARGETED, _MOST_TARGETED = 20, 900  # examples; Hypothesis climbs once it has drawn half of them
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
 _FEWEST_RUNS, _MOST_DEAR_RUNS, _MOST_RUNS = 4, 8, 4000
@@ -92,7 +96,7 @@ class Explorer:
         self._seeds, self._rng = random.Random(seed), np.random.default_rng(seed)
 
     def pilot(self, scenario: Any) -> Lead[Any]:
-        meter, seed = self.meter, self._seeds.getrandbits(52)
+        meter, seed = self.meter, new_seed(self._seeds)
         meter.scenarios += 1
         meter.charge(SCENARIO_OVERHEAD)
         spent, runs = meter.spent, meter.runs
@@ -104,7 +108,7 @@ class Explorer:
 
     def retest(self, lead: Lead[Any]) -> Lead[Any]:
         """The lead with twice the runs. The pilot's are dropped, since they chose what is scored."""
-        kept, seed = (lead.outcomes, lead.seed) if lead.retested else ([], self._seeds.getrandbits(52))
+        kept, seed = (lead.outcomes, lead.seed) if lead.retested else ([], new_seed(self._seeds))
         spent, indexes = self.meter.spent, range(len(kept), max(2 * len(lead.outcomes), 2))
         outcomes = [*kept, *self.claim.runs(lead.scenario, seed, indexes, self.meter)]
         self.coverage.note_runs(lead, len(indexes))
@@ -158,15 +162,8 @@ class Explorer:
 
         meter, drawing = self.meter, _DRAWING_SHARE if parents else 1.0
         while meter.spent < drawing * meter.allowance and not meter.exhausted:
-            count = int(
-                min(
-                    max(
-                        drawing * meter.allowance / (300 * meter.scale + min(meter.longest, 5000)),
-                        _DRAWN_AT_ONCE,
-                    ),
-                    100,
-                )
-            )
+            usual_cost = _USUAL_DRAWN_COST * meter.scale + min(meter.longest, _USUAL_DRAWN_RUN)
+            count = int(min(max(drawing * meter.allowance / usual_cost, _FEWEST_DRAWN), _MOST_DRAWN))
             drawn = examples_of(self.claim.scenarios(), count, self._seeds.getrandbits(64))
             # Hypothesis begins with the simplest example, which only the first task needs.
             for scenario in drawn[1:] if self._standings and len(drawn) > 1 else drawn:

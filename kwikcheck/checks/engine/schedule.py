@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.budget import Meter, new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, run_batch
 from kwikcheck.checks.engine.exploring import explore
 from kwikcheck.checks.engine.property import Lead
@@ -37,6 +37,9 @@ _SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at le
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
+_CLOSING_BATCHES = 12
+_CLOSING_OVERRUN = 3  # times its allowance, to reach the fewest runs that could refute
+_HEADROOM = 1.5  # on an estimate of work
 
 
 def run_searches(
@@ -75,7 +78,7 @@ def run_searches(
         )
     standing = [search for search in searches if not search.refutation]
     if len(standing) < len(searches):
-        session.steps_to_verdict = session.steps_to_verdict or 1.5 * session.total.spent + session.work(
+        session.steps_to_verdict = session.steps_to_verdict or _HEADROOM * session.total.spent + session.work(
             _USUAL_TASK
         )
     done, spent_share = session.total.spent - before, max(session.used - start, 1e-9)
@@ -110,7 +113,7 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
         search.coverage.add(answer[1])
         search.exploring_cost += meter.spent - allowance
 
-    arguments = (session.rng.getrandbits(52), starts, shorter, parents, search.standings())
+    arguments = (new_seed(session.rng), starts, shorter, parents, search.standings())
     return Task(explore, search.claim, session.meter(allowance, longest), arguments, then)
 
 
@@ -148,26 +151,27 @@ def confirm(
 
 def _close(session: Session, search: Search, allowance: float, end: float) -> None:
     """Finish a bet that is being won; then measure the closest scenario on runs that did not choose it."""
-    for bet in [each for each in search.bets if each.bet.log_wealth > _WINNING]:
+    for bet in sorted(search.bets, key=Confirmation.cost_to_refute):
         _finish(session, search, bet, allowance, end)
     if search.refutation or not (lead := search.closest_lead(allowance, session.options.alpha)):
         return
-    bet = search.closest = Confirmation(lead, session.rng.getrandbits(52))
+    bet = search.closest = Confirmation(lead, new_seed(session.rng))
     needed = fewest_runs(lead, session.options.alpha) if lead.tested else 1
 
     def go_on() -> bool:
-        cost = bet.ordered * bet.promise.run_cost
-        return bet.ordered < 1 or (cost < allowance * (lead.tested + 2 * (bet.ordered < needed)))
+        most = allowance * (_CLOSING_OVERRUN if bet.ordered < needed else 1)
+        return bet.ordered < 1 or (lead.tested and bet.ordered * bet.promise.run_cost < most)
 
-    confirm(session, search, bet, go_on, allowance / 12)
+    confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
     _finish(session, search, bet, allowance, end)
 
 
 def _finish(session: Session, search: Search, bet: Confirmation, allowance: float, end: float) -> None:
     def go_on() -> bool:
-        return bet.bet.log_wealth > _WINNING and session.used < end and not search.refutation
+        nearly_won = bet.promise.odds_of_luck < 1 and bet.cost_to_refute() < allowance
+        return (nearly_won or bet.bet.log_wealth > _WINNING) and session.used < end and not search.refutation
 
-    confirm(session, search, bet, go_on, allowance / 12)
+    confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
 
 
 def shrink_witness(session: Session, search: Search) -> None:
@@ -184,21 +188,19 @@ def shrink_witness(session: Session, search: Search) -> None:
     allowance = min(allowance, left / 4)
     # Hypothesis shrinks the same way each time, but the search for a readable scenario is a matter of luck.
     tries = 2 if lead.size > READABLE and search.claim.varies else 1
-    arguments = [(session.rng.getrandbits(52), lead, search.best_within(READABLE)) for _ in range(tries)]
+    arguments = [(new_seed(session.rng), lead, search.best_within(READABLE)) for _ in range(tries)]
     session.perform(
         Task(shrink, search.claim, session.meter(allowance), each, lambda leads, _: found.append(leads))
         for each in arguments
     )
     simplest_first = sorted((each for leads in found for each in reversed(leads)), key=lambda each: each.size)
-    end = session.total.spent + 1.5 * allowance
+    end = session.total.spent + _HEADROOM * allowance
     for simpler in simplest_first[:_SIMPLER_TRIED]:
-        bet = Confirmation(simpler, session.rng.getrandbits(52))
+        bet = Confirmation(simpler, new_seed(session.rng))
 
         def go_on(bet: Confirmation = bet) -> bool:
             waiting = (bet.ordered - len(bet.outcomes)) * bet.promise.run_cost
-            return (
-                waiting < 1.5 * bet.cost_to_refute() < 1.5 * (end - session.total.spent) and session.used < 1
-            )
+            return session.used < 1 and waiting / _HEADROOM < bet.cost_to_refute() < end - session.total.spent
 
         while not bet.refuted and go_on():
             confirm(session, search, bet, go_on, allowance / 4)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kwikcheck.checks.engine import betting
+from kwikcheck.checks.engine.budget import new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, Promise
 from kwikcheck.checks.engine.exploring import Coverage, Standing
 from kwikcheck.checks.engine.property import Lead, Property, Statement
@@ -85,7 +86,7 @@ class Search:
                 self.best[lead.cell] = lead
             known = any(each.lead.seed == lead.seed for each in self.suspects + self.bets)
             if not known and Promise.of(lead).growth(errors=0):
-                self.suspects.append(Confirmation(lead, rng.getrandbits(52)))
+                self.suspects.append(Confirmation(lead, new_seed(rng)))
         self.suspects = sorted(self.suspects, key=_cost_per_success)[:_MOST_SUSPECTS]
 
     def suspect(self, affordable: float) -> Confirmation | None:
@@ -100,7 +101,8 @@ class Search:
         """Take in a bet's latest runs. They also tell a lead that was only lucky."""
         lead = bet.lead
         self.coverage.note_runs(lead, runs)
-        self.bets += [bet] * (bet not in self.bets and bool(bet.outcomes))
+        if bet.outcomes and bet not in self.bets:
+            self.bets.append(bet)
         self.refutation = self.refutation or (bet if bet.refuted else None)
         holder = self.best.get(lead.cell)
         if holder and holder.seed in (lead.seed, bet.seed) and len(bet.outcomes) > 2 * len(holder.outcomes):

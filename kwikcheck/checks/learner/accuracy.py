@@ -13,14 +13,14 @@ from kwikcheck.checks.learner import witness, wording
 from kwikcheck.checks.learner.base import LearnerProperty, size_class
 from kwikcheck.checks.learner.models import Fit, Prober, charts_of, fit_model
 from kwikcheck.checks.learner.run import BEATS_BLIND, Run
-from kwikcheck.checks.learner.scenario import FIXED, Method, Scenario
+from kwikcheck.checks.learner.scenario import FIXED, Method, Rule, Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.checks.learner.variation import Space
 from kwikcheck.planning.mdp import Floats
 from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.worlds.families.continuous import Continuous
 
-_ADAPTIVE_RULES = ("worst samples", "worst samples", "worst answer", "hunt", "hunt", "hunt")
+_ADAPTIVE_RULES: tuple[Rule, ...] = ("worst samples", "worst samples", "worst answer", "hunt", "hunt", "hunt")
 _PILOT_STEPS, _MOST_PILOT_RUNS = 200, 3
 _SHORT_RUN = 250
 _FAR_FROM_FAILING = 0.5
@@ -40,7 +40,7 @@ class Accuracy(LearnerProperty):
     def space(self) -> Space:
         claim = self.problem.claim
         by_step = claim.scope == "step"
-        adaptive = _ADAPTIVE_RULES if by_step else ("worst samples", "least known")
+        adaptive: tuple[Rule, ...] = _ADAPTIVE_RULES if by_step else ("worst samples", "least known")
         methods: tuple[Method, ...] = ("sample",)
         if isinstance(claim.family, str):
             is_noisy_function = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kwikcheck.checks.engine import judging, schedule
+from kwikcheck.checks.engine.budget import new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, rate_of, run_batch
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
@@ -19,7 +20,8 @@ from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 _READING_STEPS = 12_000  # for each weaker reading
 _RATE_STEPS, _FEWEST_RATE_RUNS, _MOST_RATE_RUNS, _OTHER_DELTAS = 4000, 10, 400, 4
 _LARGEST_MULTIPLIER = 1e6
-_CLOSE_ENOUGH = 1.04
+# Ratios between multipliers: to stop at, over a guess, to step up by, to count as new, and to step down by.
+_CLOSE_ENOUGH, _SAFETY, _LEAST_STEP, _APART, _STEP_DOWN = 1.04, 1.03, 1.05, 1.02, 0.85
 _MOST_SURVIVALS, _MOST_FAILURES = 3, 14
 
 
@@ -99,7 +101,7 @@ def rates_by_delta(session: Session, search: Search, bet: Confirmation) -> list[
     runs = min(int(_RATE_STEPS / len(deltas) / bet.promise.run_cost), _MOST_RATE_RUNS)
     if len(deltas) < 2 or runs < _FEWEST_RATE_RUNS or scenario.model or session.used >= 1:
         return []
-    tasks = [(replace(scenario, delta=delta), session.rng.getrandbits(52), range(runs)) for delta in deltas]
+    tasks = [(replace(scenario, delta=delta), new_seed(session.rng), range(runs)) for delta in deltas]
     measured = zip(deltas, session.ask(run_batch, search.claim, *tasks), strict=True)
     rates = [
         rate_of(outcomes, replace(lead, allowed=delta, ceiling=1 / UNTILTED_SHARE if scenario.tilt else 1.0))
@@ -121,16 +123,16 @@ def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
     ):
         scale, measured = refuted if last.refutation else survives, last.refutation or last.closest
         guess = (
-            1.03
+            _SAFETY
             * scale
             * max((measured.usage or measured.lead.usage) if measured and measured.outcomes else 1, 1e-3)
         )
         if math.isinf(survives):
-            multiplier = min(max(guess, refuted * 1.05 ** (2**failures)), _LARGEST_MULTIPLIER)
-        elif refuted * 1.02 < guess < survives / 1.02:
+            multiplier = min(max(guess, refuted * _LEAST_STEP ** (2**failures)), _LARGEST_MULTIPLIER)
+        elif refuted * _APART < guess < survives / _APART:
             multiplier = guess
         else:
-            multiplier = math.sqrt(refuted * survives) if refuted else 0.85 * survives
+            multiplier = math.sqrt(refuted * survives) if refuted else _STEP_DOWN * survives
         multiplier = float(f"{multiplier:.3g}")
         session.extend(Budget.parse(session.options.budget) * 0.5)
         last = Search(replace(accuracy, multiplier=multiplier), search.statement, starts[-3:])

@@ -15,7 +15,7 @@ from kwikcheck.checks.learner import witness, wording
 from kwikcheck.checks.learner.base import LearnerProperty, size_class
 from kwikcheck.checks.learner.packing import packed
 from kwikcheck.checks.learner.run import Run
-from kwikcheck.checks.learner.scenario import FIXED, Scenario
+from kwikcheck.checks.learner.scenario import FIXED, Rule, Scenario
 from kwikcheck.checks.learner.stage import LARGEST_TILTED_DELTA, Stage
 from kwikcheck.checks.learner.variation import Space
 from kwikcheck.errors import UsageError
@@ -95,7 +95,7 @@ def _levels(run: Run, most: int) -> Floats:
 class Mistakes(LearnerProperty):
     @cached_property
     def space(self) -> Space:
-        adaptive = ("least known",) * (self.problem.claim.inputs == "adaptive")
+        adaptive: tuple[Rule, ...] = ("least known",) if self.problem.claim.inputs == "adaptive" else ()
         return Space(self.problem, (FIXED, FIXED, *adaptive), ("sample", "sample", "pack"))
 
     def statement(self) -> Statement:
@@ -127,14 +127,14 @@ class Mistakes(LearnerProperty):
             low, high = _eps_range(stage)
             eps = scenario.counted_eps or high * max(low / high, 0.01) ** np.random.default_rng(seed).random()
             scenario = packed(stage, min(max(eps, low), high), seed, meter)
-        tilt = scenario.tilt * (scenario.delta <= _LARGEST_TILTED_DELTA and not scenario.steady)
+        tilt = scenario.tilt if scenario.delta <= _LARGEST_TILTED_DELTA and not scenario.steady else 0.0
         stage = Stage(self.problem, replace(scenario, method="sample", tilt=tilt, counted_eps=1.0))
         run, draws_nothing = self.first_run(stage, seed, meter)
         pilots = [run, *([Run(stage, seed, 1, meter).play()] if scenario.steady is None else [])]
         steady = pilots[0].epsilons == pilots[-1].epsilons if scenario.steady is None else scenario.steady
         eps, nearness = self._best_level(pilots)
         bound, outcomes = bound_at(stage, eps), [self.outcome(each, eps) for each in pilots]
-        frozen = replace(stage.scenario, counted_eps=eps, steady=steady, tilt=tilt * (not steady))
+        frozen = replace(stage.scenario, counted_eps=eps, steady=steady, tilt=0.0 if steady else tilt)
         if steady and outcomes[0].value:
             frozen = frozen.scoring(0, int((np.cumsum(counted(run, eps)) > bound).argmax()) + 1)
             outcomes = [outcome._replace(value=1.0, weight=1.0) for outcome in outcomes if outcome.value]

@@ -11,7 +11,8 @@ Order = Literal["blocks", "cycle", "shuffle"]
 # How a pilot scores it: by runs, by one run without noise, by a model of the learner, or after choosing
 # inputs wherever epsilon is still large.
 Method = Literal["sample", "quiet", "model", "pack"]
-FIXED = "fixed"
+Rule = Literal["fixed", "worst samples", "worst answer", "hunt", "least known"]  # see adversaries.py
+FIXED: Rule = "fixed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Scenario:
     steps: int  # spec.steps
     delta: float
     order: Order = "blocks"
-    rule: str = FIXED  # or one of `adversaries.RULES`
+    rule: Rule = FIXED
     opening_delta: float | None = None  # spec.delta, and that of the calls before step `switch`
     switch: int = 0
     eps: float | None = None  # spec.eps, under the KWIK protocol

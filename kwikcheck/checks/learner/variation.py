@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kwikcheck.checks.learner.claim import Problem
-from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Scenario
+from kwikcheck.checks.learner.scenario import FIXED, Method, Order, Rule, Scenario
 from kwikcheck.checks.learner.simulator import Simulated
 from kwikcheck.settings import ladder, varied
 from kwikcheck.worlds.families.base import (
@@ -58,7 +58,7 @@ class Space:
     """The scenarios that bear on one claim."""
 
     problem: Problem
-    rules: tuple[str, ...]  # repeating a choice makes it likelier
+    rules: tuple[Rule, ...]  # repeating a choice makes it likelier
     methods: tuple[Method, ...]
     delta_may_change: bool = False  # in the middle of a run
 

@@ -1,6 +1,7 @@
 """A quick, seeded slice of benchmarks/gallery.py, and the other verdicts."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,10 @@ from scipy.stats import binom
 
 import kwikcheck
 from examples.my_learner import Counts
+from kwikcheck.checks.learner.accuracy import Accuracy
+from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.stage import Stage
+from kwikcheck.checks.learner.witness import describe
 from tests.galleries.learners import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
 
 ONE_PAIR = {"n_states": 2, "n_actions": 1}
@@ -216,3 +221,11 @@ def test_the_closest_eps_lies_in_the_range_said_to_be_covered():
     result = kwikcheck.check(tabular.Coin, budget=40_000)
     low, high = result.covered["eps"]
     assert low <= result.parts[1].worst.trace.eps <= high
+
+
+def test_a_last_input_that_is_built_from_the_noise_is_described_as_such():
+    claim = Accuracy(
+        problem := Problem(None, {}, resolve(linear.LeastSquaresForAdaptiveInputs.claim, {}), 30)
+    )
+    scenario = replace(claim.sample_scenario(), rule="worst samples")
+    assert "a new state, built from the noise" in describe(Stage(problem, scenario))
