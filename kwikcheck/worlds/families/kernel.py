@@ -24,6 +24,7 @@ from kwikcheck.worlds.families.noise import Floats
 
 _INSIDE = 1 - 1e-14  # so that rounding cannot carry a norm past its limit
 _MOST_CENTRES = 48
+_ROUNDING = 1e-15  # of a mean, as a share of the norm
 _EXACTLY_DEPENDENT = 1e-14  # a singular value below this share of the largest is no direction at all
 
 
@@ -98,7 +99,7 @@ class Linear(_Kernel):
             for count in range(1, min(len(states), 2 * spec["dim"]) + 1):
                 values = np.linalg.svd(states[:count], compute_uv=False)
                 condition = max(condition, 1 / values[values > _EXACTLY_DEPENDENT * values[0]].min(initial=1))
-        return float(super().resolution(world) + 1e-15 * condition * spec["norm_bound"])
+        return float(super().resolution(world) + _ROUNDING * condition * spec["norm_bound"])
 
     def blind_error(self, world: World) -> Floats:
         lengths = world.spec["norm_bound"] * np.linalg.norm(world.states, axis=1)
@@ -106,7 +107,8 @@ class Linear(_Kernel):
 
     def aim(self, world: World, places: Indexes, residuals: Floats) -> Floats | None:
         """The state at which least squares is furthest off, in units of its own deviation."""
-        if not np.allclose(self.legal_means(world), world.means):  # the truth is known at the inputs alone
+        # Once inputs are dropped, the weights that are left may describe another function than the means do.
+        if np.abs(self.legal_means(world) - world.means).max() > _ROUNDING * world.spec["norm_bound"]:
             return None
         states = world.states[places]
         root = np.linalg.cholesky(states.T @ states + np.eye(states.shape[1]))

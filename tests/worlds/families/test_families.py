@@ -13,7 +13,7 @@ from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.metrics import Distance
 from kwikcheck.checks.learner.simplifying import simplifications
 from kwikcheck.strategies import worlds
-from kwikcheck.worlds.families.base import first_equal
+from kwikcheck.worlds.families.base import ACTIONS, SPREADS, Start, first_equal
 from kwikcheck.worlds.families.noise import Categorical, Gaussian, Tilt, TwoPoint
 from kwikcheck.worlds.families.registry import FAMILIES
 
@@ -264,3 +264,18 @@ def test_l1_between_gaussians_is_the_integral():
     assert Distance("l1", 0.3)(difference) == pytest.approx(exact) == 2 * Distance("tv", 0.3)(difference)
     plain = [Distance(metric)(difference) for metric in ("l1", "tv", "l2", "l2-squared", "linf")]
     assert plain == pytest.approx([0.7, 0.35, 0.5, 0.25, 0.4])
+
+
+def test_a_made_up_input_lies_on_the_linear_map_of_the_others_even_when_some_were_dropped():
+    family, rng = FAMILIES["linear"], np.random.default_rng(0)
+    values = {"dim": 2, "n_actions": 1, "norm_bound": 1.0, "noise": "none"}
+    whole = family.start(values, Start(12, SPREADS[0], ACTIONS[0], family.truths[0]), rng)
+    wanted = rng.standard_normal((12, 2)) * np.append(1e-6, np.ones(11))[:, None]
+    whole = family.legal(replace(whole, states=rng.random((12, 2)) / 2, wanted=wanted, strength=1.0))
+    for world in (whole, whole.take(slice(1, None))):
+        state = family.aim(world, np.arange(len(world)), rng.standard_normal(world.means.shape))
+        assert state is not None or world is not whole
+        if state is not None:
+            matrix = np.linalg.lstsq(world.states, world.means)[0]
+            truth = family.truth_at(world, state[None], world.actions[-1:])[0]
+            assert np.abs(truth - state @ matrix).max() < ROUNDING
