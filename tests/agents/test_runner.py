@@ -92,7 +92,7 @@ def test_a_continuous_agent_is_checked_by_name(name, world):
     result = kwikcheck.check_agent(name, settings=settings, params={"resolution": 8}, budget=500, jobs=1)
     assert result.verdict == "inconclusive"  # a few runs decide nothing, but they were repeatable and scored
     assert "policy(state)" not in result.summary
-    assert result.claim.heuristic
+    assert any("heuristic" in note for note in result.not_tested)
 
 
 def test_random_actions_break_the_declared_claim():

@@ -67,10 +67,9 @@ class Coverage:
         self.note_runs(lead, len(lead.outcomes))
 
     def note_runs(self, lead: Lead[Any], runs: int) -> None:
-        runs *= lead.trials
         if lead.tested and runs:
-            self.runs += runs
-            self.expected_failures += runs * (1.0 if lead.sees_rare else lead.allowed)
+            self.runs += runs * lead.trials
+            self.expected_failures += runs * lead.failures_expected
             self.finest = min(self.finest, lead.allowed if lead.sees_rare else math.inf)
 
     def widen(self, ranges: Ranges) -> None:

@@ -80,6 +80,11 @@ class Lead(Generic[Scenario]):
         return self.known_usage * (_CONTRADICTED_SHARE if self.is_contradicted else 1)
 
     @property
+    def failures_expected(self) -> float:
+        """In one run, if it failed just as often as it may. A run that sees rare failures counts in full."""
+        return self.trials * (1.0 if self.sees_rare else self.allowed)
+
+    @property
     def is_contradicted(self) -> bool:
         """Whether real runs fail clearly less often than the model said."""
         return self.retested and (self.known_usage or 0) > 1 and self._mean_value <= self.allowed

@@ -1,5 +1,6 @@
 """Running a result's witnesses again, on their own seeds and at their own shares of alpha."""
 
+import math
 from typing import Any
 
 from kwikcheck.checks.engine import judging, schedule
@@ -14,6 +15,7 @@ from kwikcheck.results.check import Evidence, Part, Witness
 
 _PATIENCE = 5  # changed code gets this many times the runs that refuted the old
 _BATCHES = 4
+_WORK_FOR_POWER = 3_000_000  # the most steps spent on making one failure expected
 
 
 def _restored(claim: Property[Any], meter: Meter, witness: Witness, evidence: Evidence) -> Lead[Any]:
@@ -40,6 +42,9 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         for _ in range(_PATIENCE if stored.verdict == "refuted" else 1):
             if not bet.refuted:
                 schedule.make_runs(session, search, bet, evidence.rate.runs // lead.trials, _BATCHES)
+        short = math.ceil(1 / lead.failures_expected) - bet.ordered
+        if not bet.refuted and 0 < short * bet.cost / max(bet.ordered, 1) < session.work(_WORK_FOR_POWER):
+            schedule.make_runs(session, search, bet, short, _BATCHES)
         bets.append(bet)
     if won := [bet for bet in bets if bet.refuted]:
         search.refutation, search.smallest = won[0], won[-1]
@@ -53,6 +58,7 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         Findings(
             untested=None if any(bet.lead.tested for bet in bets) else untested,
             suspect=goes_against([(bet.bet.values, bet.bet.mean) for bet in bets]),
+            expected_failures=sum(len(bet.outcomes) * bet.lead.failures_expected for bet in bets),
             more="a new search, and not a replay",
         )
     )

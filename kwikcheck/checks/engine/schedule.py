@@ -38,7 +38,7 @@ _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few 
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
 _CLOSING_BATCHES = 12
-_CLOSING_OVERRUN = 3  # times its allowance, to reach the fewest runs that could refute
+_CLOSING_OVERRUN = 3  # times its allowance, to reach the fewest runs that a pass takes
 _HEADROOM = 1.5  # on an estimate of work
 
 
@@ -156,7 +156,9 @@ def _close(session: Session, search: Search, allowance: float, end: float) -> No
     if search.refutation or not (lead := search.closest_lead(allowance, session.options.alpha)):
         return
     bet = search.closest = Confirmation(lead, new_seed(session.rng))
-    needed = fewest_runs(lead, session.options.alpha) if lead.tested else 1
+    needed: float = fewest_runs(lead, session.options.alpha) if lead.tested else 1
+    if (for_power := search.runs_for_power(lead)) * lead.run_cost < _CLOSING_OVERRUN * allowance:
+        needed = max(needed, for_power + 1)
 
     def go_on() -> bool:
         most = allowance * (_CLOSING_OVERRUN if bet.ordered < needed else 1)

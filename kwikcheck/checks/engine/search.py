@@ -120,7 +120,12 @@ class Search:
             return min(lead.usage, 2) * (1 - doubt)
 
         affordable = [lead for lead in leads if 2 * least_cost(lead) <= allowance]
-        return max(affordable, key=sure_usage, default=min(leads, key=least_cost, default=None))
+        decisive = [lead for lead in affordable if self.runs_for_power(lead) * lead.run_cost <= 2 * allowance]
+        return max(decisive or affordable, key=sure_usage, default=min(leads, key=least_cost, default=None))
+
+    def runs_for_power(self, lead: Lead[Any]) -> float:
+        """How many more of it would make one failure expected among all the runs, as a pass requires."""
+        return max(1 - self.coverage.expected_failures, 0) / lead.failures_expected
 
     @property
     def worst_calculated(self) -> Lead[Any] | None:

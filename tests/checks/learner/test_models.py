@@ -97,7 +97,7 @@ def test_two_percent_over_delta_is_refuted(delta):
 
 
 def test_a_pass_reports_the_calculated_worst_rate_with_its_plots():
-    (part,) = kwikcheck.check(subtle.ExactInterval, delta=0.05, budget=60_000).parts
+    (part,) = kwikcheck.check(subtle.ExactInterval, delta=0.05, budget=150_000).parts
     assert part.verdict == "not_refuted" and 0.049 < part.calculation.rate <= 0.05
     assert [chart.x_label for chart in part.calculation.charts] == ["samples n", "probability p"]
 

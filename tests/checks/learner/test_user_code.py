@@ -224,3 +224,27 @@ class Drifting(Coin):
     Path("sim.py").write_text(SIMULATOR + extras)
     result = kwikcheck.check("sim.py:Mean", family="sim.py:Drifting", metric="linf", budget=20_000)
     assert (result.verdict, "mean at one input changed" in result.summary) == ("error", True)
+
+
+SOMETIMES_WRONG = """
+import numpy as np
+
+class Guess:
+    def __init__(self, spec):
+        self.size, self.is_wrong = spec.n_states, spec.rng.random() < {chance}
+
+    def predict(self, state, action, delta):
+        return (np.eye(self.size)[0], 1e-3) if self.is_wrong else (np.ones(self.size) / self.size, 2.0)
+
+    def update(self, state, action, next_state):
+        pass
+"""
+
+
+@pytest.mark.parametrize(("delta", "verdict"), [(1e-3, "refuted"), (1e-12, "inconclusive")])
+def test_a_replay_does_not_pass_on_runs_too_few_for_its_delta(delta, verdict, tmp_path):
+    source, stored = tmp_path / "guess.py", tmp_path / "result.json"
+    source.write_text(SOMETIMES_WRONG.format(chance=1))
+    kwikcheck.save(kwikcheck.check(f"{source}:Guess", family="tabular", delta=delta, budget=100_000), stored)
+    source.write_text(SOMETIMES_WRONG.format(chance=20 * delta))
+    assert kwikcheck.replay(stored, f"{source}:Guess").verdict == verdict
