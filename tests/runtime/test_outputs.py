@@ -63,6 +63,7 @@ def state():
         ("check-agent m.py:A --json locked.json", "read-only"),
         ("audit nouri.lemma-16 --json fifo.json", "not a regular file"),
         ("reproduce fig-4.1 --quick --json .", "a folder"),
+        (f"{LOG} --json /", "a folder"),
         (f"{LOG} --json l.csv/a.json", "Not a directory"),
         (f"{LOG} --json loop.json", "symbolic links"),
         (f"{LOG} --json new/{'x' * 300}", "at most 255"),

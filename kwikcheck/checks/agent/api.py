@@ -47,7 +47,7 @@ def check_agent(
     asked |= {"eps": eps, "delta": delta, "settings": settings}
     with Pool(jobs, scheduler) as pool:
         # The workers import while this process does.
-        pool.preload("kwikcheck.checks.agent.check", "kwikcheck.checks.engine.drawing")
+        pool.preload("kwikcheck.checks.agent.check", "kwikcheck.checks.engine.warm_up")
         from kwikcheck.checks.agent.check import AgentCheck
         from kwikcheck.checks.engine.check import run
         from kwikcheck.checks.engine.session import Options

@@ -93,7 +93,7 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
     allowance = max(min(done / 4, session.work(_USUAL_TASK)), _UNDER_WAY_SHARE * done / ahead)
     if not search.claim.varies:  # Hypothesis starts afresh in each task, so only a long one can climb
         allowance = max(allowance, done / ahead)
-    left = (end - session.used) * session.budget.steps
+    left = max(end - session.used, 1e-9) * session.budget.steps
     allowance = min(max(allowance, session.work(_SMALLEST_TASK)), left)
     bet = search.suspect(max(_AFFORDABLE_FACTOR * done, session.work(_ALWAYS_AFFORDABLE)))
     spent = search.confirming_cost + search.exploring_cost
@@ -114,7 +114,7 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
         search.exploring_cost += meter.spent - allowance
 
     arguments = (new_seed(session.rng), starts, shorter, parents, search.standings())
-    return Task(explore, search.claim, session.meter(allowance, longest), arguments, then)
+    return Task(explore, search.claim, session.meter(allowance, longest, end), arguments, then)
 
 
 def _batch(session: Session, search: Search, bet: Confirmation, allowance: float) -> Task:

@@ -20,6 +20,7 @@ from kwikcheck.runtime.guard import Fault, check_timeout, death_fault, guarded
 from kwikcheck.runtime.watchdog import WorkerDied
 
 _RUN_SHARE_OF_TIME = 0.1  # no one run of the search may take more
+_MOST_PROMISED = 0.1  # tasks under way are taken to add at most this share to the time spent
 
 
 class Workers(Protocol):
@@ -99,7 +100,8 @@ class Session:
     def used(self) -> float:
         """The share of the budget that is gone or promised."""
         by_steps = (self.total.spent + self.under_way) / self.budget.steps
-        return max(by_steps, (time() - self.clock_start) / self.budget.seconds)
+        promised = min(self.under_way / max(self.total.spent, 1), _MOST_PROMISED)
+        return max(by_steps, (1 + promised) * (time() - self.clock_start) / self.budget.seconds)
 
     def extend(self, budget: Budget) -> None:
         """Allow so much more from now on."""
@@ -109,13 +111,14 @@ class Session:
         """Steps of a quick Python subject, as steps of this one."""
         return amount * self.total.scale
 
-    def meter(self, allowance: float = math.inf, longest: float = 10**12) -> Meter:
+    def meter(self, allowance: float = math.inf, longest: float = 10**12, until: float = 1.0) -> Meter:
+        """Under a budget of time, its task is cut off once the share `until` has gone."""
         seconds, total = self.budget.seconds, self.total
         return Meter(
             allowance,
             int(max(min(longest, total.cut_at / 2, 10**12), 1)),
             total.scale,
-            self.clock_start + seconds,
+            self.clock_start + until * seconds,
             _RUN_SHARE_OF_TIME * seconds,
             total.pace if self.budget.timed else math.inf,
         )
