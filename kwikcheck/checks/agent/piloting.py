@@ -35,6 +35,8 @@ _UNTESTED_PENALTY, _FAILING_BONUS = 2.0, 0.25
 _LUCK = 0.7  # of the largest value, which is taken off
 _NEAR, _WORTH_FITTING = 0.9, 0.7  # a usage or a nearness
 _FORECASTS, _FORECAST_SHARE, _EARLIEST_FORECAST, _WORTH_FORECASTING = 16, 200, 200, 15
+_LATER = 5  # times, for a forecast that proved wrong
+_BORNE_OUT = 0.8  # the share of a forecast sum that the whole run must reach
 _WORTH_LENGTHENING, _CHEAPEST_EXCESS = 0.6, 1.7  # a mean is confirmed in the fewest steps at this ratio
 _SLOW_MIXING = 0.3  # the span of V*, as a share of V_max
 
@@ -118,8 +120,8 @@ def _learning_time(scenario: Scenario) -> float:
 def _with_sampling(scenario: Scenario, rng: np.random.Generator) -> Scenario:
     if not scenario.can_be_steered:
         return scenario
-    delta = scenario.delta if scenario.claim.over == "run" else _RARE
-    is_tilted = rng.random() < (0.4 if delta > _RARE else 0.85)
+    is_rare = scenario.claim.over == "run" and scenario.delta <= _RARE  # weights only blur a common failure
+    is_tilted = rng.random() < (0.85 if is_rare else 0.4)
     is_modelled = scenario.stop <= _LONGEST_MODELLED and rng.random() < _MODELLED_SHARE
     return replace(scenario, tilt=Tilt() if is_tilted else None, model=CountModel() if is_modelled else None)
 
@@ -143,19 +145,18 @@ class _Pilot:
     def __init__(self, scenario: Scenario, factory: Any, seed: int, meter: Meter) -> None:
         self.sampler, self.seed, self.meter = Sampler(scenario, factory), seed, meter
         self._began, self._made, self._forecast_at = meter.spent, 0, scenario.forecast_at
+        self._may_forecast = True
 
     def lead(self) -> AgentLead:
-        scenario, allowance = self.sampler.scenario, _PILOT_SHARE * self.meter.allowance
-        runs = self._runs(_PRIOR_RUNS, allowance) if scenario.claim.prior else self._runs(1, 0)
-        if self.sampler.leans:
-            self.meter.charge(_SOLVING)
-            runs = self._tilted(runs, allowance)
-        if self._forecast_at and _is_noisy(runs[0]) and any(run.has_failed for run in runs):
-            runs = self._forecasts()
+        scenario, runs = self.sampler.scenario, self._telling_runs()
+        while self._forecast_at and self._is_misled(runs):  # the agent had not settled yet
+            self._may_forecast = _LATER**2 * self._forecast_at < self.sampler.scenario.stop
+            self._forecast_at = _LATER * self._forecast_at if self._may_forecast else None
+            runs = self._telling_runs()
         lead = lead_of(self.sampler, runs)
-        lead.scenario = replace(lead.scenario, tilt=self._refitted(lead, runs) or lead.scenario.tilt)
+        tilt = self._refitted(lead, runs) or lead.scenario.tilt
+        lead.scenario = replace(lead.scenario, tilt=tilt, forecast_at=self._forecast_at)
         if self._forecast_at:
-            lead.scenario = replace(lead.scenario, forecast_at=self._forecast_at)
             lead.run_cost = float(np.mean([_full_length(run) for run in runs]))
         if lead.tested and scenario.claim.claim not in BOUNDED:
             peak = max(run.measure.peak_at for run in runs) or scenario.stop
@@ -169,6 +170,31 @@ class _Pilot:
             lead.known_usage = usage  # runs tell more if spent on other scenarios than on this one again
         return lead
 
+    def _telling_runs(self) -> list[Run]:
+        allowance = _PILOT_SHARE * self.meter.allowance
+        runs = self._runs(_PRIOR_RUNS, allowance) if self.sampler.scenario.claim.prior else self._runs(1, 0)
+        if self.sampler.leans:
+            self.meter.charge(_SOLVING)
+            runs = self._tilted(runs, allowance)
+        if self._forecast_at and _is_noisy(runs[0]) and any(run.has_failed for run in runs):
+            runs = self._forecasts()
+        return runs
+
+    def _is_misled(self, runs: list[Run]) -> bool:
+        """Whether forecasts make the claim look false, but the weightiest is wrong when played in full."""
+        lead = lead_of(self.sampler, runs)
+        foreseen = [
+            (outcome.value, outcome.ratio, run.index)
+            for run, outcome in zip(runs, lead.outcomes, strict=True)
+            if run.is_forecast and run.has_failed
+        ]
+        if not foreseen or sum(each.value for each in lead.outcomes) <= lead.allowed * len(runs):
+            return False
+        _, ratio, index = max(foreseen)
+        played = self.sampler.run(self.seed, index, self.meter)
+        fell_short = lead.averaged and max(each.ratio for each in played.measures) < _BORNE_OUT * ratio
+        return fell_short or not played.has_failed
+
     def _runs(self, most: int, allowance: float) -> list[Run]:
         """At least one."""
         runs: list[Run] = []
@@ -178,7 +204,7 @@ class _Pilot:
             # Once a long run has failed, the others need only show whether they set out the same way.
             early = max(run.player.done // _FORECAST_SHARE, _EARLIEST_FORECAST)
             is_long = run.scenario.claim.bound and run.player.done > _WORTH_FORECASTING * early
-            if run.has_failed and is_long and not self._forecast_at:
+            if run.has_failed and is_long and self._may_forecast and not self._forecast_at:
                 self._forecast_at = early
         return runs
 

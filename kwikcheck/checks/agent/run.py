@@ -83,6 +83,7 @@ class Run:
     ) -> None:
         world_rng, self.own_rng = run_generators(seed, index)
         watchdog.beat(0)
+        self.index, self.is_forecast = index, False
         self.scenario = _with_drawn_world(scenario, world_rng) if scenario.claim.prior else scenario
         kinds, told = statistics(scenario), self.scenario.told
         self.randomness = _Randomness(self.own_rng)
@@ -132,6 +133,7 @@ class Run:
                 if forecast_at and self.player.done >= forecast_at and not self.has_failed:
                     for measure in self.measures:
                         cast(Total, measure).forecast(block)
+                    self.is_forecast = self.player.done < self.scenario.stop
                     break
         finally:
             self.count(meter)

@@ -114,6 +114,7 @@ class Space:
         changes += [partial(self._rescale_time, name) for name in self._free_numbers if name in _HORIZONS] * 2
         changes += [self._vary_world] * (7 if self.claim.assumptions else 0)
         changes += [self._vary_tie] * (2 if self.claim.claim == "pac-mdp" else 0)
+        changes += [self._rescale_gaps] * (4 if self.claim.claim == "regret" and self._is_free else 0)
         changes += [_switch_tilt] * scenario.can_be_steered
         changes += [self._vary_coin] * (len(changes) if scenario.model and self._is_free else 0)
         forecast_at = scenario.forecast_at if rng.random() > _DOUBTED_SHARE else None
@@ -253,6 +254,14 @@ class Space:
         if assumed and assumed.any_moves and factor > 1 and rng.random() < 0.5:
             changed = self._edited(assumed, partial(mutation.slow_down, factor ** rng.uniform(1, 2)), changed)
         return _with_length(int(factor ** rng.uniform(1, 2) * scenario.stop), changed)
+
+    def _rescale_gaps(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+        """A longer run. Its gaps are as hard to tell as before if they fall as the root of its length."""
+        factor, gaps = 2 ** rng.uniform(0.5, _RESCALING[1]), scenario.setting.truth.gaps[0]
+        if not ((assumed := self.claim.assumptions) and gaps.max() > 0):
+            return scenario
+        edit = partial(_narrow_gaps, gaps, gaps.max() / factor**0.5, assumed.any_moves)
+        return _with_length(int(factor * scenario.stop), self._edited(assumed, edit, scenario))
 
     def _vary_world(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         assumed, setting = self.claim.assumptions, scenario.setting

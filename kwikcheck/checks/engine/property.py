@@ -90,6 +90,13 @@ class Lead(Generic[Scenario]):
         return self.retested and (self.known_usage or 0) > 1 and self._mean_value <= self.allowed
 
     @property
+    def is_borne_out(self) -> bool:
+        """Whether it has a calculated failure chance that the real runs so far do not speak against."""
+        if not self.calculated or self.is_contradicted:
+            return False
+        return self.calculated <= self.allowed or self._mean_value > self.allowed
+
+    @property
     def _mean_value(self) -> float:
         return sum(outcome.value for outcome in self.outcomes) / max(len(self.outcomes), 1)
 

@@ -130,7 +130,7 @@ class Search:
     @property
     def worst_calculated(self) -> Lead[Any] | None:
         """Models that real runs went on to contradict are left out."""
-        leads = [it for it in self.best.values() if it.calculated and it.tested and not it.is_contradicted]
+        leads = [it for it in self.best.values() if it.tested and it.is_borne_out]
         return max(leads, key=lambda lead: (lead.calculated or 0) / lead.allowed, default=None)
 
 
