@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from kwikcheck.checks.agent import calculation
+from kwikcheck.checks.agent import calculation, piloting
 from kwikcheck.checks.agent.claim import resolve
 from kwikcheck.checks.agent.losses import gaps_taken, sure_losses
 from kwikcheck.checks.agent.run import statistics
@@ -225,3 +225,20 @@ def test_varied_scenarios_stay_within_the_claim(settings):
                 assert scenario.setting.truth.gaps[0, :, 0 if place == "first" else -1].max() < 1e-9
             if "shape" in settings:
                 assert (scenario.setting.world.mdp.transitions[:-1, :, 1:].diagonal(0, 0, 2) == 1).all()
+
+
+class ExploresThenCommits:
+    def __init__(self, spec):
+        self.steps = 0
+
+    def act(self, state):
+        return self.steps % 2 if self.steps < 1000 else 1
+
+    def update(self, state, action, reward, next_state):
+        self.steps += 1
+
+
+def test_a_forecast_made_while_the_agent_still_explores_is_not_believed():
+    scenario = scenario_in(bandit(0.2, 0.8), 20_000, eps=0.1, horizon=1, bound="1000")
+    lead = piloting.pilot(replace(scenario, forecast_at=200), ExploresThenCommits, 0, Meter(allowance=10_000))
+    assert 0.49 < lead.usage < 1  # it makes 500 mistakes, and 10,000 at the pace of its first steps

@@ -186,3 +186,19 @@ def test_the_command_of_a_timed_check_gives_the_same_refutation():
         timed.worst.description,
         timed.smallest.description,
     }
+
+
+def test_a_search_that_slows_down_leaves_time_for_the_runs_that_a_pass_needs(monkeypatch):
+    clock = [0.0]
+    for module in ("budget", "check", "exploring", "session"):
+        monkeypatch.setattr(f"kwikcheck.checks.engine.{module}.time", lambda: clock[0])
+
+    class SlowsDown(Needle):
+        def run(self, scenario, rng):
+            return 0.5, 1.0
+
+        def pilot(self, scenario, seed, meter):
+            clock[0] += 5 if clock[0] < 700 else 40
+            return super().pilot(scenario, seed, meter)
+
+    assert checked(SlowsDown(), "1000s").verdict == "not_refuted"
