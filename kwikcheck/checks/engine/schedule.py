@@ -150,21 +150,28 @@ def confirm(
 
 
 def _close(session: Session, search: Search, allowance: float, end: float) -> None:
-    """Finish a bet that is being won; then measure the closest scenario on runs that did not choose it."""
-    for bet in sorted(search.bets, key=Confirmation.cost_to_refute):
-        _finish(session, search, bet, allowance, end)
-    if search.refutation or not (lead := search.closest_lead(allowance, session.options.alpha)):
+    """Measure the closest scenario on runs that did not choose it, and finish any bet that is being won.
+
+    The runs that a pass takes come first, since a bet on a tight claim may go on until time runs out.
+    """
+    if not (lead := search.closest_lead(allowance, session.options.alpha)):
         return
     bet = search.closest = Confirmation(lead, new_seed(session.rng))
     needed: float = fewest_runs(lead, session.options.alpha) if lead.tested else 1
     if (for_power := search.runs_for_power(lead)) * lead.run_cost < _CLOSING_OVERRUN * allowance:
         needed = max(needed, for_power + 1)
 
-    def go_on() -> bool:
-        most = allowance * (_CLOSING_OVERRUN if bet.ordered < needed else 1)
-        return bet.ordered < 1 or (lead.tested and bet.ordered * bet.promise.run_cost < most)
+    def measure(runs: float, work: float) -> None:
+        def go_on() -> bool:
+            wanted = lead.tested and bet.ordered < runs and bet.ordered * bet.promise.run_cost < work
+            return not search.refutation and (bet.ordered < 1 or wanted)
 
-    confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
+        confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
+
+    measure(needed, _CLOSING_OVERRUN * allowance)
+    for each in sorted(search.bets, key=Confirmation.cost_to_refute):
+        _finish(session, search, each, allowance, end)
+    measure(math.inf, allowance)
     _finish(session, search, bet, allowance, end)
 
 
