@@ -236,5 +236,6 @@ class Accuracy(LearnerProperty):
         what = "The learner always abstained, or eps" if self.problem.claim.protocol == "kwik" else "ε"
         return (
             f"{what} never beat a blind guess in the runs made, so no answer could miss. "
-            "Longer runs (--set steps=...), or settings under which it learns sooner, would decide it."
+            "Longer runs (--set steps=..., with a --budget that pays for them), or settings under which it "
+            "learns sooner, would decide it."
         )
