@@ -12,6 +12,7 @@ from kwikcheck.checks.learner import follow_ups
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem, resolve
 from kwikcheck.checks.learner.mistakes import Mistakes
+from kwikcheck.checks.learner.repair import repair
 from kwikcheck.learners.registry import LEARNERS
 from kwikcheck.results.check import Part
 from kwikcheck.results.encoding import plain
@@ -40,7 +41,7 @@ class LearnerCheck(Check):
         if search.refutation:
             part.readings = follow_ups.weaker_readings(session, search, accuracy)
         if self.repair and part.verdict in ("refuted", "not_refuted"):
-            part.repair = follow_ups.repair(session, search, accuracy)
+            part.repair = repair(session, search, accuracy)
 
     def flags(self) -> list[str]:
         return super().flags() + ["--repair"] * self.repair
