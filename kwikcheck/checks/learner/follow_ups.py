@@ -1,4 +1,4 @@
-"""Further searches after a verdict: which weaker readings survive, and how often a witness fails at other deltas."""
+"""Further runs after a verdict: which weaker readings survive, and how a witness fares at other deltas."""
 
 from dataclasses import replace
 
