@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import coin, wording
-from kwikcheck.checks.agent.claim import ABOUT_A_POLICY, BOUNDED
 from kwikcheck.checks.agent.run import Run, statistics
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario
@@ -93,7 +92,7 @@ def _failure(run: Run) -> tuple[int, int] | None:
     """After how many tosses, and at which step. A condition is read before its step's own toss."""
     assert run.steered
     step = run.measure.failed_at
-    is_read_first = run.scenario.claim.claim not in (*BOUNDED, *ABOUT_A_POLICY)
+    is_read_first = not run.scenario.claim.guarantee.is_about_actions
     return (run.steered.draws[0].count_by(step - is_read_first), step) if step else None
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import entries_in, is_entry_name, parse_formula
 from kwikcheck.checks.agent.families import FAMILIES, SIZES, Family
+from kwikcheck.checks.agent.guarantees import GUARANTEES, Guarantee
 from kwikcheck.checks.engine.claims import choice, merge
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.runtime.subject import Subject, locate
@@ -17,19 +19,6 @@ from kwikcheck.worlds.featured.contexts import RULES
 from kwikcheck.worlds.finite.assumptions import Assumptions
 from kwikcheck.worlds.finite.shapes import LADDERS
 
-_WITH_VALUES = tuple(name for name, family in FAMILIES.items() if family.criterion != "average")
-CLAIMS = {  # each with the families in which it has a meaning
-    "optimism": _WITH_VALUES,
-    "pac-mdp": _WITH_VALUES,
-    "regret": tuple(name for name, family in FAMILIES.items() if family.criterion != "discounted"),
-    "accuracy": ("discounted",),
-    "surprises": ("discounted",),
-    "certificates": tuple(name for name, family in FAMILIES.items() if not family.is_bandit),
-    "best-policy": _WITH_VALUES,
-    "pessimism": _WITH_VALUES,
-}
-BOUNDED = ("pac-mdp", "regret", "surprises")  # these limit a total, and need a bound
-ABOUT_A_POLICY = ("best-policy", "pessimism")
 OVER = ("run", "expectation", "prior")
 _OF_THE_TRUTH = ("diameter", "gap", "inverse_gaps")
 COMPUTED = (*_OF_THE_TRUTH, "eluder_dim")  # for a bound, from each world; see `Setting`
@@ -92,14 +81,14 @@ class AgentClaim:
         return self.kind.criterion == "episodic"
 
     @property
-    def is_condition(self) -> bool:
-        """Whether it limits an error in the agent's estimates, and so is strictest at the least eps."""
-        return self.claim not in BOUNDED and not self.has_ties
+    def guarantee(self) -> Guarantee:
+        return GUARANTEES[self.claim]
 
     @property
     def has_ties(self) -> bool:
-        """Whether it is hardest to keep where actions lose just over eps."""
-        return self.claim in ("pac-mdp", "best-policy")
+        """A regret bound with a term such as eps·T forgives smaller losses, as a PAC claim does."""
+        forgives = self.claim == "regret" and self.bound is not None and "eps" in self.formula().names
+        return self.guarantee.has_ties or forgives
 
     @property
     def is_searched(self) -> bool:
@@ -131,30 +120,35 @@ class AgentClaim:
 
     def formula(self) -> Formula:
         """The bound, in the spec's names. For a big-O claim, what stands inside the O."""
-        text = str(self.bound).strip()
-        names = [*_RANGES, *self.kind.ranges, *_IN_BOUNDS[self.kind.criterion], "gap", "inverse_gaps"]
-        names += self.kind.in_bounds
-        if is_entry_name(text):
-            formula = lookup(text).with_defaults(lookup(text).formula, names)
-            if missing := sorted(formula.names - set(names)):
-                raise UsageError(f"{text} needs {', '.join(missing)}, which the {self.family} family lacks.")
-            return formula if self.big_o else parse_formula(text, names)
-        inside = _BIG_O.fullmatch(text)
-        return parse_formula(inside[1] if inside else text, names)
+        return _formula(self.family, str(self.bound).strip())
+
+
+@lru_cache(maxsize=8)
+def _formula(family: str, text: str) -> Formula:
+    kind = FAMILIES[family]
+    names = [*_RANGES, *kind.ranges, *_IN_BOUNDS[kind.criterion], "gap", "inverse_gaps"]
+    names += kind.in_bounds
+    if is_entry_name(text):
+        formula = lookup(text).with_defaults(lookup(text).formula, names)
+        if missing := sorted(formula.names - set(names)):
+            raise UsageError(f"{text} needs {', '.join(missing)}, which the {family} family lacks.")
+        return formula if lookup(text).order else parse_formula(text, names)
+    inside = _BIG_O.fullmatch(text)
+    return parse_formula(inside[1] if inside else text, names)
 
 
 def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> AgentClaim:
     keys = [each.name for each in fields(AgentClaim)] + ["eps", "delta"]
-    choices = {"family": tuple(FAMILIES), "claim": tuple(CLAIMS), "over": OVER}
+    choices = {"family": tuple(FAMILIES), "claim": tuple(GUARANTEES), "over": OVER}
     merged = merge(declared, asked, whose="agent", keys=keys, choices=choices, depends_on=_DEPENDS_ON)
     for name in ("family", "claim"):
         if name not in merged:
             raise UsageError(f"Name the {name} with --{name}: {', '.join(choices[name])}.")
     family, claim = merged["family"], merged["claim"]
-    if family not in CLAIMS[claim]:
-        fitting = ", ".join(name for name, families in CLAIMS.items() if family in families)
+    if family not in (guarantee := GUARANTEES[claim]).families:
+        fitting = ", ".join(name for name, each in GUARANTEES.items() if family in each.families)
         raise UsageError(
-            f"The claim {claim} goes with --family {' or '.join(CLAIMS[claim])}, not {family}. "
+            f"The claim {claim} goes with --family {' or '.join(guarantee.families)}, not {family}. "
             f"That family's claims are {fitting}."
         )
     over = _over(merged, asked)
@@ -162,14 +156,15 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
         raise UsageError(f"--over {over} goes with --claim regret.")
     if (over == "prior") != ("prior" in merged):
         raise UsageError("--over prior and --prior FILE.py:NAME go together.")
-    if claim in BOUNDED and "bound" not in merged:
+    if guarantee.limits_total and "bound" not in merged:
         raise UsageError(f"The claim {claim} needs --bound, such as --bound '10*n_states*n_actions/eps**2'.")
-    if claim not in (*BOUNDED, "best-policy") and "bound" in merged:
-        raise UsageError(f"The claim {claim} takes no --bound; {', '.join(BOUNDED)} and best-policy do.")
+    if "bound" in merged and not guarantee.takes_bound:
+        bounded = ", ".join(name for name, each in GUARANTEES.items() if each.takes_bound)
+        raise UsageError(f"The claim {claim} takes no --bound; these do: {bounded}.")
     prior = located(merged["prior"], "prior", folder) if "prior" in merged else None
     settings = _settings(family, merged["settings"], prior is not None, folder)
     has_contexts = "contexts" in FAMILIES[family].settings and "n_states" in settings
-    if claim in ABOUT_A_POLICY and has_contexts and settings.setdefault("contexts", "random") != "random":
+    if guarantee.is_about_policy and has_contexts and settings.setdefault("contexts", "random") != "random":
         raise UsageError(f"The claim {claim} is about a policy's mean value, so its contexts are random.")
     resolved = AgentClaim(
         family=family,

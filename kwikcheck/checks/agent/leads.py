@@ -104,7 +104,7 @@ def lead_of(sampler: Sampler, runs: Sequence[Run]) -> AgentLead:
     is_certain = not (has_drawn or is_random(scenario))
     is_tested, has_failed = _is_tested(scenario, runs, which), any(run.has_failed for run in runs)
     has_power = has_drawn and scenario.delta > RARE  # a random agent can pass only where failures are common
-    lead = (OptimismLead if scenario.claim.claim in ("optimism", "pessimism") else AgentLead)(
+    lead = (OptimismLead if scenario.claim.guarantee.is_about_value else AgentLead)(
         scenario,
         kind.allowed(scenario),
         outcomes,

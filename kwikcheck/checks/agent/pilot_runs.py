@@ -6,7 +6,6 @@ Forecasts steer the search, and no bet is on them.
 from dataclasses import replace
 from typing import Any
 
-from kwikcheck.checks.agent.claim import BOUNDED
 from kwikcheck.checks.agent.leads import AgentLead, lead_of
 from kwikcheck.checks.agent.luck import BadLuck
 from kwikcheck.checks.agent.run import Run, statistics
@@ -87,7 +86,7 @@ class PilotRuns:
         """Once a long run has failed, the others need only show whether they set out the same way."""
         self._made += 1
         early = max(run.settled_at, _EARLIEST_FORECAST)
-        is_long = run.scenario.claim.claim in BOUNDED and run.player.done > _WORTH_FORECASTING * early
+        is_long = run.scenario.claim.guarantee.limits_total and run.player.done > _WORTH_FORECASTING * early
         if run.has_failed and is_long and self._may_forecast and not self.forecast_at:
             self.forecast_at = early
         return run

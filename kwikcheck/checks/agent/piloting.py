@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import calculation
-from kwikcheck.checks.agent.claim import BOUNDED
 from kwikcheck.checks.agent.leads import AgentLead, is_random, lead_of, scripted_lead, size_of
 from kwikcheck.checks.agent.luck import BadLuck
 from kwikcheck.checks.agent.pilot_runs import PilotRuns
@@ -66,7 +65,7 @@ class _Pilot:
             runs, lead = [scripted], scripted_lead(self._runs.sampler, scripted)
         else:
             runs, lead = self._sampled()
-        if scenario.claim.claim in BOUNDED:
+        if scenario.claim.guarantee.limits_total:
             return lead
         if not lead.tested:  # the agent has said nothing yet, so longer is closer
             return replace(lead, known_usage=scenario.stop / (scenario.stop + _LONG_RUN))
@@ -90,7 +89,7 @@ class _Pilot:
         while (milder := luck.milder) and (again := self._runs.under(milder)).has_failed:
             luck, run = milder, again
         path, self._least_rate = _whole_path(run), min(luck.chance, scenario.delta)
-        counts = luck.counts(path.counts) if scenario.claim.is_condition else given_up(path)
+        counts = luck.counts(path.counts) if scenario.claim.guarantee.is_condition else given_up(path)
         self._runs.retilt(towards(leans, luck.tilt, counts))
         return run
 
@@ -135,7 +134,7 @@ class _Pilot:
             self._allowance if tilt.support or self._least_rate else min(self._allowance, _QUICK_PILOT)
         )
         has_moved = tilt.support and tilt.exact and not {window for window, _ in tilt.exact} & set(counts)
-        if has_moved and counts and not scenario.claim.is_condition:
+        if has_moved and counts and not scenario.claim.guarantee.is_condition:
             self._runs.retilt(towards(leans, tilt, counts))
             runs = self._runs.make(_TILTED_RUNS, allowance)
         elif self._runs.affords(allowance):

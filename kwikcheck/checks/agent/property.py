@@ -71,7 +71,7 @@ class AgentProperty(Property[Scenario]):
             not_tested=wording.not_tested(claim),
             untestable=wording.BIG_O if claim.big_o else None,
             scale=scale,
-            bands=(_LONG_RUN * scale, math.inf) if claim.is_condition else (math.inf,),
+            bands=(_LONG_RUN * scale, math.inf) if claim.guarantee.is_condition else (math.inf,),
         )
 
     def scenarios(self) -> "SearchStrategy[Scenario]":

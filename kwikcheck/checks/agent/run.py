@@ -13,7 +13,6 @@ from kwikcheck.agents.players import new_player
 from kwikcheck.agents.runner import Block, Player, offers
 from kwikcheck.arrays import Floats
 from kwikcheck.checks.agent import conditions, decisions, mistakes, regret, sources
-from kwikcheck.checks.agent.claim import BOUNDED
 from kwikcheck.checks.agent.measure import Measure, Series, Total
 from kwikcheck.checks.agent.noise import SteeredWorld
 from kwikcheck.checks.agent.scenario import Scenario
@@ -25,13 +24,14 @@ from kwikcheck.errors import UsageError
 from kwikcheck.runtime.guard import breach, run_generators
 from kwikcheck.runtime.watchdog import watchdog
 
-_CONDITIONS: dict[str, type[Measure]] = {
+_ONLY_MEASURE: dict[str, type[Measure]] = {
     "optimism": conditions.Optimism,
     "accuracy": conditions.Accuracy,
     "surprises": conditions.Surprises,
     "certificates": conditions.Certificates,
+    "best-policy": decisions.BestPolicy,
+    "pessimism": decisions.Pessimism,
 }
-_DECISIONS: dict[str, type[Measure]] = {"best-policy": decisions.BestPolicy, "pessimism": decisions.Pessimism}
 _STATES_NOTED = 16
 _EXPLORERS_PATIENCE = 10
 _ABOUT_RIGHT = 0.25
@@ -48,10 +48,8 @@ def statistics(scenario: Scenario) -> list[type[Measure]]:
 
 def _offered(scenario: Scenario) -> list[type[Measure]]:
     claim, setting = scenario.claim, scenario.setting
-    if claim.claim in _CONDITIONS:
-        return [_CONDITIONS[claim.claim]]
-    if claim.claim in _DECISIONS:
-        return [_DECISIONS[claim.claim]]
+    if claim.claim in _ONLY_MEASURE:
+        return [_ONLY_MEASURE[claim.claim]]
     if claim.claim == "pac-mdp":
         if claim.settings.get("world") in sources.CONTINUOUS:
             return [mistakes.GapMistakes]
@@ -113,7 +111,7 @@ class Run:
         self.randomness.watch(self.agent)
         self.measures = [kind(self.scenario, self.agent, self.randomness) for kind in kinds]
         reading, world = self.measure.reading, self.scenario.setting.world
-        if (read_policy or scenario.claim.claim in BOUNDED) and not reading.behaviour:
+        if (read_policy or scenario.claim.guarantee.limits_total) and not reading.behaviour:
             reading = replace(reading, policy=offers(self.agent, "policy"))
         self._states: list[Any] = []
         self._tried = np.zeros((told.get("n_states", 0), told["n_actions"]), dtype=bool)

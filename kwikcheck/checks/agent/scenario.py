@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.bounds.catalogue import lookup
-from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.reading import entries_in
 from kwikcheck.checks.agent import truth
 from kwikcheck.checks.agent.behaviour import Behaviour
@@ -172,7 +171,7 @@ class Scenario(_Uncached):
     @cached_property
     def computed(self) -> dict[str, float]:
         """What the bound uses of the world that the agent is not told."""
-        names = _formula(self.claim.family, self.claim.bound).names if self.claim.bound else ()
+        names = self.claim.formula().names if self.claim.bound else ()
         return {name: getattr(self.setting, name) for name in COMPUTED if name in names}
 
     @cached_property
@@ -192,7 +191,7 @@ class Scenario(_Uncached):
         try:
             if not all(lookup(name).admits(values) for name in entries_in(self.claim.bound)):
                 return math.inf
-            value = _formula(self.claim.family, self.claim.bound).evaluate(values)
+            value = self.claim.formula().evaluate(values)
         except UsageError:
             return math.inf
         value *= unit if self.claim.claim == "regret" else 1
@@ -212,8 +211,3 @@ class Scenario(_Uncached):
         """The same runs, stopped after about `length` steps."""
         unit = self.setting.horizon or 1
         return self if length >= self.stop else replace(self, stop=max(math.ceil(length / unit), 1) * unit)
-
-
-@lru_cache(maxsize=8)
-def _formula(family: str, bound: str) -> Formula:
-    return AgentClaim(family, "", bound=bound).formula()

@@ -105,7 +105,7 @@ class Space:
             return [min(max(gamma, low), high) for gamma in values]
         values = ladder(name, low, high) if low or not high else [0.0, *ladder(name, high / 100, high)]
         # A condition is strictest at the least eps. A small delta costs an agent only a logarithm.
-        strictest = name == "delta" or (name == "eps" and self.claim.is_condition)
+        strictest = name == "delta" or (name == "eps" and self.claim.guarantee.is_condition)
         return [low] * (len(values) // 2 if strictest and for_search else 0) + values
 
     def _simpler(self, name: str, value: float) -> list[Any]:

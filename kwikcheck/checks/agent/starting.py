@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from kwikcheck.checks.agent.claim import ABOUT_A_POLICY, BOUNDED
 from kwikcheck.checks.agent.scenario import CountModel, Scenario, Tilt
 from kwikcheck.checks.agent.space import Space, reach, within_reach
 from kwikcheck.checks.agent.variation import Variation, samples_needed
@@ -40,13 +39,13 @@ def _started(drawn: Scenario, rng: np.random.Generator, meter: Meter) -> Scenari
     is_patient = is_tiny or rng.random() < _PATIENT_SHARE
     for _ in range(_ATTEMPTS):
         scenario = Variation(Space(drawn.claim), rng).of_drawn(drawn).lasting(length)
-        if drawn.claim.claim in ABOUT_A_POLICY and not is_tiny:
+        if drawn.claim.guarantee.is_about_policy and not is_tiny:
             needed = _deciding_time(scenario)
             scenario = scenario.lasting(min(max(needed, length), _DECIDING * length, meter.longest))
             if scenario.stop >= needed / _DECIDING:
                 break
             continue
-        if drawn.claim.claim not in BOUNDED:
+        if not drawn.claim.guarantee.limits_total:
             may_learn = length > _learning_time(scenario) or length < 2 * SHORT_RUN
             if may_learn or rng.random() < _PATIENT_SHARE:
                 break

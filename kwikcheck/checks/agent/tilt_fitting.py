@@ -79,7 +79,7 @@ def fitted(scenario: Scenario, paths: Sequence[Path]) -> Tilt | None:
     alike, doubt = np.bincount(leans.kinds)[leans.kinds], _SMOOTHING / (_SMOOTHING + count)
     aims += (np.bincount(leans.kinds, aims)[leans.kinds] / alike - aims) / (1 + count / (_SMOOTHING * alike))
     windows[:powers] += doubt * (np.convolve(windows[:powers], (0.25, 0.5, 0.25))[1:-1] - windows[:powers])
-    if scenario.claim.is_condition:
+    if scenario.claim.guarantee.is_condition:
         windows[:powers] += _ANY_SHARE / powers
         aims += _ANY_SHARE / len(aims)
     trust = count / (count + old.support + 0.5)
@@ -95,7 +95,7 @@ def fitted(scenario: Scenario, paths: Sequence[Path]) -> Tilt | None:
         _rounded(windows[:powers]),
         _rounded(strengths),
         exact=tuple((window, share) for share, window in exact[:_MOST_EXACT] if share > _LEAST_SHARE),
-        pace=_pace(leans, failed, blame, trust) if scenario.claim.is_condition else None,
+        pace=_pace(leans, failed, blame, trust) if scenario.claim.guarantee.is_condition else None,
         support=min(old.support + count, _MOST_SUPPORT),
     )
 

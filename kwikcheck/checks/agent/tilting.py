@@ -97,7 +97,7 @@ class Leans:
         for place, (pair, worth) in enumerate(found):
             slopes[:, place], log_norms[:, place] = _slopes(pair.chances, worth, ways[:, place], nats)
         # Only a failure that is settled at one step can be weighted by the leans that last until then.
-        pace = tilt.pace if scenario.claim.is_condition else None
+        pace = tilt.pace if scenario.claim.guarantee.is_condition else None
         duels = _duels(pairs, is_worse)
         kinds, aims = _starting_aims(scenario.claim.claim, is_worse, duels.shape[1])
         by_power = [*tilt.windows, *[1 / len(powers)] * len(powers)][: len(powers)]

@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 
 from kwikcheck.checks.agent.behaviour import UNIFORM
-from kwikcheck.checks.agent.claim import ABOUT_A_POLICY, BOUNDED
 from kwikcheck.checks.agent.coin import only_coin
 from kwikcheck.checks.agent.scenario import CountModel, Scenario, Tilt
 from kwikcheck.checks.agent.space import HORIZONS, TIES, Space, reach, with_length, within_reach
@@ -54,7 +53,7 @@ class Variation:
             scenario = space.tied(space.revised(scenario, eps=self._within("eps", eps)), tie)
         if self._by_chance(_HARDENED_SHARE):
             scenario = self._harder_world(scenario)
-        while claim.claim == "pessimism" and self._by_chance(_ANOTHER_CHANGE):
+        while claim.guarantee.is_offline and self._by_chance(_ANOTHER_CHANGE):
             scenario = self._behaviour(scenario)
         return scenario
 
@@ -69,7 +68,7 @@ class Variation:
             scenario = changes[chosen](scenario)
         if parent.claim.has_ties and self.space.worlds.is_free and self._by_chance(_KEPT_TIE_SHARE):
             scenario = self._tied_like(parent, scenario)
-        if parent.claim.claim in ABOUT_A_POLICY:  # each pair gets as many steps as before
+        if parent.claim.guarantee.is_about_policy:  # each pair gets as many steps as before
             pairs, before = (each.setting.world.mdp.rewards.size for each in (scenario, parent))
             scenario = scenario if pairs == before else _lengthened(pairs / before, scenario)
         wanted = min(max(reach(parent), _LEAST_REACH), _LEAST_REACH**2)
@@ -105,7 +104,7 @@ class Variation:
             (self._harder, (3 if worlds.is_free else 1) + 3 * has_model),
             (self._tie, 2 * claim.has_ties),
             (self._gaps, 4 * (claim.claim == "regret" and worlds.is_free)),
-            (self._behaviour, 4 * (claim.claim == "pessimism")),
+            (self._behaviour, 4 * (claim.guarantee.is_offline)),
             (_switch_tilt, scenario.can_be_steered),
             (self._modelled, 3 * _is_worth_modelling(scenario)),
             (self._coin, 10 * (has_model and worlds.can_move_coin)),
@@ -154,7 +153,7 @@ class Variation:
         )
 
     def _harder_world(self, scenario: Scenario) -> Scenario:
-        worlds, rivals_matter = self.space.worlds, scenario.claim.claim in (*BOUNDED, *ABOUT_A_POLICY)
+        worlds, rivals_matter = self.space.worlds, scenario.claim.guarantee.is_about_actions
         chances = {worlds.trimmed: 0.5, worlds.noisiest: 0.5, worlds.crowded: 0.5 if rivals_matter else 0.25}
         for change, chance in chances.items():
             if worlds.is_free and self._by_chance(chance):

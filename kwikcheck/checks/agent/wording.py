@@ -141,7 +141,7 @@ def event(scenario: Scenario) -> str:
     where = f"over the prior's {world} worlds" if claim.prior else f"in one {world} world"
     if scenario.statistic != "mean":
         late = f", or none comes by step F = {scenario.bound:.6g}," * (scenario.bound < scenario.stop)
-        when = "after" if claim.claim == "pessimism" else "within"
+        when = "after" if claim.guarantee.is_offline else "within"
         return f"{where}, {_FAILURES[claim.claim].format(bound=scenario.bound, late=late)} {when} {steps}"
     if claim.claim == "regret":
         return f"{where}, mean regret over {steps} is above F"
@@ -161,7 +161,7 @@ def description(scenario: Scenario) -> str:
     ]
     if world.adversary:
         sentences.append(str(world.adversary))
-    if claim.claim == "pessimism":
+    if claim.guarantee.is_offline:
         sentences.append((scenario.behaviour or UNIFORM).in_words(*world.mdp.rewards.shape))
     if claim.rewards:
         sentences.append("Rewards lie in [{:g}, {:g}].".format(*claim.rewards))
