@@ -62,9 +62,11 @@ def run(
         )
     draft, paper, chosen = select_from(names)
     total = len(paper.statements if paper else all_statements())
-    tasks = [(draft, it.id, trial_of(it, seed, alpha / total)) for it in chosen]
     audited: list[AuditedStatement] = []
-    with Pool(jobs, scheduler) as pool, progress_bar("audit", len(tasks), progress) as advance_to:
+    with Pool(jobs, scheduler) as pool, progress_bar("audit", len(chosen), progress) as advance_to:
+        # Cores that no statement would get are shared out. A cluster's are not all on one machine.
+        jobs_each = 1 if scheduler else max(pool.jobs // len(chosen), 1)
+        tasks = [(draft, it.id, trial_of(it, seed, alpha / total), jobs_each) for it in chosen]
         for statement in pool.map(_examine_by_id, tasks, ahead=len(tasks)):
             audited.append(statement)
             advance_to(len(audited), statement.id)
@@ -131,17 +133,17 @@ def select(names: Sequence[str]) -> list[Statement]:
     return [known[it] for it in dict.fromkeys(it for name in names or ["*"] for it in matches(name))]
 
 
-def _examine_by_id(task: tuple[Subject | None, str, Trial]) -> AuditedStatement:
-    draft, name, trial = task
+def _examine_by_id(task: tuple[Subject | None, str, Trial, int]) -> AuditedStatement:
+    draft, name, trial, jobs = task
     known = {it.id: it for it in paper_in(draft).statements} if draft else all_statements()
-    return examine((known[name], trial))
+    return examine((known[name], trial), jobs)
 
 
-def examine(task: tuple[Statement, Trial]) -> AuditedStatement:
+def examine(task: tuple[Statement, Trial], jobs: int = 1) -> AuditedStatement:
     """The statement's verdict. A pass counts only if the same check refutes the statement's twin."""
     (statement, trial), started = task, time.process_time()
     if isinstance(statement.check, Entry):
-        return _examine_entry(statement, statement.check, trial)
+        return _examine_entry(statement, statement.check, trial, jobs)
     found, twin = _checked(statement, trial), None
     if found.verdict in _STANDING and statement.twin:
         broken = _checked(statement, trial, **statement.twin.arguments)
@@ -164,11 +166,11 @@ def examine(task: tuple[Statement, Trial]) -> AuditedStatement:
     )
 
 
-def _examine_entry(statement: Statement, entry: Entry, trial: Trial) -> AuditedStatement:
+def _examine_entry(statement: Statement, entry: Entry, trial: Trial, jobs: int) -> AuditedStatement:
     """It needs no twin: the public checks pass only a claim that could have failed."""
     started, result = time.process_time(), None
     try:
-        result = entry(trial)
+        result = entry(trial, jobs)
     except UsageError as error:
         found, finding = Finding("error", "none", str(error)), "could not be checked"
     else:

@@ -16,8 +16,8 @@ _BUDGETS = {"check": 200_000, "check_agent": 500_000, "check_interval": 100_000,
 _IN_WORKERS = ("seed", "alpha", "jobs", "progress")
 _SET_BY_THE_AUDIT = {
     "bound": (),
-    "check_inequality": ("seed",),
-    "check_tail_bound": ("seed", "alpha"),
+    "check_inequality": ("seed", "jobs"),
+    "check_tail_bound": ("seed", "alpha", "jobs"),
 } | dict.fromkeys(_BUDGETS, _IN_WORKERS)
 
 
@@ -28,7 +28,7 @@ class Entry:
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
-        for name in _SET_BY_THE_AUDIT[self.function]:
+        for name in (*_SET_BY_THE_AUDIT[self.function], "scheduler"):
             if name in self.options:
                 raise UsageError(
                     f"{name} is set for the whole audit, and not for one statement. "
@@ -50,9 +50,9 @@ class Entry:
         definition.body = definition.body[bool(ast.get_docstring(definition)) :]
         return ast.unparse(definition)
 
-    def __call__(self, trial: tuple[int, float]) -> CheckResult | BoundResult:
-        # One worker, because the audit already spreads its statements over the cores.
-        shared = dict(zip(_IN_WORKERS, (*trial, 1, False), strict=True))
+    def __call__(self, trial: tuple[int, float], jobs: int = 1) -> CheckResult | BoundResult:
+        """The user's code runs in workers of this statement's own, so a hang or a crash ends no other."""
+        shared = dict(zip(_IN_WORKERS, (*trial, jobs, False), strict=True))
         options: dict[str, Any] = {"budget": _BUDGETS[self.function]} if self.function in _BUDGETS else {}
         options |= self.options | {name: shared[name] for name in _SET_BY_THE_AUDIT[self.function]}
         function = getattr(kwikcheck, self.function)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -97,3 +98,22 @@ def test_refusals(draft, text, message):
     draft.write_text(text)
     with pytest.raises(UsageError, match=message):
         run("draft.py")
+
+
+def test_a_lemma_that_hangs_is_an_error_and_the_others_are_still_checked(draft):
+    draft.write_text(
+        "import time, kwikcheck\n"
+        "paper = kwikcheck.Paper('P')\n"
+        "paper.lemma('Hangs', lambda x: time.sleep(99), x=1, step_timeout=0.2)\n"
+        "paper.lemma('False', lambda x: (x, 0), x=1)\n"
+    )
+    hung, refuted = run("draft.py", jobs=1, progress=False).statements
+    assert (hung.verdict, refuted.verdict) == ("error", "refuted")
+    assert "hung" in hung.evidence and "draft.py, line 3" in hung.evidence
+
+
+def test_the_example_draft_loads_and_its_wrong_tail_bound_and_agent_are_refuted():
+    example = Path(__file__).parents[2] / "examples" / "draft.py"
+    assert len(select_from([example])[2]) == 8
+    result = run(example, "Lemma 4", "Theorem 7", "Corollary 8", jobs=1, progress=False)
+    assert [it.verdict for it in result.statements] == ["refuted", "refuted", "calculated"]

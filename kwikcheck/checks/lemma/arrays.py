@@ -1,11 +1,14 @@
 """Points that hold arrays: their sizes, and how to draw, vary and simplify them inside their domains."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.arrays import Floats
+from kwikcheck.checks.engine.showing import parts_of
 from kwikcheck.checks.lemma.domains import Domain, Point
 from kwikcheck.domains import ArrayDomain
 
@@ -88,21 +91,41 @@ def nudged(domains: Mapping[str, Domain], point: Point, amount: float, rng: np.r
         if domain.array:
             reach = amount * min(domain.array.high - domain.array.low, 1)
             moved[name] = domain.array.project(value + _noise(value, reach, rng))
-        elif holds_floats(value):  # from a user's strategy, whose bounds are not known
-            array = np.asarray(value)
-            array = (array * (1 + _noise(array, amount, rng))).astype(array.dtype)
-            moved[name] = array.tolist() if isinstance(value, list) else array
+        elif float_arrays_in(value):
+            moved[name] = _with_nudged_arrays(value, amount, rng)
         elif domain.interval and not domain.interval.whole:
             near = value * (1 + amount * rng.uniform(-1, 1))
             moved[name] = float(np.clip(near, domain.ladder[0], domain.ladder[-1]))
     return moved
 
 
-def holds_floats(value: Any) -> bool:
-    """Whether it is an array of floats, or a matrix of them as a list of rows."""
-    if isinstance(value, list) and value and all(isinstance(row, list) for row in value):
-        return len(set(map(len, value))) == 1 and all(type(each) is float for row in value for each in row)
-    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
+def _with_nudged_arrays(value: Any, amount: float, rng: np.random.Generator) -> Any:
+    """For a user's own value, whose bounds are not known. Entries move towards 0, which most bounds allow."""
+    replacements = {}
+    for part in float_arrays_in(value):
+        array = np.asanyarray(part)
+        array = (array * (1 - np.abs(_noise(np.asarray(array), amount, rng)))).astype(array.dtype)
+        if not isinstance(part, np.ndarray):
+            array = type(part)(type(old)(new) for old, new in zip(part, array.tolist(), strict=True))
+        replacements[id(part)] = array
+    with suppress(Exception):  # an object may refuse to be copied
+        return deepcopy(value, replacements)
+    return value
+
+
+def float_arrays_in(value: Any) -> list[Any]:
+    """Its arrays of floats, and its matrices written as rows, however deep in containers and objects."""
+    return [
+        part
+        for part in parts_of(value)
+        if (part.dtype.kind == "f" if isinstance(part, np.ndarray) else _is_rows_of_floats(part))
+    ]
+
+
+def _is_rows_of_floats(value: Any) -> bool:
+    if type(value) not in (list, tuple) or not all(type(row) in (list, tuple) for row in value):
+        return False
+    return len(set(map(len, value))) == 1 and all(isinstance(each, float) for row in value for each in row)
 
 
 def _noise(value: Floats, reach: float, rng: np.random.Generator) -> Floats:

@@ -74,7 +74,9 @@ class Domain:
     def _place_of(self, value: Any) -> float:
         rungs = len(self.ladder)
         if self.interval is None:
-            return (next((i for i, rung in enumerate(self.ladder) if rung is value), 0) + 0.5) / max(rungs, 1)
+            return (next((i for i, rung in enumerate(self.ladder) if is_same(rung, value)), 0) + 0.5) / max(
+                rungs, 1
+            )
         return float(np.interp(value, self.ladder, np.arange(rungs))) / max(rungs - 1, 1)
 
     def _stop_at(self, place: float) -> Any:
@@ -91,6 +93,13 @@ class Domain:
         for candidate in (1, 0, 2, 0.5, -1, 3, 10, 0.1, 100, 0.01, 1000, *rounded):
             if self.interval.spans(candidate) and kind(candidate) == candidate:
                 yield kind(candidate)
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """A value that has been to a worker and back is a copy, and copies of an object need not be equal."""
+    if first is second or type(first) is not type(second):
+        return first is second
+    return bool(first == second) if isinstance(first, Real | str) else readable(first) == readable(second)
 
 
 def read_domains(given: Mapping[str, Any]) -> dict[str, Domain]:

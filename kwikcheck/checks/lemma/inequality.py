@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kwikcheck.bounds.inequality import Inequality
@@ -10,6 +10,7 @@ from kwikcheck.checks.lemma.constants import Demand, demand_at, require_constant
 from kwikcheck.checks.lemma.domains import Domain, Point, pinned, read_domains
 from kwikcheck.checks.lemma.link import LinkSearch
 from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, term_record
+from kwikcheck.checks.lemma.runner import Runner
 from kwikcheck.checks.lemma.sides import Code, Formulas, links_in
 from kwikcheck.checks.lemma.terms import Assumptions, Conditions
 from kwikcheck.errors import UsageError
@@ -32,6 +33,9 @@ def check_inequality(
     points: int | None = None,
     tolerance: float = 1e-9,
     seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    step_timeout: float = 30.0,
     **more_domains: Any,
 ) -> CheckResult:
     """Search for a point at which an inequality fails.
@@ -41,11 +45,18 @@ def check_inequality(
     whole numbers, a list, one of `kwikcheck.domains`, or a Hypothesis strategy. `assuming` holds further
     conditions, as text or functions. `fit` names a constant, whose least valid value is sought and put in the
     result's `fitted`. `tolerance` is for a function only; text is decided in interval arithmetic.
+
+    With `jobs` or `scheduler`, your functions are called in worker processes, where a call that takes longer
+    than `step_timeout` seconds counts as a hang. The result is the same as without them.
     """
     given = {**(domains or {}), **more_domains}
     if points is not None and not 1 <= points <= 10**7:
         raise UsageError(f"points must be from 1 to 10,000,000, not {points}.")
-    chain = Chain(claim, assuming, tolerance, seed, points)
+    with Runner(jobs, scheduler, step_timeout) as runner:
+        return _check(Chain(claim, assuming, tolerance, seed, points, runner), given, fit)
+
+
+def _check(chain: "Chain", given: dict[str, Any], fit: str | None) -> CheckResult:
     if fit is None:
         return chain.result(chain.search(read_domains(given)))
     ranges = read_domains(given if fit in given else given | {fit: 1.0})
@@ -67,19 +78,20 @@ class Chain:
     tolerance: float
     seed: int
     points: int | None = None
+    runner: Runner = field(default_factory=Runner)
 
     def links(self, domains: Mapping[str, Domain]) -> Iterator[LinkSearch]:
         """Use a function's first link before asking for the next, as its answer gives their number."""
-        assumptions = Assumptions(self.assuming, domains)
+        assumptions = Assumptions(self.assuming, domains, self.runner.each)
         if isinstance(self.claim, str | Inequality):
             for link in links_in(self.claim, domains) if isinstance(self.claim, str) else [self.claim]:
                 yield LinkSearch(Formulas(link, domains), domains, assumptions, self.seed)
             return
-        first = Code(self.claim, domains, self.tolerance, 0)
+        first = Code(self.claim, domains, self.tolerance, 0, self.runner)
         yield LinkSearch(first, domains, assumptions, self.seed)
         for index in range(1, first.links or 1):
             yield LinkSearch(
-                Code(self.claim, domains, self.tolerance, index), domains, assumptions, self.seed
+                Code(self.claim, domains, self.tolerance, index, self.runner), domains, assumptions, self.seed
             )
 
     def search(self, domains: Mapping[str, Domain], stop_at_failure: bool = True) -> list[LinkSearch]:

@@ -8,7 +8,8 @@ from typing import Any
 from kwikcheck.checks.lemma.domains import Point, read_domains
 from kwikcheck.checks.lemma.inequality import Chain
 from kwikcheck.checks.lemma.records import point_of
-from kwikcheck.checks.lemma.tail import TailBound, check_in_process
+from kwikcheck.checks.lemma.runner import Runner
+from kwikcheck.checks.lemma.tail import TailBound, check_once
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import CheckResult, Part, Witness
 from kwikcheck.results.encoding import Unreadable
@@ -39,7 +40,7 @@ def replay_lemma(
     domains = read_domains({name: [point[name] for point in points] for name in points[0]})
     if is_tail:
         claim, seed, alpha = TailBound(**keywords, domains=domains), stored.seed or 0, stored.alpha or 1e-6
-        result = check_in_process(claim, seed, alpha, None if stored.written_as else stored)
+        result = check_once(claim, Runner(), seed, alpha, None if stored.written_as else stored)
     else:
         chain = Chain(**keywords, seed=stored.seed or 0)
         result = chain.result(chain.revisit(domains, points))

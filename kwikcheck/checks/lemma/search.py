@@ -1,6 +1,6 @@
 """A search for the point of highest score: a wide scatter, then ever closer variations of the best."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,16 @@ class Batch:
         return cls(
             {name: each.at(places[:, i]) for i, (name, each) in enumerate(domains.items())}, len(places)
         )
+
+    @classmethod
+    def of(cls, points: Sequence[Point]) -> "Batch":
+        columns = {name: np.fromiter((point[name] for point in points), object) for name in points[0]}
+        return cls(columns, len(points))
+
+    def pieces(self, size: int) -> Iterator["Batch"]:
+        for start in range(0, self.size, size):
+            columns = {name: column[start : start + size] for name, column in self.columns.items()}
+            yield Batch(columns, min(size, self.size - start))
 
     def only(self, chosen: NDArray[np.bool_]) -> "Batch":
         if chosen.all():

@@ -11,8 +11,9 @@ from kwikcheck.arrays import Floats
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.precise import TooLarge, Undefined, figures, reals
 from kwikcheck.bounds.reading import read_inequality
-from kwikcheck.checks.lemma.arrays import arrays_in, holds_floats, nudged
+from kwikcheck.checks.lemma.arrays import arrays_in, float_arrays_in, nudged
 from kwikcheck.checks.lemma.domains import Domain, Point
+from kwikcheck.checks.lemma.runner import Runner
 from kwikcheck.checks.lemma.search import Batch
 from kwikcheck.checks.lemma.terms import Function, over_batch, require_domains
 from kwikcheck.errors import UsageError
@@ -85,10 +86,15 @@ class Code:
     latex, relation = "", "at most"
 
     def __init__(
-        self, function: Callable[..., Any], domains: Mapping[str, Domain], tolerance: float, link: int
+        self,
+        function: Callable[..., Any],
+        domains: Mapping[str, Domain],
+        tolerance: float,
+        link: int,
+        runner: Runner,
     ) -> None:
         self.function, self.domains, self.tolerance = Function(function, domains), domains, tolerance
-        self.link, self.names = link, self.function.names
+        self.link, self.names, self.runner = link, self.function.names, runner
         self.links: int | None = None  # in the chain, once the function has answered
         self.met_rounding = self.met_size = self.met_large_side = False  # at any point so far
         self.default_points = 30_000 if arrays_in(domains) else 5_000
@@ -100,57 +106,46 @@ class Code:
             return f"The first number that {self.function.name} returns is at most the second"
         return f"Number {self.link + 1} of those that {self.function.name} returns is at most the next"
 
-    def _sides(self, point: Point) -> tuple[float, float]:
-        try:
-            answer = self.function(point)
-        except UsageError as error:
-            if isinstance(error.__cause__, np.linalg.LinAlgError):  # a singular matrix has no inverse
-                return math.nan, math.nan
-            raise
-        try:
-            numbers = [float(each) for each in answer]
-        except (TypeError, ValueError):
-            numbers = []
-        self.links = self.links or len(numbers) - 1
-        if len(numbers) != self.links + 1 or self.links <= self.link:
-            raise UsageError(
-                f"{self.function.name} must return two numbers (small, large), or a chain of them that "
-                f"always has the same length, not {answer!r}."
-            )
-        small, large = numbers[self.link : self.link + 2]
-        self.met_size |= self.tolerance < abs(small) + abs(large) < math.inf
-        self.met_large_side |= abs(large) > 0
-        return small, large
-
     def over(self, batch: Batch) -> tuple[Floats, Floats]:
-        with np.errstate(all="ignore"):
-            small, large = np.array([self._sides(point) for point in batch.points()]).reshape(-1, 2).T
+        answers = self.runner.each(_terms_at, self.function, batch)
+        for terms in filter(None, answers):
+            self.links = self.links or len(terms) - 1
+            if len(terms) != self.links + 1 or self.links <= self.link:
+                raise _not_a_chain(self.function, terms)
+        pairs = [terms[self.link : self.link + 2] if terms else (math.nan, math.nan) for terms in answers]
+        small, large = np.array(pairs).reshape(-1, 2).T
+        if not (self.met_size and self.met_large_side):
+            with np.errstate(over="ignore"):
+                sizes = np.abs(small) + np.abs(large)
+            self.met_size |= bool(np.any((self.tolerance < sizes) & (sizes < math.inf)))
+            self.met_large_side |= bool(np.any(np.abs(large) > 0))
         return small, large
 
     def rounding(self, small: Any, large: Any) -> Any:
         return self.tolerance * np.maximum(np.maximum(np.abs(small), np.abs(large)), 1)
 
     def at(self, point: Point) -> Sides | None:
-        with np.errstate(all="ignore"):
-            small, large = self._sides(point)
-            if not math.isfinite(small - large):
-                return None
-            rounding = float(self.rounding(small, large))
-            fails = small - large > rounding
-            if fails and any(map(holds_floats, point.values())) and not self._is_steady(point, small - large):
-                self.met_rounding = True
-                return None
+        small, large = (side.item() for side in self.over(Batch.of([point])))
+        if not math.isfinite(small - large):
+            return None
+        rounding = float(self.rounding(small, large))
+        fails = small - large > rounding
+        if fails and float_arrays_in(point) and not self._is_steady(point, small - large):
+            self.met_rounding = True
+            return None
         return Sides(small, large, fails, rounding)
 
     def _is_steady(self, point: Point, excess: float) -> bool:
         """An optimiser finds ill-conditioned matrices, where rounding passes any tolerance. But rounding
         changes wholly when the inputs are nudged, and a real excess does not."""
         rng, amount = np.random.default_rng(0), min(max(self.tolerance, _SMALLEST_NUDGE), _LARGEST_NUDGE)
-        nearby = (self._sides(nudged(self.domains, point, amount, rng)) for _ in range(_NUDGES))
+        nearby = [nudged(self.domains, point, amount, rng) for _ in range(_NUDGES)]
         try:
-            return all(abs(small - large - excess) <= _STEADY * excess for small, large in nearby)
+            small, large = self.over(Batch.of(nearby))
         except UsageError:  # the function refuses what its own strategy could not have drawn
             return True
+        with np.errstate(all="ignore"):
+            return bool(np.all(np.abs(small - large - excess) <= _STEADY * excess))
 
     def blindness(self) -> str | None:
         """A large side that is always zero is another matter: the small one is then a rounding error."""
@@ -160,3 +155,27 @@ class Code:
             f"Both sides stayed below the tolerance of {self.tolerance:g}, so no point could have failed. "
             "Rescale them, or lower `tolerance`."
         )
+
+
+def _terms_at(function: Function, point: Point) -> list[float]:
+    """The numbers that it returns, or none where it meets a singular matrix."""
+    try:
+        answer = function(point)
+    except UsageError as error:
+        if isinstance(error.__cause__, np.linalg.LinAlgError):
+            return []
+        raise
+    try:
+        terms = list(map(float, answer))
+    except (TypeError, ValueError):
+        terms = []
+    if len(terms) < 2:
+        raise _not_a_chain(function, answer)
+    return terms
+
+
+def _not_a_chain(function: Function, answer: object) -> UsageError:
+    return UsageError(
+        f"{function.name} must return two numbers (small, large), or a chain of them that "
+        f"always has the same length, not {answer!r}."
+    )

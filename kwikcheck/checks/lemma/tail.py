@@ -15,13 +15,13 @@ from kwikcheck.bounds.precise import Undefined
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.check import Check, run
 from kwikcheck.checks.engine.comparing import LARGEST_RATIO, Limit
-from kwikcheck.checks.engine.in_process import ThisProcess
 from kwikcheck.checks.engine.property import SURE, Edit, Lead, Outcome, Property, Statement
 from kwikcheck.checks.engine.session import Options, Workers
 from kwikcheck.checks.lemma.arrays import arrays_in, conformed, varied, with_random_arrays
 from kwikcheck.checks.lemma.constants import Demand, require_constant, rounded, with_fit
-from kwikcheck.checks.lemma.domains import Domain, Point, pinned, read_domains
+from kwikcheck.checks.lemma.domains import Domain, Point, is_same, pinned, read_domains
 from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, point_of, term_record, witness_at
+from kwikcheck.checks.lemma.runner import Runner
 from kwikcheck.checks.lemma.search import Batch, scatter, simpler_values
 from kwikcheck.checks.lemma.tail_fit import demand_of, most_demanding
 from kwikcheck.checks.lemma.terms import Assumptions, Conditions, Function, in_words, read_term, value_at
@@ -29,6 +29,7 @@ from kwikcheck.errors import UsageError
 from kwikcheck.results.check import CheckResult, Part, Witness
 from kwikcheck.runtime.guard import run_generators
 from kwikcheck.runtime.subject import Subject, reference_to
+from kwikcheck.runtime.watchdog import watchdog
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -45,7 +46,6 @@ _MOVING, _LEAPING, _ROUNDING_OFF = 0.7, 0.2, 0.12  # chances
 _ROUND_VALUES = 8  # the simplest of a domain
 _ROUNDING = 1e-12  # of the usual threshold
 _USUAL_OF = 15  # points, over which the usual threshold is the median
-_NO_TIMEOUT = 1e6
 _FITTING_ROUNDS = 4
 _DOUBT = 1e-3  # that the constant checked after a fit is too small for the point that was measured
 _SEED_BITS = 12
@@ -64,27 +64,32 @@ def check_tail_bound(
     draws: int | None = None,
     alpha: float = 1e-6,
     seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    step_timeout: float = 30.0,
     **more_domains: Any,
 ) -> CheckResult:
     """Try to refute P(X > threshold) ≤ probability, at every point of the domains.
 
     `sampler` takes `rng` and any of the variables, and returns one X; if it also takes `size`, that many
     independent ones. `threshold` and `probability` are formulas, catalogue entries or functions. Domains,
-    `assuming` and `fit` are those of `check_inequality`. About `draws` are made in all. A refutation rests on
-    fresh draws, and a true claim gets one with chance `alpha` at most.
+    `assuming`, `fit`, `jobs`, `scheduler` and `step_timeout` are those of `check_inequality`. About `draws`
+    are made in all. A refutation rests on fresh draws, and a true claim gets one with chance `alpha` at most.
     """
     given = {**(domains or {}), **more_domains}
     ranges = read_domains(given if fit is None or fit in given else given | {fit: 1.0})
-    claim_over = partial(TailBound, sampler, threshold, probability, assuming, draws=draws)
-    claim = claim_over(ranges)
     if not isinstance(alpha, float):
         raise UsageError("alpha is the test's level. Give a variable of that name in the mapping of domains.")
-    if fit is None:
-        return check_in_process(claim, seed, alpha)
-    require_constant(fit, {*claim.threshold.names, *claim.probability.names}, ranges)
-    if fit in claim.sampler.names:
-        raise UsageError(f"{fit} is the constant to fit, so the sampler must not take it.")
-    result = _check_and_fit(claim_over, ranges, fit, fit in given, seed, alpha)
+    with Runner(jobs, scheduler, step_timeout) as runner:
+        runner.require_sendable(sampler)
+        claim_over = partial(TailBound, sampler, threshold, probability, assuming, draws=draws, runner=runner)
+        claim = claim_over(ranges)
+        if fit is None:
+            return check_once(claim, runner, seed, alpha)
+        require_constant(fit, {*claim.threshold.names, *claim.probability.names}, ranges)
+        if fit in claim.sampler.names:
+            raise UsageError(f"{fit} is the constant to fit, so the sampler must not take it.")
+        result = _check_and_fit(claim_over, ranges, fit, fit in given, runner, seed, alpha)
     result.alpha = alpha
     return result
 
@@ -94,6 +99,7 @@ def _check_and_fit(
     domains: Mapping[str, Domain],
     name: str,
     is_stated: bool,
+    runner: Runner,
     seed: int,
     alpha: float,
 ) -> CheckResult:
@@ -107,24 +113,37 @@ def _check_and_fit(
 
     def measure(point: Point | None) -> None:
         nonlocal best, constant
-        draws = claim.sample(point, claim.draws, rng) if point else np.empty(0)
-        demand = point and demand_of(claim, point, name, draws, share)
+        if not point:
+            return
+        demand, enough = runner.perform(partial(_demands, claim, point, name, share, _child_of(rng)))
         if demand and (best is None or demand.fails > best.fails):
             best = demand
             if demand.holds < math.inf:
-                enough = demand_of(claim, demand.point, name, draws, 1 - _DOUBT) or demand
-                constant = rounded(min(enough.holds, 2 * abs(demand.holds)), 3, up=True)
+                constant = rounded(min((enough or demand).holds, 2 * abs(demand.holds)), 3, up=True)
 
-    measure(most_demanding(claim, name, rng))
+    measure(runner.perform(partial(most_demanding, claim, name, _child_of(rng))))
     for attempt in range(1 if is_stated else _FITTING_ROUNDS):
         tried = None if is_stated else 1.0 if constant is None else constant
         checked = claim if is_stated else claim_over(pinned(domains, {name: tried}))
-        result = check_in_process(checked, seed + attempt, share)
+        result = check_once(checked, runner, seed + attempt, share)
         if result.verdict == "refuted" and result.worst:
             measure(point_of(result.worst))
         if result.verdict != "refuted" or constant in (None, tried):
             break
     return with_fit(result, name, best, tried)
+
+
+def _child_of(rng: np.random.Generator) -> np.random.Generator:
+    """Draws from a generator in a worker would not advance it here."""
+    return np.random.default_rng(rng.integers(2**63))
+
+
+def _demands(
+    claim: "TailBound", point: Point, name: str, alpha: float, rng: np.random.Generator
+) -> tuple[Demand | None, Demand | None]:
+    """From fresh draws: the constant that the point surely needs, and one that is surely enough for it."""
+    draws = claim.sample(point, claim.draws, rng)
+    return demand_of(claim, point, name, draws, alpha), demand_of(claim, point, name, draws, 1 - _DOUBT)
 
 
 class TailBound(Property[Point]):
@@ -137,6 +156,7 @@ class TailBound(Property[Point]):
         domains: Mapping[str, Domain],
         draws: int | None,
         rounding: float | None = None,
+        runner: Runner | None = None,
     ) -> None:
         self.sampler, self.domains = Function(sampler, [*domains, "rng", "size"]), domains
         if "rng" not in self.sampler.names:
@@ -150,7 +170,7 @@ class TailBound(Property[Point]):
             max(self.draws // _MOST_BLOCKS, _USUAL_BLOCK), self.draws // _FEWEST_BLOCKS, _LARGEST_BLOCK
         )
         self.varies = all(domain.strategy is None for domain in domains.values())
-        self.rounding = rounding or _ROUNDING * self._usual_threshold()
+        self.rounding = rounding or _ROUNDING * (runner or Runner()).perform(self._usual_threshold)
         terms: dict[str, Any] = {"sampler": sampler, "threshold": threshold, "probability": probability}
         terms["assuming"] = self.assumptions.given
         self.keywords = {name: term_record(term) for name, term in terms.items()}
@@ -225,7 +245,7 @@ class TailBound(Property[Point]):
     def _simpler(self, name: str, value: Any) -> Iterator[Edit[Point]]:
         domain = self.domains[name]
         for simpler in islice(simpler_values(domain, value), _ARRAY_EDITS if domain.array else None):
-            if simpler is value or (domain.interval and simpler == value):
+            if simpler == value if domain.interval else not domain.array and is_same(simpler, value):
                 return
             yield partial(_with, self.domains, name, simpler)
 
@@ -318,9 +338,9 @@ class TailBound(Property[Point]):
 
     def _draw(self, point: Point, rng: np.random.Generator) -> Floats:
         if "size" in self.sampler.names:
-            answer = self.sampler(point | {"rng": rng, "size": self.block})
+            answer = self._call(point | {"rng": rng, "size": self.block})
         else:
-            answer = [self.sampler(point | {"rng": rng}) for _ in range(self.block)]
+            answer = [self._call(point | {"rng": rng}) for _ in range(self.block)]
         draws = np.asarray(answer, dtype=float)
         if draws.shape != (self.block,) or np.isnan(draws).any():
             found = "NaN" if draws.shape == (self.block,) else f"shape {draws.shape} for {self.block} draws"
@@ -328,6 +348,10 @@ class TailBound(Property[Point]):
                 f"The sampler must give one number a draw, but gave {found} at {in_words(point)}."
             )
         return draws
+
+    def _call(self, arguments: Point) -> Any:
+        watchdog.beat(0)
+        return self.sampler(arguments)
 
 
 def _cautious(outcome: Outcome, allowed: float, draws: int) -> float:
@@ -353,14 +377,14 @@ class _TailCheck(Check):
         return self.claim.keywords, [self.claim]
 
 
-def check_in_process(
-    claim: TailBound, seed: int, alpha: float, stored: CheckResult | None = None
+def check_once(
+    claim: TailBound, runner: Runner, seed: int, alpha: float, stored: CheckResult | None = None
 ) -> CheckResult:
-    """What a worker would turn into a verdict is raised here, as from any other function."""
+    """A failure of the user's code is raised, as from any other function, and does not become a verdict."""
     subject = Subject(claim.sampler.name, reference_to(claim.subject))
-    options = Options(claim.draws, seed, alpha, _NO_TIMEOUT, progress=False)
-    with ThisProcess() as here:
-        result = run(_TailCheck(subject, options=options, claim=claim), here, stored)
+    options = Options(claim.draws, seed, alpha, runner.step_timeout, progress=False)
+    with runner.workers() as workers:
+        result = run(_TailCheck(subject, options=options, claim=claim), workers, stored)
     if result.error:
         raise UsageError(result.summary)
     if result.effort and result.effort.interrupted:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from kwikcheck.checks.lemma.search import Batch
 from kwikcheck.errors import UsageError
 
 Conditions = str | Callable[..., bool] | Sequence[str | Callable[..., bool]]
+Answer = TypeVar("Answer")
 
 
 class Function:
@@ -38,6 +39,11 @@ class Function:
         except Exception as error:
             where = in_words({name: point[name] for name in self.names if name != "rng"})
             raise UsageError(f"{self.name} raised {error!r} at {where}.") from error
+
+
+def ask_each(ask: Callable[[Function, Point], Answer], function: Function, batch: Batch) -> list[Answer]:
+    with np.errstate(all="ignore"):
+        return [ask(function, point) for point in batch.points()]
 
 
 def _own_copy(value: Any) -> Any:
@@ -86,13 +92,15 @@ def over_batch(formula: Formula, batch: Batch) -> Floats:
 
 
 class Assumptions:
-    """What the lemma assumes besides its domains."""
+    """What the lemma assumes besides its domains. `each` calls those assumptions that are functions."""
 
-    def __init__(self, given: Conditions, known: Collection[str]) -> None:
+    def __init__(
+        self, given: Conditions, known: Collection[str], each: Callable[..., list[Any]] = ask_each
+    ) -> None:
         parts = [given] if isinstance(given, str) or callable(given) else given
         self.inequalities = [read_inequality(part, known) for part in parts if isinstance(part, str)]
         self.functions = [Function(part, known) for part in parts if not isinstance(part, str)]
-        self.given = list(parts)
+        self.given, self._each = list(parts), each
         require_domains([name for it in self.inequalities for name in it.names], known)
 
     def __str__(self) -> str:
@@ -103,8 +111,8 @@ class Assumptions:
         met = np.ones(batch.size, dtype=bool)
         for inequality in self.inequalities:
             met &= over_batch(inequality.slack, batch) >= 0
-        if self.functions:
-            met &= [all(function(point) for function in self.functions) for point in batch.points()]
+        for function in self.functions:
+            met[met] = self._each(_is_true, function, batch.only(met))
         return met
 
     def hold(self, point: Point) -> bool:
@@ -113,4 +121,10 @@ class Assumptions:
             inside = all(inequality.holds(point) for inequality in self.inequalities)
         except UsageError:
             return False
-        return inside and all(function(point) for function in self.functions)
+        return inside and all(
+            self._each(_is_true, function, Batch.of([point]))[0] for function in self.functions
+        )
+
+
+def _is_true(function: Function, point: Point) -> bool:
+    return bool(function(point))

@@ -1,3 +1,6 @@
+from dataclasses import dataclass
+from operator import attrgetter, itemgetter
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -144,14 +147,35 @@ def test_refusals(call, message):
         call()
 
 
+@dataclass(frozen=True)
+class Design:
+    gram: np.ndarray
+
+
+HELD = {
+    "array": (np.array, np.array),
+    "rows": (np.ndarray.tolist, np.array),
+    "tuple": (lambda matrix: (matrix, 1), itemgetter(0)),
+    "dict": (lambda matrix: {"grams": [matrix.tolist()]}, lambda held: held["grams"][0]),
+    "dataclass": (Design, attrgetter("gram")),
+    "rows as tuples": (lambda matrix: tuple(map(tuple, matrix.tolist())), np.array),
+}
+
+
 @pytest.mark.parametrize(("limit", "is_refuted"), [(2, False), (1.9, True)])
-@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist])
-def test_rounding_in_a_strategys_nearly_singular_matrix_refutes_nothing(limit, is_refuted, form):
-    def trace_of_the_identity(matrix):
-        return np.trace(np.linalg.inv(matrix) @ matrix), limit
+@pytest.mark.parametrize(("pack", "unpack"), HELD.values(), ids=HELD)
+def test_rounding_in_a_strategys_nearly_singular_matrix_refutes_nothing(limit, is_refuted, pack, unpack):
+    def trace_of_the_identity(held):
+        return np.trace(np.linalg.inv(unpack(held)) @ unpack(held)), limit
 
     matrices = st.tuples(st.floats(0.1, 1), st.floats(-15, -1)).map(
         lambda drawn: np.outer([1, drawn[0]], [1, drawn[0]]) + 10 ** drawn[1] * np.eye(2)
     )
-    result = check_inequality(trace_of_the_identity, matrix=matrices.map(form))
+    result = check_inequality(trace_of_the_identity, held=matrices.map(pack), points=80)
     assert (result.verdict == "refuted") == is_refuted
+    assert is_refuted or "rounding error" in result.summary
+
+
+def test_a_failure_at_the_end_of_a_strategys_range_is_not_taken_for_rounding():
+    held = st.just((np.ones(2), "name"))
+    assert check_inequality(lambda p: (1, np.sqrt(1 - p[0]).sum()), p=held, points=9).verdict == "refuted"
