@@ -68,6 +68,11 @@ def listing(entries: Sequence[object], most: int) -> str:
     )
 
 
+def series(items: Sequence[str]) -> str:
+    """As in a sentence: "a, b and c"."""
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+
+
 def assignments(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {value(item)}" for name, item in values.items())
 

@@ -74,7 +74,7 @@ def test_the_closest_case_is_not_called_the_worst(name):
 
 def test_usage_stands_beside_its_own_witness_and_names_its_statistic():
     smallest, worst = page(sample("check")).split("Worst witness found")
-    assert "claim used" not in smallest
+    assert "how near the limit" not in smallest
     assert "1 − δ quantile of this scenario's runs" in worst
 
 

@@ -1,5 +1,6 @@
 """A scenario and one of its runs, for a reader."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -15,18 +16,21 @@ from kwikcheck.checks.interval.scenario import Boundaries
 from kwikcheck.checks.interval.stage import Stage
 from kwikcheck.results.check import Chart, Facts, Mean, Witness
 from kwikcheck.results.encoding import encode
-from kwikcheck.words import value
+from kwikcheck.words import count, listing, number, series, span, value
 
-_SAMPLES_LISTED = 12
+_SAMPLES_LISTED, _VALUES_COUNTED = 12, 4
 _GRID_POINTS, _MOST_ENDS_DRAWN, _MOST_POINTS = 501, 600, 1000
 _VISIBLE = 1e-4  # with a smaller δ, a plot of the coverage would be a flat line at 1
 
 
 def describe(stage: Stage) -> str:
     told = stage.problem.told(stage.scenario.settings)
-    limit = f", and max_weight = {shown(told['max_weight'])}" if stage.claim.data == "weighted" else ""
-    samples = f"{'Up to ' * stage.is_run}{stage.n:,} sample{'s' * (stage.n > 1)}"
-    return f"{samples} from {stage.law.describe()}, with δ = {shown(stage.delta)}{limit}."
+    limit = f" and max_weight = {shown(told['max_weight'])}" if stage.claim.data == "weighted" else ""
+    when = f"after every sample from n = {stage.first:,} on" if stage.first < stage.n else "once, at the end"
+    return (
+        f"A run draws {count(stage.n, 'sample')} from {stage.law.describe()}. "
+        f"The interval is asked for {when}, with δ = {shown(stage.delta)}{limit}."
+    )
 
 
 def record(stage: Stage, seed: int, index: int) -> Witness:
@@ -49,20 +53,45 @@ def record(stage: Stage, seed: int, index: int) -> Witness:
 
 
 def _facts(stage: Stage, run: IntervalRun) -> Facts:
+    """Of the run shown, up to its last interval."""
     n, (low, high) = stage.first + len(run.ends) - 1, run.answer
-    samples = run.samples[:n]
-    listed = [value(each) for each in samples[:_SAMPLES_LISTED].tolist()]
-    facts: Facts = {"samples of one run": ", ".join(listed + ["…"] * (n > len(listed)))}
-    if (values := stage.law.values(samples)) is not None:
-        facts["their mean"] = float(values.mean())
+    facts: Facts = {"samples of one run": _in_short(run.samples[:n])}
+    if (values := stage.law.values(run.samples[:n])) is not None:
+        facts["their mean"] = shown(values.mean())
+        if n > 1:
+            facts["their standard deviation, with n − 1"] = float(values.std(ddof=1))
+    target, later = run.truth, stage.law.values(run.samples[n : n + 1])
+    if stage.claim.target == "next":
+        target = float(later[0]) if stage.is_run and later is not None else math.nan
+    digits = _digits_apart(target, low, high)
     empty = ", which is empty: its low end is above its high end" if low > high else ""
-    facts[f"its interval at n = {n:,}"] = f"{low:.7g} to {high:.7g}{empty}"
-    if stage.claim.target == "mean":
-        return facts | {"the truth": shown(run.truth)}
-    later = stage.law.values(run.samples[n : n + 1])
-    if stage.is_run and later is not None:
-        return facts | {"the next draw": float(later[0])}
-    return facts | {"probability outside it": run.missed}
+    facts[f"its interval at n = {n:,}"] = f"{low:.{digits}g} to {high:.{digits}g}{empty}"
+    if 0 <= high - low < math.inf:
+        facts["its centre and radius"] = f"{(low + high) / 2:.{digits}g} ± {(high - low) / 2:.{digits}g}"
+    if math.isnan(target):
+        return facts | {"probability that the next draw is outside it": run.missed}
+    outside = f", which is {number(low - target)} below the interval" if target < low else ""
+    outside = f", which is {number(target - high)} above the interval" if target > high else outside
+    name = "the truth" if stage.claim.target == "mean" else "the next draw"
+    return facts | {name: f"{target:.{digits}g}{outside}"}
+
+
+def _in_short(samples: np.ndarray) -> str:
+    """All of a few samples, the count of each of a few values, or else the first and the range."""
+    if len(samples) <= _SAMPLES_LISTED:
+        return listing(samples.tolist(), _SAMPLES_LISTED)
+    distinct, counts = np.unique(samples, axis=0, return_counts=True)
+    if len(distinct) <= _VALUES_COUNTED:
+        pairs = zip(distinct.tolist(), counts.tolist(), strict=True)
+        return series([f"{times:,} {'is' if times == 1 else 'are'} {value(each)}" for each, times in pairs])
+    first = listing(samples[: _SAMPLES_LISTED + 1].tolist(), _SAMPLES_LISTED)
+    return first if samples.ndim > 1 else f"{first} (from {span(float(distinct[0]), float(distinct[-1]))})"
+
+
+def _digits_apart(target: float, *ends: float) -> int:
+    """Enough to tell the target from each end that it does not equal."""
+    others = [end for end in ends if abs(end - target) > 0]
+    return next(n for n in range(7, 18) if all(f"{end:.{n}g}" != f"{target:.{n}g}" for end in others))
 
 
 def _path(stage: Stage, run: IntervalRun) -> list[Chart]:

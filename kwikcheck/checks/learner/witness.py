@@ -7,21 +7,22 @@ import numpy as np
 from kwikcheck.checks.learner import storage
 from kwikcheck.checks.learner.adversaries import DESCRIPTIONS
 from kwikcheck.checks.learner.run import Run
-from kwikcheck.checks.learner.scenario import Order
+from kwikcheck.checks.learner.scenario import FIXED
 from kwikcheck.checks.learner.simulator import Simulated
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.results.check import Witness
 from kwikcheck.results.encoding import plain
 from kwikcheck.results.traces import LearnerTrace, Profile
+from kwikcheck.words import series
 from kwikcheck.worlds.families.base import Indexes, World, numbers
 from kwikcheck.worlds.families.continuous import Continuous
 
-_INPUTS_LISTED = 6
+_INPUTS_LISTED, _TRUTHS_LISTED = 5, 3
 _PROFILE_POINTS = 401
-_ORDERS = {
-    "blocks": "The steps go to {}.",
-    "cycle": "The steps take these inputs in turn: {}.",
-    "shuffle": "The steps visit these inputs in a mixed order, fixed beforehand: {}.",
+_TIMES = {1: "once", 2: "twice"}
+_MIXED = {
+    "cycle": "These visits are spread evenly among one another.",
+    "shuffle": "These visits come in a shuffled order, which is the same in every run.",
 }
 
 
@@ -60,48 +61,79 @@ def record(run: Run, event: str, eps: float | None = None, mistakes: int | None 
 
 def describe(stage: Stage) -> str:
     scenario = stage.scenario
-    settings = ", ".join(
+    settings = [
         f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in stage.told.items()
         if name not in ("delta", "steps") and str(value) != "gaussian" and len(str(value)) < 60
-    )
-    world, counts = _visited(stage)
-    sentences = [
-        f"The learner is told {settings}.",
-        _plan(world, counts, scenario.order),
-        stage.family.describe(world),
     ]
+    sentences = [f"The learner is told {series(settings)}.", _plan(stage), _truth(stage)]
     if scenario.rule in DESCRIPTIONS:
         sentences.append(DESCRIPTIONS[scenario.rule])
         if scenario.rule == "worst samples" and stage.problem.claim.family == "linear":
             sentences.append("That may be a new state, built from the noise in those samples.")
     if scenario.opening_delta is None:
-        return " ".join([*sentences, f"δ is {scenario.delta:g}."])
+        return " ".join([*sentences, f"Every call has δ = {scenario.delta:g}."])
     change = (
-        f"δ is {scenario.delta:g} from step {scenario.switch + 1} on; spec.delta and any earlier calls have "
-        f"{scenario.opening_delta:g} (--delta pins one δ for the whole run)."
+        f"The learner is built with spec.delta = {scenario.opening_delta:g}, but from step "
+        f"{scenario.switch + 1:,} on its calls have δ = {scenario.delta:g}. "
+        "(--delta keeps one δ for a whole run.)"
     )
     return " ".join([*sentences, change])
 
 
-def _visited(stage: Stage) -> tuple[World, Indexes]:
-    """The inputs that the run comes to, with their visits. Neighbours that are the same input count
-    as one.
-    """
-    counts = np.bincount(stage.order, minlength=len(stage.world))
+def _visited(stage: Stage, steps: Indexes) -> tuple[World, Indexes]:
+    """The inputs of these steps, with their visits. Neighbours that are the same input count as one."""
+    counts = np.bincount(steps, minlength=len(stage.world))
     places = np.flatnonzero(counts)
     starts = np.flatnonzero(np.diff(stage.first_equal[places], prepend=-1))
     return stage.world.take(places[starts]), np.add.reduceat(counts[places], starts)
 
 
-def _plan(world: World, counts: Indexes, order: Order) -> str:
-    actions = [f", action {action}" * (world.spec["n_actions"] > 1) for action in world.actions]
-    times = ["once" if count == 1 else f"{count:,} times" for count in counts]
-    visits = ["{}{} ({})".format(*each) for each in zip(_states(world.states), actions, times, strict=True)]
+def _plan(stage: Stage) -> str:
+    """Where only the last answer is scored, its own sample does not matter, and it is told apart."""
+    scenario, order = stage.scenario, stage.order
+    if scenario.first + 1 < scenario.length:
+        return _visits(stage, order)
+    question = f"Step {len(order):,} asks about {_inputs(stage.world)[order[-1]]}."
+    if len(order) == 1:
+        return question
+    return _visits(stage, order[:-1]) + f" {question}" * (scenario.rule == FIXED)
+
+
+def _visits(stage: Stage, steps: Indexes) -> str:
+    world, counts = _visited(stage, steps)
+    verb = "sampled" if stage.scenario.eps is None else "visited"  # a KWIK learner's answer gets no sample
+    visits = [
+        f"{name} is {verb} {_TIMES.get(count, f'{count:,} times')}"
+        for name, count in zip(_inputs(world), counts.tolist(), strict=True)
+    ]
     if len(visits) > _INPUTS_LISTED:
-        visits[_INPUTS_LISTED - 2 : -1] = [f"{len(visits) - _INPUTS_LISTED + 1:,} more inputs"]
-    order = order if len(visits) > 1 and counts.max() > 1 else "blocks"
-    return _ORDERS[order].format(("; then " if order == "blocks" else "; ").join(visits))
+        more = counts[_INPUTS_LISTED - 2 : -1]
+        visits[_INPUTS_LISTED - 2 : -1] = [
+            f"{len(more):,} other inputs are {verb} {more.sum():,} times in all"
+        ]
+    if stage.scenario.order == "blocks" or len(visits) == 1 or counts.max() == 1:
+        sentence = ", then ".join(visits) + "."
+    else:
+        sentence = f"{series(visits)}. {_MIXED[stage.scenario.order]}"
+    if stage.scenario.rule in ("hunt", "least known"):  # these may leave the plan at any step
+        return f"The plan is that {sentence}"
+    return sentence[0].upper() + sentence[1:]
+
+
+def _truth(stage: Stage) -> str:
+    """A list of many truths cannot be read, and a report has a table of them."""
+    world, _ = _visited(stage, stage.order)
+    is_short = len(world) <= _TRUTHS_LISTED or not np.ptp(world.means, axis=0).any()
+    if is_short or isinstance(stage.family, Simulated):
+        return stage.family.describe(world)
+    last = stage.family.describe(world.take([-1]))
+    return f"At {_inputs(world)[-1]}, {last[0].lower()}{last[1:]}"
+
+
+def _inputs(world: World) -> list[str]:
+    actions = [f" with action {action}" * (world.spec["n_actions"] > 1) for action in world.actions]
+    return [state + action for state, action in zip(_states(world.states), actions, strict=True)]
 
 
 def _states(states: Any) -> list[str]:

@@ -6,10 +6,13 @@ from kwikcheck.results.check import Part
 
 _METRICS = {
     "l1": (
-        "L1 distance (∫|p − q|, from 0 to 2) between the estimated and true laws",
+        "L1 distance (∫|p − q|, from 0 to 2) between the estimated and true distributions",
         r"\|\hat{T}_t - T_t\|_1",
     ),
-    "tv": ("total variation between the estimated and true laws", r"\frac{1}{2}\|\hat{T}_t - T_t\|_1"),
+    "tv": (
+        "total variation between the estimated and true distributions",
+        r"\frac{1}{2}\|\hat{T}_t - T_t\|_1",
+    ),
     "l2": ("Euclidean distance between estimate and truth", r"\|\hat{\mu}_t - \mu_t\|_2"),
     "l2-squared": ("squared Euclidean distance between estimate and truth", r"\|\hat{\mu}_t - \mu_t\|_2^2"),
     "linf": (

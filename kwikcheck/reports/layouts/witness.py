@@ -56,7 +56,7 @@ def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> S
     spec = Paragraph(assignments(witness.spec), _SPEC_LEADS.get(result.kind, "Scenario:"))
     measured = _evidence(evidence, witness.mean) if evidence else []
     if part.usage is not None and witness == part.worst:
-        measured.append(("claim used", _usage(part.usage, witness)))
+        measured.append(("how near the limit", _usage(part.usage, witness)))
     further = Facts(named(witness.facts))
     blocks: Blocks = [
         Paragraph(witness.description),
@@ -126,7 +126,7 @@ def _mean(rate: Rate, mean: Mean) -> Rows:
 def _usage(usage: float, witness: Witness) -> str:
     """It names its statistic, since the one run shown may use far more of the claim, or less."""
     if witness.mean:
-        statistic = ", by the mean of this scenario's runs"
+        statistic = ", on average over this scenario's runs"
     elif witness.trace:
         statistic = " at the 1 − δ quantile of this scenario's runs, which need not be the run shown"
     else:

@@ -26,14 +26,16 @@ def world_blocks(world: WorldRecord, spec: Mapping[str, Any], trace: Trace | Non
         [*zip(trace.states, trace.actions, trace.gaps, strict=True)] if isinstance(trace, AgentTrace) else []
     )
     taken = Counter((state, action) for state, action, _ in steps)
-    pairs = [(state, action) for state, means in enumerate(world.rewards) for action in range(len(means))]
+    has_moves = spec.get("horizon") != 1
+    reached = _reachable(world) if has_moves and steps else range(len(world.rewards))
+    pairs = [(state, action) for state in reached for action in range(len(world.rewards[state]))]
     losses = {(s, a): taken[s, a] * (world.gaps[s][a] if world.gaps else 0) for s, a in pairs}
     pairs.sort(key=lambda pair: (losses[pair], taken[pair]), reverse=True)
     states = sorted([*dict.fromkeys(state for state, _ in pairs)][:_STATES_DRAWN])
     # In an episode a gap changes with the step, and the world records only the first step's.
     at_a_loss = {(state, action) for state, action, gap in steps if gap > 0}
     which = f"The {_PAIRS_LISTED} of {len(pairs):,} pairs that {'mattered most' if steps else 'come first'}."
-    listed, has_moves = sorted(pairs[:_PAIRS_LISTED]), spec.get("horizon") != 1
+    listed = sorted(pairs[:_PAIRS_LISTED])
     features = spec.get("features") if world.hidden else None
     table = _pairs(world, listed, features, has_moves, which if len(pairs) > _PAIRS_LISTED else "")
     hidden = Facts([(name, words.value(each, _COORDINATES_LISTED)) for name, each in world.hidden.items()])
@@ -44,6 +46,16 @@ def world_blocks(world: WorldRecord, spec: Mapping[str, Any], trace: Trace | Non
     if has_moves:
         return [hidden, graph(world, states, at_a_loss)], [table, *others]
     return [hidden, table], [*others]
+
+
+def _reachable(world: WorldRecord) -> list[int]:
+    successors = defaultdict(set)
+    for state, _, following, _ in world.transitions:
+        successors[state].add(following)
+    reached = new = {state for state, chance in enumerate(world.start) if chance}
+    while new := set().union(*(successors[state] for state in new)) - reached:
+        reached = reached | new
+    return sorted(reached)
 
 
 def _pairs(
