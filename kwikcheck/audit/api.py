@@ -12,7 +12,7 @@ from kwikcheck.audit.draft import is_draft, packed, paper_in
 from kwikcheck.audit.entries import Entry
 from kwikcheck.audit.registry import all_statements
 from kwikcheck.audit.statement import Finding, Paper, Statement, Trial, Undecided
-from kwikcheck.checks.lemma.constants import rounded
+from kwikcheck.checks.engine.bracketing import rounded
 from kwikcheck.errors import UsageError, unknown
 from kwikcheck.results.audit import AuditedStatement, AuditedTwin, AuditResult, Method
 from kwikcheck.results.base import Result

@@ -14,10 +14,29 @@ Arguments = Mapping[str, Mapping[str, str]]  # by entry, what replaces some of i
 
 _DOTTED = re.compile(r"[A-Za-z]\d*\.[A-Za-z]")
 _ENTRY_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]\.[A-Za-z][\w.-]*")
+_BIG_O = re.compile(r"\s*(?:O~?|Õ|Otilde)\s*(\(.*\))\s*", re.DOTALL)
 
 
 def is_entry_name(text: str) -> bool:
     return bool(_ENTRY_NAME.fullmatch(text.strip()))
+
+
+def is_order(text: str) -> bool:
+    """Whether a bound is an order of growth: O(...), or an entry that has no constants."""
+    return bool(lookup(text.strip()).order if is_entry_name(text) else _BIG_O.fullmatch(text))
+
+
+def parse_bound(text: str, allowed_names: Collection[str] | None = None) -> Formula:
+    """As `parse_formula`, but of an order of growth it gives what stands inside the O."""
+    if inside := _BIG_O.fullmatch(text):
+        return parse_formula(inside[1], allowed_names)
+    if not is_entry_name(text):
+        return parse_formula(text, allowed_names)
+    entry = lookup(text.strip())
+    formula = entry.with_defaults(entry.formula, allowed_names or ())
+    if allowed_names is not None and (missing := sorted(formula.names - set(allowed_names))):
+        raise UsageError(f"{entry.name} needs {', '.join(missing)}, which this family lacks.")
+    return formula if entry.order else parse_formula(text, allowed_names)
 
 
 def parse_formula(text: str, allowed_names: Collection[str] | None = None) -> Formula:

@@ -28,6 +28,12 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 Alpha = Annotated[float, typer.Option(help="The chance allowed for a false refutation.")]
 Budget = Annotated[str, typer.Option(help="Seconds (30s) or steps (500000). A property's step is one run.")]
 StepTimeout = Annotated[float, typer.Option(help="Seconds after which one call counts as a hang.")]
+Fit = Annotated[
+    str | None,
+    typer.Option(
+        metavar="C", help="Find the least valid value of this constant in --bound. C=2 also tests 2."
+    ),
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="K=V", help="Narrow or widen a range: dim=2, steps=1..100."),

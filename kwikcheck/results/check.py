@@ -107,16 +107,18 @@ class Repair(Data):
 
 
 class Exponent(Data):
-    """How the worst mean over a few hard worlds grows with one variable, beside a big-O claim."""
+    """How the worst mean of mistakes or regret, over a few hard worlds, grows with one variable."""
 
-    variable: str  # "steps", "1/eps" or "n_states"
-    claimed: float  # the slope of the claimed formula over the same values
+    variable: str  # such as "steps", "1/eps" or "n_states"
+    claimed: float | None  # the slope of the claimed formula over the same values, if there is one
     fitted: float
     lower: float
     upper: float
     confidence: float = 0.95
     values: list[float]
     measured: list[float]
+    quantity: str = "highest mean found"
+    held: str = ""  # the other settings, in words
 
 
 class ExactCoverage(Data):
@@ -229,7 +231,7 @@ class CheckResult(Result):
 
     @property
     def exponents(self) -> list[Exponent]:
-        return self.deciding.exponents if self.deciding else []
+        return [each for part in self.parts for each in part.exponents]
 
     @property
     def rate(self) -> Rate | None:

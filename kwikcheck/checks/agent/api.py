@@ -19,6 +19,7 @@ def check_agent(
     family: str | None = None,
     claim: str | None = None,
     bound: str | float | None = None,
+    fit: str | None = None,
     over: str | None = None,
     prior: Any = None,
     eps: float | None = None,
@@ -42,7 +43,7 @@ def check_agent(
     left out comes from the agent's `claim` attribute. Regret is bounded `over` a "run", in "expectation", or
     under a "prior", which is a function from a numpy Generator to a world. `settings` narrow or widen the
     search, as in {"n_states": (2, 3), "gamma": 0.9} or {"world": "riverswim"}, and `params` go to the agent's
-    constructor.
+    constructor. `fit` names a constant in `bound`, whose least valid value is put in the result's `fitted`.
 
     A failure of the agent is the verdict "error". A mistake in these arguments raises `UsageError`.
     """
@@ -57,4 +58,4 @@ def check_agent(
         from kwikcheck.checks.engine.session import Options
 
         options = Options(budget, seed, alpha, step_timeout, progress)
-        return run(AgentCheck(subject, asked, params or {}, options), pool)
+        return run(AgentCheck(subject, asked, params or {}, options, fit=fit), pool)

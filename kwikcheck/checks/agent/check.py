@@ -4,19 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from kwikcheck.agents.registry import AGENTS
-from kwikcheck.checks.agent import sources, wording
+from kwikcheck.checks.agent import growth, sources
 from kwikcheck.checks.agent.claim import located, resolve
-from kwikcheck.checks.agent.growth import fit_exponents
 from kwikcheck.checks.agent.property import AgentProperty
-from kwikcheck.checks.engine.check import Check
+from kwikcheck.checks.engine.bound_check import BoundCheck
+from kwikcheck.checks.engine.growth import Sweep, exponents_of, in_words
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import Part
+from kwikcheck.runtime.budget import Budget
+
+_MEASURING = 0.8  # of the budget, for a big-O claim
 
 
-class AgentCheck(Check):
+class AgentCheck(BoundCheck):
     kind = "check-agent"
     built_in = AGENTS
 
@@ -33,16 +36,25 @@ class AgentCheck(Check):
         if "world" in settings:
             settings["world"] = located(settings["world"], "world", folder)
         self.asked = asked | {"settings": settings}  # so that the command names them as the result does
-        claim = resolve(declared, self.asked, folder)
+        claim = resolve(*self.with_number(declared), folder)
         world = claim.settings.get("world")
         is_lost = is_recorded and isinstance(world, str) and not sources.is_named(world)
-        return claim.keywords(), [AgentProperty(self.subject, self.params, claim, is_lost)]
+        kind = growth.BoundedAgent if claim.bound else AgentProperty
+        return claim.keywords(), [kind(self.subject, self.params, claim, is_lost)]
 
     def flags(self) -> list[str]:
         self.asked = {name: value for name, value in self.asked.items() if name != "heuristic"}
         return super().flags()
 
+    def sweeps(self, session: Session, claim: AgentProperty, budget: Budget) -> list[Sweep]:
+        names = [name for name in growth.VARIABLES if name != "eps" or claim.claim.has_ties]
+        return growth.sweeps(
+            session, claim, budget, names, claim.claim.claim == "regret" and "eps" not in names
+        )
+
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
-        if isinstance(search.claim, AgentProperty) and search.claim.claim.big_o:
-            part.exponents = fit_exponents(session, search.claim)
-            part.summary = wording.growth(part.exponents)
+        if isinstance(claim := search.claim, growth.BoundedAgent) and claim.claim.big_o:
+            used = {"steps" if name == "episodes" else name for name in claim.claim.formula().names}
+            sweeps = growth.sweeps(session, claim, session.budget * _MEASURING, used)
+            part.exponents = exponents_of(session, sweeps, claim)
+            part.summary += f" {in_words(part.exponents)}"

@@ -1,83 +1,102 @@
-"""Fitted exponents for a big-O claim: how the worst mean over a few hard worlds grows with each variable."""
+"""An agent's bound, whose constant or order of growth is sought, and hard worlds that show that growth."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from kwikcheck.arrays import Floats
 from kwikcheck.checks.agent.claim import AgentClaim
+from kwikcheck.checks.agent.measure import Total
 from kwikcheck.checks.agent.property import AgentProperty
-from kwikcheck.checks.agent.run import Run
-from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.agent.run import Run, statistics
+from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.agent.space import with_length
+from kwikcheck.checks.engine.bounded import Bounded
+from kwikcheck.checks.engine.budget import Meter, new_seed
+from kwikcheck.checks.engine.growth import Sample, Sweep
 from kwikcheck.checks.engine.session import Session
-from kwikcheck.results.check import Exponent
+from kwikcheck.runtime.budget import Budget
 
-_POINTS, _SEEDS, _RESAMPLES = 5, 6, 1000
-_BUDGET_SHARE = 0.8
+VARIABLES = ("steps", "eps", "n_states", "n_actions", "dim")
+_POINTS, _SEEDS = 5, 6
+_STEPS_SPAN = 64  # from the shortest run of a sweep to the longest
 # The worst gap shrinks as runs grow, so bandits come with several.
 _WORLDS = [{"shape": "ring", "gap": gap} for gap in (1.0, 0.3, 0.1, 0.03)] + [
     {"shape": "river", "gap": 0.5},
     {"shape": "lock", "gap": 1.0},
 ]
+_QUANTITIES = {"pac-mdp": "mistakes", "best-policy": "steps to a recommendation"}
 
 
-def fit_exponents(session: Session, subject: AgentProperty) -> list[Exponent]:
-    claim, budget = subject.claim, session.budget
+class BoundedAgent(AgentProperty, Bounded[Scenario]):
+    def with_bound(self, bound: str) -> Self:
+        claim = replace(self.claim, bound=bound)
+        claim.formula()  # so that a slip in it shows now
+        return replace(self, claim=claim)
+
+    def adopted(self, scenario: Scenario, in_full: bool = False) -> Scenario:
+        return replace(scenario, claim=self.claim, patience=None if in_full else scenario.patience)
+
+    def shortened(self, scenario: Scenario, share: float) -> Scenario | None:
+        shorter = with_length(share * scenario.stop, replace(scenario, model=None))
+        return shorter if shorter.stop < scenario.stop else None
+
+    def limit(self, scenario: Scenario) -> float:
+        kind = statistics(scenario)[0]
+        return kind.limit(scenario) if scenario.statistic and issubclass(kind, Total) else scenario.bound
+
+
+def sweeps(
+    session: Session, subject: AgentProperty, budget: Budget, names: Collection[str], in_step: bool = False
+) -> list[Sweep]:
+    """Of those of these variables that the settings leave free.
+
+    `in_step`, runs grow in proportion to each size of the world. At a fixed length, larger worlds would only
+    be further from the end of the agent's burn-in, which looks like growth that no constant can cover.
+    """
+    claim = subject.claim
     worlds = _WORLDS if claim.is_searched else [{}]
-    runs = max(len(_sweeps(claim, np.inf)), 1) * _POINTS * len(worlds) * _SEEDS
-    affordable = min(budget.steps, budget.seconds * session.pool.jobs / session.total.pace)
-    longest = min(max(int(_BUDGET_SHARE * affordable / runs), 2**_POINTS), claim.settings["steps"][1])
-    exponents = []
-    for name, points in _sweeps(claim, longest).items():
-        seed = session.rng.getrandbits(52)
-        tasks = [({"steps": longest, **world, name: point}, seed) for point in points for world in worlds]
-        table = np.reshape(session.ask(_measure, subject, *tasks), (len(points), len(worlds), 1 + _SEEDS))
-        sizes = 1 / np.array(points) if name == "eps" else np.array(points, dtype=float)
-        exponents += _fit(
-            "1/eps" if name == "eps" else name, sizes, table[:, :, 1:], table[:, :, 0].max(axis=1)
-        )
-    return exponents
+    free = [name for name in VARIABLES if name in names and _values(claim, name, np.inf)]
+    found = []
+    for name in free:
+        # Most of the runs are short, where their length is varied.
+        runs = len(free) * (2 if name == "steps" or in_step else _POINTS) * len(worlds) * _SEEDS
+        longest = min(max(int(session.steps_in(budget) / runs), 2**_POINTS), claim.settings["steps"][1])
+        values, seed = _values(claim, name, longest), new_seed(session.rng)
+        grows = in_step and name != "steps"
+        lengths = [longest * (value / values[-1] if grows else 1) for value in values]
+        tasks = [
+            ({"steps": steps, **world, name: value}, seed)
+            for value, steps in zip(values, lengths, strict=True)
+            for world in worlds
+        ]
+        samples = session.ask(_measure, subject, *tasks)
+        sweep = Sweep("1/eps" if name == "eps" else name, _QUANTITIES.get(claim.claim, claim.claim))
+        sweep.held = "steps in proportion" if grows else "" if name == "steps" else f"steps={longest}"
+        sweep.reaches_end = name != "steps" or longest == claim.settings["steps"][1]
+        sweep.sizes = [1 / value if name == "eps" else float(value) for value in values]
+        sweep.samples = [samples[at : at + len(worlds)] for at in range(0, len(samples), len(worlds))]
+        found.append(sweep)
+    return found
 
 
-def _sweeps(claim: AgentClaim, longest: float) -> dict[str, list[Any]]:
-    """Values of each variable that the formula uses and the settings leave free."""
-    settings, used = claim.settings, claim.formula().names
-    sweeps: dict[str, list[Any]] = {}
-    for name in ("steps", "eps", "n_states", "dim"):
-        low, high = settings.get(name, (1, 1))
-        if name == "steps":
-            high = min(high, longest)
-            low = max(low, high / 4 ** (_POINTS - 2))
-        if 0 < low < high and (name in used or (name == "steps" and "episodes" in used)):
-            points = np.geomspace(low, high, _POINTS)
-            sweeps[name] = np.unique(points if name == "eps" else points.round().astype(int)).tolist()
-    return sweeps
-
-
-def _measure(subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int) -> list[float]:
-    """The formula's value, and then each run's total."""
-    scenario = subject.space.modest(**chosen)
-    claim, totals = scenario.claim, []
-    # With no bound, no run ends early. Summed gaps have the mean of regret.
-    statistic = "gaps" if claim.claim == "pac-mdp" else "margin"
-    unbounded = replace(scenario, claim=replace(claim, bound=None), statistic=statistic)
-    for index in range(_SEEDS):
-        totals.append(Run(unbounded, subject.factory, seed, index).finish(meter).measure.amount)
-    return [scenario.bound, *totals]
-
-
-def _fit(variable: str, sizes: Floats, totals: Floats, claimed: Floats) -> list[Exponent]:
-    """`totals` is (points, worlds, seeds). The interval comes from resampling seeds."""
-    worst = totals.mean(axis=2).max(axis=1)
-    usable = (worst > 0) & (claimed > 0) & np.isfinite(claimed)
-    if usable.sum() < 3:
+def _values(claim: AgentClaim, name: str, longest: float) -> list[Any]:
+    """The easiest first."""
+    low, high = claim.settings.get(name, (1, 1))
+    if name == "steps":
+        high = min(high, longest)
+        low = max(low, high / _STEPS_SPAN)
+    if not 0 < low < high:
         return []
-    sizes, totals, worst = sizes[usable], totals[usable], worst[usable]
-    picks = np.random.default_rng(0).integers(_SEEDS, size=(_RESAMPLES, _SEEDS))
-    resampled = np.maximum(totals[:, :, picks].mean(axis=3).max(axis=1), worst.min() / _SEEDS)
-    slopes = np.polyfit(np.log(sizes), np.log(np.column_stack([claimed[usable], worst, resampled])), 1)[0]
-    lower, upper = np.quantile(slopes[2:], [0.025, 0.975])
-    ends = {"lower": min(lower, slopes[1]), "upper": max(upper, slopes[1])}
-    series = {"values": sizes.tolist(), "measured": worst.tolist()}
-    return [Exponent(variable=variable, claimed=slopes[0], fitted=slopes[1], **ends, **series)]
+    values = np.geomspace(low, high, _POINTS)
+    return list(values[::-1].tolist() if name == "eps" else np.unique(values.round().astype(int)).tolist())
+
+
+def _measure(subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int) -> Sample:
+    scenario = subject.space.modest(**chosen)
+    # With no bound, no run ends early. Summed gaps have the mean of regret.
+    statistic = "gaps" if scenario.claim.claim == "pac-mdp" else "margin"
+    unbounded = replace(scenario, claim=replace(scenario.claim, bound=None), statistic=statistic)
+    runs = (Run(unbounded, subject.factory, seed, index).finish(meter) for index in range(_SEEDS))
+    return Sample(scenario, [run.measure.amount for run in runs])

@@ -18,6 +18,7 @@ from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.agent.variation import Variation
 from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.growth import BIG_O
 from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Statement
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
@@ -69,7 +70,7 @@ class AgentProperty(Property[Scenario]):
             wording.statement(claim),
             ranges={name: claim.settings[name] for name in names if name in claim.settings},
             not_tested=wording.not_tested(claim),
-            untestable=wording.BIG_O if claim.big_o else None,
+            untestable=BIG_O if claim.big_o else None,
             scale=scale,
             bands=(_LONG_RUN * scale, math.inf) if claim.guarantee.is_condition else (math.inf,),
         )

@@ -5,7 +5,7 @@ from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.measure import MARGIN_SHARE
 from kwikcheck.checks.agent.run import statistics
 from kwikcheck.checks.agent.scenario import Scenario
-from kwikcheck.results.check import Exponent, Part, Witness
+from kwikcheck.results.check import Part, Witness
 from kwikcheck.words import count
 from kwikcheck.worlds.finite.world import UNIT
 
@@ -97,7 +97,6 @@ _SHAPES = {
     "fork": "a fork: state 0 leads to states of which half pay",
     "maze": "a maze of certain moves",
 }
-BIG_O = "A big-O claim has no value that a run could pass; give its constant to test it."
 _TITLES = {"pac-mdp": "Mistakes", "best-policy": "Best policy"}
 
 
@@ -206,15 +205,6 @@ def untested(claim: AgentClaim, closest: Witness) -> str:
         f"In the closest scenario F was {closest.bound:.4g}. {longer}, choose settings under which F is "
         "smaller, or check a condition that its proof rests on (--claim optimism or certificates)."
     ) + grid * (closest.world is None)
-
-
-def growth(exponents: list[Exponent]) -> str:
-    fits = [
-        f"in {fit.variable} {fit.fitted:.2f} ({fit.lower:.2f} to {fit.upper:.2f}), claimed {fit.claimed:.2f}"
-        for fit in exponents
-    ]
-    found = f"Fitted exponents: {'; '.join(fits)}." if fits else "No exponent could be fitted."
-    return f"{BIG_O} {found}"
 
 
 def not_tested(claim: AgentClaim) -> list[str]:

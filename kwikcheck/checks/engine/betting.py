@@ -99,6 +99,10 @@ class AlphaBudget:
         self.alpha = alpha
         self._tests = 0
 
+    @property
+    def next_share(self) -> float:
+        return self.alpha / ((self._tests + 1) * (self._tests + 2))
+
     def take(self) -> float:
-        self._tests += 1
-        return self.alpha / (self._tests * (self._tests + 1))
+        share, self._tests = self.next_share, self._tests + 1
+        return share

@@ -58,6 +58,10 @@ class Meter:
         self.steps, self.runs = self.steps + steps, self.runs + 1
         self.spent += max(steps, by_clock) + RUN_OVERHEAD * self.scale
 
+    def add(self, other: "Meter") -> None:
+        for name in ("spent", "steps", "runs", "scenarios"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
     def charge(self, work: float) -> None:
         """For a calculation that takes about as long as so many steps of a quick Python subject."""
         self.spent += work * self.scale

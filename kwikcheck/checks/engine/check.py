@@ -58,7 +58,7 @@ class Check(ABC):
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         """From the subject's own `claim` and what was asked: the claim as keywords, and its properties."""
 
-    def decide(self, session: Session, searches: Sequence[Search]) -> None:
+    def decide(self, session: Session, searches: list[Search]) -> None:
         schedule.run_searches(session, [search for search in searches if not search.statement.untestable])
         for search in searches:
             schedule.shrink_witness(session, search)
@@ -69,6 +69,10 @@ class Check(ABC):
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         """Add to a part once it has its verdict. Most checks have nothing to add."""
+        return
+
+    def conclude(self, result: CheckResult) -> None:
+        """Add to the result, even of a check that ended early, before its parts decide its verdict."""
         return
 
     def flags(self) -> list[str]:
@@ -139,6 +143,7 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
         is_replay = bool(result.parts)
         if not is_replay:
             _judge_all(check, session, searches, result)
+    check.conclude(result)
     _write_down(check, session, result)
     if stored and is_replay:
         result.command, result.not_tested = stored.command, ["Any other scenario: a replay does not search."]

@@ -20,6 +20,7 @@ from kwikcheck.runtime.guard import Fault, check_timeout, death_fault, guarded
 from kwikcheck.runtime.watchdog import WorkerDied
 
 _RUN_SHARE_OF_TIME = 0.1  # no one run of the search may take more
+_SECONDS_FOR_A_PACE = 0.5  # until then, that of the first few runs is taken
 _MOST_PROMISED = 0.1  # tasks under way are taken to add at most this share to the time spent
 
 
@@ -107,6 +108,33 @@ class Session:
         """Allow so much more from now on."""
         self.budget = Budget(self.total.spent + budget.steps, time() - self.clock_start + budget.seconds)
 
+    @contextmanager
+    def apart(self, budget: Budget) -> Iterator[None]:
+        """For a search that starts afresh with this budget, and so with short runs."""
+        total, before = self.total, (self.budget, self.clock_start)
+        self.total = Meter(scale=total.scale, pace=total.pace)
+        self.budget, self.clock_start = budget, time()
+        try:
+            yield
+        finally:
+            total.add(self.total)
+            self.total, (self.budget, self.clock_start) = total, before
+
+    def steps_in(self, budget: Budget) -> float:
+        """About how many steps a budget buys, at the pace so far."""
+        elapsed, total = time() - self.clock_start, self.total
+        pace = elapsed / max(total.spent, 1) if elapsed > _SECONDS_FOR_A_PACE else total.pace / self.pool.jobs
+        return min(budget.steps, budget.seconds / pace) if budget.timed else budget.steps
+
+    def spending(self) -> Budget:
+        """All that has gone so far."""
+        return Budget(self.total.spent, time() - self.clock_start)
+
+    def share_since(self, before: Budget, budget: Budget) -> float:
+        """How much of a budget has gone since an earlier `spending`."""
+        now = self.spending()
+        return max((now.steps - before.steps) / budget.steps, (now.seconds - before.seconds) / budget.seconds)
+
     def work(self, amount: float) -> float:
         """Steps of a quick Python subject, as steps of this one."""
         return amount * self.total.scale
@@ -141,8 +169,7 @@ class Session:
             for answer, meter in self.pool.map(_perform, map(send, tasks), ahead):
                 task, total = sent.popleft(), self.total
                 self.under_way -= meter.allowance if meter.allowance < math.inf else 0
-                for name in ("spent", "steps", "runs", "scenarios"):
-                    setattr(total, name, getattr(total, name) + getattr(meter, name))
+                total.add(meter)
                 total.cut_at = min(total.cut_at, meter.cut_at)
                 task.then(answer, meter)
                 self._report(self.used, f"{total.scenarios:,} scenarios, {total.runs:,} runs")

@@ -1,6 +1,6 @@
 """An interval's check: the search, a coin's sweep over n, and what follows a verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,7 +44,7 @@ class IntervalCheck(Check):
         claim = self._coverage.problem.claim
         return (claim.data, claim.scope, claim.target) == ("bernoulli", "step", "mean")
 
-    def decide(self, session: Session, searches: Sequence[Search]) -> None:
+    def decide(self, session: Session, searches: list[Search]) -> None:
         _keep_time_to_report(session)
         if not self._is_of_coins:
             return super().decide(session, searches)

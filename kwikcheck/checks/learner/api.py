@@ -24,6 +24,8 @@ def check(
     protocol: LearnerProtocol | None = None,
     delta: float | None = None,
     bound: str | float | None = None,
+    fit: str | None = None,
+    measure_bound: bool = False,
     settings: Mapping[str, Any] | None = None,
     params: Mapping[str, Any] | None = None,
     repair: bool = False,
@@ -42,6 +44,10 @@ def check(
     `settings` narrow or widen the family's ranges, as in {"dim": 2, "noise_sd": (0.01, 0.1)}, and `params`
     go to the learner's constructor. `budget` is a time ("30s") or a number of steps. `repair` also looks for
     the smallest multiple of epsilon that survives, which takes up to about twice the budget again.
+
+    `bound` limits the number of steps with epsilon ≥ eps. `fit` names a constant in it, whose least valid
+    value is sought and put in the result's `fitted`. `measure_bound` needs no formula: it measures how that
+    number grows, and puts the result in `exponents`, as a bound written "O(...)" also does.
 
     A failure of the learner is the verdict "error". A mistake in these arguments raises `UsageError`.
     """
@@ -64,4 +70,4 @@ def check(
         from kwikcheck.checks.learner.check import LearnerCheck
 
         options = Options(budget, seed, alpha, step_timeout, progress)
-        return run(LearnerCheck(subject, asked, params or {}, options, repair), pool)
+        return run(LearnerCheck(subject, asked, params or {}, options, repair, measure_bound, fit=fit), pool)

@@ -3,15 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.bounds.reading import parse_formula
+from kwikcheck.bounds.reading import is_order, parse_bound
+from kwikcheck.checks.engine.bounded import Bounded
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.cells import size_class
+from kwikcheck.checks.engine.growth import BIG_O
 from kwikcheck.checks.engine.property import Lead, Outcome, Statement
 from kwikcheck.checks.learner import witness, wording
 from kwikcheck.checks.learner.base import LearnerProperty
@@ -27,7 +29,7 @@ from kwikcheck.settings import varied
 _MARGIN = 1e-6  # eps is put this far below a stated epsilon, so that rounding never decides a count
 _LEVELS_TRIED, _LEVELS_DRAWN = 150, 40
 _SMALL_BOUND = 3  # a bound of 1 or 2 is often met exactly, and tells little about the formula
-_SMALLEST_EPS = 1e-9
+_SMALLEST_EPS, _ORDINARY_EPS = 1e-9, 0.1
 _LARGEST_TILTED_DELTA = (
     LARGEST_TILTED_DELTA / 20
 )  # counts seldom depend on noise, so tilting is a last resort
@@ -37,7 +39,7 @@ _SHORTEST_COUNT = 0.2  # of a run; a lower count is better tested by a shorter r
 
 @lru_cache(maxsize=8)
 def _formula(text: str, names: frozenset[str]) -> Formula:
-    return parse_formula(text, names | {"eps"})
+    return parse_bound(text, names | {"eps"})
 
 
 def _numbers(stage: Stage) -> dict[str, Any]:
@@ -93,7 +95,7 @@ def _levels(run: Run, most: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Mistakes(LearnerProperty):
+class Mistakes(LearnerProperty, Bounded[Scenario]):
     @cached_property
     def space(self) -> Space:
         adaptive: tuple[Rule, ...] = ("least known",) if self.problem.claim.inputs == "adaptive" else ()
@@ -101,7 +103,17 @@ class Mistakes(LearnerProperty):
 
     def statement(self) -> Statement:
         bound_at(Stage(self.problem, self.sample_scenario()), 1.0)  # so that a slip in the formula shows now
-        return self.stating(wording.bound_claim(self.problem))
+        untestable = BIG_O if is_order(str(self.problem.claim.bound)) else None
+        return replace(self.stating(wording.bound_claim(self.problem)), untestable=untestable)
+
+    def with_bound(self, bound: str) -> Self:
+        return replace(self, problem=replace(self.problem, claim=replace(self.problem.claim, bound=bound)))
+
+    def limit(self, scenario: Scenario) -> float:
+        """A scenario that has no eps yet gets an ordinary one."""
+        stage = Stage(self.problem, scenario)
+        low, high = _eps_range(stage)
+        return bound_at(stage, scenario.counted_eps or min(max(_ORDINARY_EPS, low), high))
 
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         scenario = super().vary(scenario, rng)

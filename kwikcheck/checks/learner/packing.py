@@ -25,7 +25,7 @@ _MARGIN = 1 + 1e-4  # so that each epsilon is surely counted
 _ASKING_SHARE = 0.6  # of the work of a whole step
 
 
-class _Packer:
+class Packer:
     def __init__(self, stage: Stage, pool: World, eps: float, seed: int, meter: Meter) -> None:
         self.stage, self.pool, self.eps, self.meter = stage, pool, eps, meter
         self.rng, own_rng = run_generators(seed, 0)
@@ -56,6 +56,19 @@ class _Packer:
             )
         return start + high * (state - start)
 
+    def packed(self, length: int, tightly: bool) -> Scenario | None:
+        """The stage's scenario with at most so many such inputs, or None if there is none."""
+        with suppress(Exception):
+            self.pack(length, tightly)
+        self.meter.count_run(int(_ASKING_SHARE * self.asked) + len(self.places))
+        if not self.places:
+            return None
+        world = self.pool.take(self.places)
+        world = replace(world, states=np.array(self.states)) if self.pool.states.ndim > 1 else world
+        starts = np.flatnonzero(np.diff(first_equal(world), prepend=-1))
+        world, counts = self.stage.family.legal(world.take(starts)), np.diff(starts, append=len(world))
+        return replace(self.stage.scenario, world=world, counts=counts, order="blocks", rule=FIXED)
+
     def pack(self, length: int, tightly: bool) -> None:
         """Sweep the candidates, and stay with each until the learner is sure of it."""
         pool, family = self.pool, self.stage.family
@@ -81,14 +94,5 @@ def packed(stage: Stage, eps: float, seed: int, meter: Meter) -> Scenario:
     pool = stage.family.everywhere(
         scenario.world, int(np.clip(length * _FINEST ** rng.random() ** 3, *_CANDIDATES)), rng
     )
-    packer = _Packer(Stage(stage.problem, scenario), pool, eps, seed, meter)
-    with suppress(Exception):
-        packer.pack(length, tightly=rng.random() < 0.6)
-    meter.count_run(int(_ASKING_SHARE * packer.asked) + len(packer.places))
-    if not packer.places:
-        return stage.scenario
-    world = pool.take(packer.places)
-    world = replace(world, states=np.array(packer.states)) if pool.states.ndim > 1 else world
-    starts = np.flatnonzero(np.diff(first_equal(world), prepend=-1))
-    world, counts = stage.family.legal(world.take(starts)), np.diff(starts, append=len(world))
-    return replace(scenario, world=world, counts=counts, order="blocks", rule=FIXED)
+    packer = Packer(Stage(stage.problem, scenario), pool, eps, seed, meter)
+    return packer.packed(length, tightly=rng.random() < 0.6) or stage.scenario

@@ -1,6 +1,6 @@
 """A learner's claims in plain words."""
 
-from kwikcheck.bounds.reading import is_entry_name, parse_formula
+from kwikcheck.bounds.reading import is_entry_name, is_order, parse_bound
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.results.check import Part
 
@@ -55,7 +55,8 @@ def accuracy_claim(problem: Problem) -> Part:
 def bound_claim(problem: Problem) -> Part:
     text = str(problem.claim.bound)
     counted = "abstentions" if problem.claim.protocol == "kwik" else "steps with ε_t ≥ eps"
-    latex = "" if is_entry_name(text) else parse_formula(text).latex()
+    latex = "" if is_entry_name(text) else parse_bound(text).latex()
+    latex = rf"O\left({latex}\right)" if latex and is_order(text) else latex
     shown = text if len(text) < 200 else text[:200] + "…"
     return Part(
         name="bound",
@@ -89,7 +90,9 @@ def not_tested(problem: Problem) -> list[str]:
     if claim.inputs == "fixed":
         notes.append("Inputs chosen from earlier samples, as an agent's are (--inputs adaptive).")
     if claim.bound is None:
-        notes.append("How soon ε becomes small (--bound).")
+        notes.append(
+            "B, the number of steps with ε ≥ eps: --measure-bound measures it, and --bound tests a formula."
+        )
     else:
         notes.append("The bound at any eps and settings that put it above the steps run.")
     return notes

@@ -1,18 +1,13 @@
 """The constant that one case demands. The claim must get weaker as its constant grows."""
 
-import math
 from collections.abc import Callable, Collection, Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
+from kwikcheck.checks.engine.bracketing import LARGEST, judged_with_fit, threshold
 from kwikcheck.checks.lemma.domains import Domain, Point
 from kwikcheck.checks.lemma.terms import in_words
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import CheckResult
-
-LARGEST = 1e100
-_MAGNITUDES = [10.0**power for power in (-30, -12, -9, -6, *range(-4, 7), 9, 12, 15, 20, 30, 60, 100)]
-_TRIED = [*(-each for each in reversed(_MAGNITUDES)), 0.0, *_MAGNITUDES]
 
 
 class Demand(NamedTuple):
@@ -43,46 +38,24 @@ def demand_at(point: Point, name: str, fails: Callable[[Point], bool], precision
                 raise
             return False  # the claim may take the constant's root or logarithm
 
-    one = _TRIED.index(1.0)
-    if fails_with(1.0):
-        index = next((i for i in range(one + 1, len(_TRIED)) if not fails_with(_TRIED[i])), None)
-        if index is None:
-            return Demand(LARGEST, math.inf, point)
-    else:
-        index = next((i for i in range(one, 0, -1) if fails_with(_TRIED[i - 1])), None)
-        if index is None:
-            return None
-    low, high = _TRIED[index - 1], _TRIED[index]
-    while low and high and high - low > precision * abs(high):
-        middle = math.copysign(math.sqrt(low * high), low)
-        low, high = (middle, high) if fails_with(middle) else (low, middle)
-    return Demand(low, high, point)
-
-
-def rounded(constant: float, digits: int, up: bool) -> float:
-    exact = Decimal(repr(constant))
-    unit = Decimal(1).scaleb(exact.adjusted() - digits + 1)
-    return float(exact.quantize(unit, ROUND_CEILING if up else ROUND_FLOOR))
+    found = threshold(fails_with, precision)
+    return found and Demand(*found, point)
 
 
 def with_fit(result: CheckResult, name: str, demand: Demand | None, tried: float | None) -> CheckResult:
     """`tried` is the constant that the verdict is about, unless the user stated one."""
-    if demand is None:
-        found = f"No case was found that sets a lower limit on {name}."
-    elif demand.holds == math.inf:
-        found = f"No value of {name} from 1 to {LARGEST:g} repairs it."
-    else:
-        found = f"{name} must be at least {rounded(demand.fails, 4, up=False):g}."
+    if demand and demand.fails < LARGEST:
         case = {key: value for key, value in demand.point.items() if key != name}
         result.fitted = {name: demand.fails}
         result.facts[f"the case that demands most of {name}"] = in_words(case, rounded=True)
-    if tried is None:
-        result.summary = f"{result.summary} {found}"
-    elif result.fitted and result.verdict == "refuted" and len(result.parts) == 1:
-        result.summary = (
-            f"{found} It may need more: the last value tried, {tried:g}, failed. {result.summary}"
-        )
-        result.verdict = result.parts[0].verdict = "inconclusive"
-    else:
-        result.summary = f"{found} With {name} = {tried:g}: {result.summary}"
+    is_chain = len(result.parts) > 1  # then the link that failed may be one without the constant
+    verdict, result.summary = judged_with_fit(
+        name,
+        demand.fails if demand else None,
+        tried,
+        "inconclusive" if is_chain else result.verdict,
+        result.summary,
+    )
+    if not is_chain:
+        result.verdict = result.parts[0].verdict = verdict
     return result

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kwikcheck.bounds.inequality import Inequality
-from kwikcheck.checks.lemma.constants import Demand, demand_at, require_constant, rounded, with_fit
+from kwikcheck.checks.engine.bracketing import rounded
+from kwikcheck.checks.lemma.constants import Demand, demand_at, require_constant, with_fit
 from kwikcheck.checks.lemma.domains import Domain, Point, pinned, read_domains
 from kwikcheck.checks.lemma.link import LinkSearch
 from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, term_record

@@ -12,13 +12,14 @@ import numpy as np
 from kwikcheck.arrays import Floats
 from kwikcheck.bounds.formula import Formula
 from kwikcheck.bounds.precise import Undefined
+from kwikcheck.checks.engine.bracketing import LARGEST, Bracket
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.check import Check, run
 from kwikcheck.checks.engine.comparing import LARGEST_RATIO, Limit
 from kwikcheck.checks.engine.property import SURE, Edit, Lead, Outcome, Property, Statement
 from kwikcheck.checks.engine.session import Options, Workers
 from kwikcheck.checks.lemma.arrays import arrays_in, conformed, varied, with_random_arrays
-from kwikcheck.checks.lemma.constants import Demand, require_constant, rounded, with_fit
+from kwikcheck.checks.lemma.constants import Demand, require_constant, with_fit
 from kwikcheck.checks.lemma.domains import Domain, Point, is_same, pinned, read_domains
 from kwikcheck.checks.lemma.records import OUTSIDE, domain_facts, point_of, term_record, witness_at
 from kwikcheck.checks.lemma.runner import Runner
@@ -109,27 +110,28 @@ def _check_and_fit(
     """
     claim, rng, share = claim_over(domains), np.random.default_rng(seed), alpha / (2 * _FITTING_ROUNDS + 1)
     best: Demand | None = None
-    constant = None
+    bracket, guess = Bracket(refuted=-LARGEST), 1.0
 
     def measure(point: Point | None) -> None:
-        nonlocal best, constant
+        nonlocal best, guess
         if not point:
             return
         demand, enough = runner.perform(partial(_demands, claim, point, name, share, _child_of(rng)))
         if demand and (best is None or demand.fails > best.fails):
             best = demand
             if demand.holds < math.inf:
-                constant = rounded(min((enough or demand).holds, 2 * abs(demand.holds)), 3, up=True)
+                guess = min((enough or demand).holds, 2 * abs(demand.holds))
 
     measure(runner.perform(partial(most_demanding, claim, name, _child_of(rng))))
     for attempt in range(1 if is_stated else _FITTING_ROUNDS):
-        tried = None if is_stated else 1.0 if constant is None else constant
+        tried = None if is_stated else bracket.following(guess)
         checked = claim if is_stated else claim_over(pinned(domains, {name: tried}))
         result = check_once(checked, runner, seed + attempt, share)
         if result.verdict == "refuted" and result.worst:
             measure(point_of(result.worst))
-        if result.verdict != "refuted" or constant in (None, tried):
+        if result.verdict != "refuted" or tried is None or best is None or best.holds == math.inf:
             break
+        bracket.note(tried, is_refuted=True)
     return with_fit(result, name, best, tried)
 
 

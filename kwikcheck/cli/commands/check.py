@@ -22,7 +22,17 @@ def command(
     inputs: Annotated[str | None, typer.Option(help="adaptive (the default) or fixed.")] = None,
     protocol: Annotated[str | None, typer.Option(help="ckwik (the default) or kwik.")] = None,
     delta: Annotated[float | None, typer.Option(help="Pin delta. Default: 0.001 to 0.5.")] = None,
-    bound: Annotated[str | None, typer.Option(help="A mistake bound in eps, delta and spec's names.")] = None,
+    bound: Annotated[
+        str | None,
+        typer.Option(
+            help="B, the most steps with ε ≥ eps: a formula in eps, delta and spec's names, or O(...)."
+        ),
+    ] = None,
+    fit: options.Fit = None,
+    measure_bound: Annotated[
+        bool,
+        typer.Option("--measure-bound", help="What is B? Measure how it grows with 1/eps and each size."),
+    ] = False,
     settings: options.Settings = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="Find the smallest multiple of ε that survives.")
@@ -34,4 +44,4 @@ def command(
 
     claim: dict[str, Any] = {"metric": metric, "scope": scope, "inputs": inputs, "protocol": protocol}
     claim |= {"family": family, "delta": delta, "bound": bound, "settings": options.pairs(settings)}
-    return check(learner, **claim, repair=repair, **shared)
+    return check(learner, **claim, fit=fit, measure_bound=measure_bound, repair=repair, **shared)

@@ -25,6 +25,7 @@ def command(
     bound: Annotated[
         str | None, typer.Option(help="A formula in spec's names; O(...) fits exponents.")
     ] = None,
+    fit: options.Fit = None,
     over: Annotated[
         str | None, typer.Option(help="For regret: run (the default), expectation or prior.")
     ] = None,
@@ -38,4 +39,5 @@ def command(
     from kwikcheck.checks.agent.api import check_agent
 
     asked: dict[str, Any] = {"family": family, "claim": claim, "bound": bound, "over": over, "prior": prior}
+    asked["fit"] = fit
     return check_agent(agent, **asked, eps=eps, delta=delta, settings=options.pairs(settings), **shared)

@@ -151,15 +151,18 @@ def _widths(widths: list[Width]) -> Section:
 
 
 def _growth(exponents: list[Exponent]) -> Section:
-    caption = "The claim gives a slope and no height, so its line starts at the first point."
     rows, figures = [], []
     for each in exponents:
         interval = f"{span(each.lower, each.upper)} ({chance(each.confidence)})"
-        rows.append([each.variable, number(each.claimed, 3), number(each.fitted, 3), interval])
+        claimed = "none" if each.claimed is None else number(each.claimed, 3)
+        rows.append([each.variable, claimed, number(each.fitted, 3), interval, each.held])
         x, y = each.values, each.measured
-        series = {"measured": (x, y), "claimed slope": (x, [y[0] * (at / x[0]) ** each.claimed for at in x])}
-        figures.append(curves(caption, each.variable, "highest mean found", series, slopes=True))
-    table = Table(["in", "claimed exponent", "fitted", "interval"], rows)
+        label, slope = ("fitted", each.fitted) if each.claimed is None else ("claimed", each.claimed)
+        series = {"measured": (x, y), f"{label} slope": (x, [y[0] * (at / x[0]) ** slope for at in x])}
+        caption = f"Growth with {each.variable}. The line of the {label} slope starts at the first point."
+        figures.append(curves(caption, each.variable, each.quantity, series, slopes=True))
+    columns = ["in", "claimed exponent", "fitted", "interval", *["at"] * any(it.held for it in exponents)]
+    table = Table(columns, [row[: len(columns)] for row in rows])
     return Section("Order of growth", [table, *figures])
 
 
