@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from kwikcheck.checks.lemma.evolution import maximise
 from kwikcheck.checks.lemma.search import Batch
 
 _CLIMB_SHARE = 0.25  # of the budget, for the longest climb
-_SCATTER_OF_ONE_SIZE, _SCATTER_OF_MANY = 0.02, 0.08  # of the budget
+_SCATTER_OF_ONE_SIZE, _SCATTER_OF_MANY = 0.007, 0.08  # of the budget
 _SAMPLE = 40  # random points of one size
 _FIRST_STEP = 0.5
-_OUTSIDE = 1.5  # coordinates beyond this are penalised, since nothing out there would lead a climb back
+_OUTSIDE = 1.2  # coordinates beyond this are penalised, since nothing out there would lead a climb back
+_PENALTY = 1.5  # for a squared unit beyond that, as a multiple of the range of a generation's scores
 
 
 @dataclass
@@ -36,10 +38,18 @@ class _Space:
         for name, shape in self.shapes.items():
             domain, end = self.domains[name], start + math.prod(shape)
             part, start = rows[:, start:end].reshape(-1, *shape), end
-            columns[name] = (
-                members(domain.array, part) if domain.array else domain.at(np.clip((part + 1) / 2, 0, 1))
-            )
+            columns[name] = _values(domain, part)
         return Batch({name: columns[name] for name in self.domains}, len(rows))
+
+
+def _values(domain: Domain, coordinates: Floats) -> Any:
+    """Entries that start at 0 are searched by their roots, as lemmas are often tight where some are small."""
+    if not (array := domain.array):
+        return domain.at(np.minimum(np.maximum((coordinates + 1) / 2, 0), 1))
+    if array.low:
+        return members(array, coordinates)
+    roots = coordinates + 1
+    return array.project(roots * np.abs(roots) * (array.high / 4))
 
 
 def _space(domains: Mapping[str, Domain], rng: np.random.Generator, share: float | None = None) -> _Space:
@@ -95,8 +105,9 @@ class ArraySearch:
     def _climb(self, space: _Space, mean: Floats, budget: int) -> int:
         def penalised(rows: Floats) -> Floats:
             scores = self._scores(space, rows)
-            beyond = np.square(np.maximum(np.abs(rows) - _OUTSIDE, 0)).mean(axis=1)
-            return np.asarray(scores - np.abs(scores) * beyond)
+            beyond = np.square(np.maximum(np.abs(rows) - _OUTSIDE, 0)).sum(axis=1)
+            spread = np.fmax.reduce(scores) - np.fmin.reduce(scores)  # a ratio's score nears 0 at its best
+            return np.asarray(scores - _PENALTY * spread * beyond)
 
         return maximise(penalised, mean, _FIRST_STEP, self.rng, budget)
 
@@ -107,7 +118,7 @@ class ArraySearch:
         for index in np.argsort(-scores):
             if not scores[index] > self.record:
                 break
-            (point,) = batch.only(np.arange(batch.size) == index).points()
+            point = batch.point(int(index))
             if scores[index] > 0 and not self.confirm(point):
                 scores[index] = np.nan
             else:

@@ -67,7 +67,7 @@ class Runner(ExitStack):
         shared = ask, self._packed[id(function.function)], function.names, self.step_timeout
         tasks = ((*shared, piece) for piece in batch.pieces(size))
         answers: list[Answer] = []
-        with self._explaining_failures(lambda call: batch.points()[len(answers) + call]):
+        with self._explaining_failures(lambda call: batch.point(len(answers) + call)):
             for found, seconds in self._pool.map(_ask_in_worker, tasks):
                 answers += found
                 self._seconds_a_call = seconds / len(found)

@@ -45,9 +45,13 @@ class Batch:
             return self
         return Batch({name: column[chosen] for name, column in self.columns.items()}, int(chosen.sum()))
 
+    def point(self, index: int) -> Point:
+        return {name: it[index] if it.ndim > 1 else it.item(index) for name, it in self.columns.items()}
+
     def points(self) -> list[Point]:
-        lists = {name: list(it) if it.ndim > 1 else it.tolist() for name, it in self.columns.items()}
-        return [{name: values[i] for name, values in lists.items()} for i in range(self.size)]
+        lists = [it if it.ndim > 1 else it.tolist() for it in self.columns.values()]
+        rows = zip(*lists, strict=True) if lists else [()] * self.size
+        return [dict(zip(self.columns, row, strict=True)) for row in rows]
 
 
 def scatter(domains: Mapping[str, Domain], rng: np.random.Generator, count: int) -> Floats:
