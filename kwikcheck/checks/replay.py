@@ -2,19 +2,21 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from kwikcheck.checks.engine.check import Check, run
 from kwikcheck.checks.engine.session import Options
+from kwikcheck.checks.export import api as exporting
 from kwikcheck.errors import UsageError
 from kwikcheck.results.base import Result
 from kwikcheck.results.check import CheckResult
 from kwikcheck.results.encoding import Unreadable, decode
 from kwikcheck.results.files import load
 from kwikcheck.runtime.importing import users_imports
-from kwikcheck.runtime.outputs import keeps_its_inputs
+from kwikcheck.runtime.outputs import keeps_its_inputs, named_files
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.project import Project
 from kwikcheck.runtime.subject import locate
@@ -36,6 +38,7 @@ def replay(
     family: Any = None,
     data: Any = None,
     params: dict[str, Any] | None = None,
+    export: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     step_timeout: float = 30.0,
     progress: bool = True,
@@ -45,11 +48,16 @@ def replay(
     `subject`, `family`, `data` and `params` stand in for those that the result names, which is needed for
     objects that have no file, such as a notebook's. For a lemma, `subject` is its sampler or function, and
     `params` holds any other argument of the first call.
+
+    `export` names a .py file. The witness is written there, as a script that needs only numpy and your code.
     """
     stored = result if isinstance(result, Result) else load(result)
     if not isinstance(stored, CheckResult) or stored.kind == "check-log":
         raise UsageError(f"A result of {stored.kind} has no witness to run again.")
     project = Project(Path() if isinstance(result, Result) else Path(result).parent)
+    script, files = None if export is None else Path(export), None
+    if script:
+        exporting.refuse_early(stored, script, named_files([result, subject, stored.subject.reference]))
     if stored.kind == "check-psrl":
         from kwikcheck.checks.posterior.api import replay_psrl
 
@@ -59,14 +67,20 @@ def replay(
 
         with users_imports():
             replayed = replay_lemma(stored, subject, params or {}, lambda name: project.find(name, {}).load())
+            if script:
+                files = exporting.of_inequality(stored, replayed, partial(project.find, built_in={}), script)
     else:
         given = {name: each for name, each in (("family", family), ("data", data)) if each}
         check, stored = _check(stored, project, subject, given, params)
         check.options = replace(check.options, step_timeout=step_timeout, progress=progress)
         with Pool(jobs) as pool:
             replayed = run(check, pool, stored)
+            if script:
+                files = exporting.of_check(check, pool, stored, replayed, script)
     if project.used:
         replayed.summary += f" The code that ran is in {' and '.join(dict.fromkeys(project.used))}."
+    if script and files:
+        replayed.summary += exporting.write(files, script, named_files(project.used))
     return replayed
 
 

@@ -15,9 +15,11 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes, inputs:
     write_all({Path(path): content}, inputs)
 
 
-def write_all(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
+def write_all(
+    files: Mapping[Path, str | bytes], inputs: Iterable[Path] = (), script_marker: str = ""
+) -> None:
     """Write the files in order, or none of them if one is refused."""
-    check_outputs(files, inputs)
+    check_outputs(files, inputs, script_marker)
     for path, content in files.items():
         target = path.resolve()
         draft = target.with_name(f".kwikcheck-{uuid4().hex}.part")

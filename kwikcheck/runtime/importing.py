@@ -96,7 +96,7 @@ class Finder:
 
     def import_file(self, file: str, source: bytes) -> ModuleType:
         """Under the name that `import` would give it, with its package if it has one."""
-        root, name = _root_and_name(Path(file), source)
+        root, name = root_and_name(Path(file), source)
         for folder in dict.fromkeys((str(Path(file).parent), str(root))):
             if folder not in self._folders:
                 self._folders.append(folder)
@@ -173,7 +173,7 @@ def _user_is_importing(name: str) -> bool:
     return is_users(file := frame.f_code.co_filename) and Path(file).stem != name
 
 
-def _root_and_name(file: Path, source: bytes) -> tuple[Path, str]:
+def root_and_name(file: Path, source: bytes) -> tuple[Path, str]:
     """The folder to import the file from: above every `__init__.py`, and above its relative imports."""
     imports = (node for node in ast.walk(ast.parse(source, file)) if isinstance(node, ast.ImportFrom))
     depth = max((node.level for node in imports), default=0)

@@ -21,12 +21,15 @@ _STREAMS = ("standard input", "standard output", "standard error")
 _inputs_by_result: dict[int, list[Path]] = {}  # not a field, since a saved result holds no absolute path
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
-    """Refuse outputs that cannot be written, or that would replace an input or one another."""
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = (), script_marker: str = "") -> None:
+    """Refuse outputs that cannot be written, or that would replace an input or one another.
+
+    Python code is written only with a `script_marker`, and replaces only a file that begins with it.
+    """
     outputs, inputs = list(outputs), list(inputs)
     for output in outputs:
         try:
-            obstacle = _obstacle(output, inputs)
+            obstacle = _obstacle(output, inputs, script_marker)
         except OSError as error:
             obstacle = error.strerror
         if obstacle:
@@ -67,17 +70,20 @@ def inputs_of(result: object) -> list[Path]:
     return _inputs_by_result.get(id(result), [])
 
 
-def _obstacle(output: Path, inputs: list[Path]) -> str | None:
+def _obstacle(output: Path, inputs: list[Path], script_marker: str) -> str | None:
     target = _resolved(output)
     if any(len(os.fsencode(part)) > _LONGEST_NAME for part in target.parts):
         return f"a name may have at most {_LONGEST_NAME} bytes"
     if any(_same_file(output, file) for file in inputs):
         return "that would overwrite an input. Give the output a name of its own"
-    if ".py" in (output.suffix.lower(), target.suffix.lower()):
+    is_code = ".py" in (output.suffix.lower(), target.suffix.lower())
+    if is_code and not script_marker:
         return "that could overwrite Python code. Give the output another suffix"
     with suppress(FileNotFoundError):
         if problem := _unfit_to_replace(output):
             return problem
+        if is_code and (code := output.read_bytes()) and not code.startswith(script_marker.encode()):
+            return "that would overwrite Python code that is not an exported witness. Give another name"
     folder = next(parent for parent in target.parents if parent.exists())
     return None if os.access(folder, os.W_OK | os.X_OK) else "its folder cannot be written to"
 

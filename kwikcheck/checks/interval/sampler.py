@@ -27,7 +27,7 @@ class UsersSampler:
             raise UsageError(f"The data {name} must be {_CONTRACT}.")
         self.function, self.name, self.generators = function, name, generators_of(function)
         parameters = inspect.signature(function).parameters
-        self._swapped = list(parameters)[:1] == ["rng"]
+        self.takes_rng_first = list(parameters)[:1] == ["rng"]
         further = dict(list(parameters.items())[2:])
         for setting in ranges:
             if setting not in further:
@@ -48,7 +48,7 @@ class UsersSampler:
 
     def draw(self, rng: np.random.Generator, n: int, settings: Mapping[str, Any]) -> tuple[np.ndarray, float]:
         reseed(self.generators, rng)
-        answer = self.function(*((rng, n) if self._swapped else (n, rng)), **settings)
+        answer = self.function(*((rng, n) if self.takes_rng_first else (n, rng)), **settings)
         try:
             samples, truth = answer
             samples, truth = np.array(samples), float(truth)

@@ -70,12 +70,12 @@ class Stage:
         if (self.claim.data, self.claim.target) == ("weighted", "next"):
             self.limits = 0.0, scenario.settings["max_weight"]
         horizon = self.claim.sizes[1] if self.is_run else self.n
-        self._told = problem.told(scenario.settings) | {"n": horizon, "delta": self.delta}
+        self.told = problem.told(scenario.settings) | {"n": horizon, "delta": self.delta}
 
     def run(
         self, seed: int, index: int, meter: Meter
     ) -> AbstractContextManager[tuple[Caller, np.random.Generator]]:
-        return one_run(self.problem.interface, self._told, self.law.unit, seed, index, meter)
+        return one_run(self.problem.interface, self.told, self.law.unit, seed, index, meter)
 
     @cached_property
     def tilt(self) -> Tilt | None:

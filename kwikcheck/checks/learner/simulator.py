@@ -57,6 +57,11 @@ class Simulated(Family):
         self.simulators = strategy or st.just(only)
         self.modules = (given.__module__, "")  # where the classes of a stored simulator are looked for
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether there is one simulator, and not a strategy of them."""
+        return self._only is not None
+
     def start(self, values: Values, start: Start, rng: np.random.Generator) -> World:
         simulator = values["simulator"]
         if missing := [part for part in _REQUIRED if not hasattr(simulator, part)]:

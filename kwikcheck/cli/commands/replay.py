@@ -11,6 +11,10 @@ def command(
     subject: Annotated[
         str | None, typer.Argument(help="Another learner, agent or property to try it on.")
     ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.py", help="Also write the witness as a script in plain numpy."),
+    ] = None,
     jobs: options.Jobs = None,
     step_timeout: options.StepTimeout = 30.0,
     json: options.Json = None,
@@ -19,4 +23,4 @@ def command(
     """Run a result's witnesses again. This imports the code that the result names."""
     from kwikcheck.checks.replay import replay
 
-    options.finish(replay(result, subject, jobs=jobs, step_timeout=step_timeout), json, report)
+    options.finish(replay(result, subject, export=export, jobs=jobs, step_timeout=step_timeout), json, report)

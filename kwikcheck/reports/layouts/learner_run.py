@@ -90,7 +90,7 @@ class _Seen:
         shown = (
             _vector(state, self.state_digits, _STATE_COORDINATES) if _is_vector(state) else words.value(state)
         )
-        return {"state": shown} | ({"action": str(self.trace.actions[t])} if self.has_actions else {})
+        return {"state": shown, "action": str(self.trace.actions[t]) * self.has_actions}
 
     def output(self, values: list[float] | None, absent: str = "") -> str:
         return absent if values is None else _vector(values, self.digits, _COORDINATES)
@@ -121,7 +121,7 @@ def _vector(values: Sequence[float], digits: int, most: int) -> str:
 
 def _answer(seen: _Seen) -> Blocks:
     trace, t = seen.trace, seen.focus
-    where = " and ".join(f"{name} {shown}" for name, shown in seen.input(t).items())
+    where = " and ".join(f"{name} {shown}" for name, shown in seen.input(t).items() if shown)
     there, in_all = len(seen.samples(seen.here)), len(seen.samples(range(t)))
     sentences = [
         f"Step {t + 1:,} of the run shown asks about {where}, with δ = {words.number(trace.deltas[t])}.",
