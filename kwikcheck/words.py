@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from math import isinf
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+SCIENTIFIC = re.compile(r"(?<![\w./=^])(?<!\w-)(\d(?:\.\d+)?)e\+?(-?)0*(\d+)(?![\w/]|\.\w)")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TELLING = ("text", "items", "name", "class")
 
 
@@ -25,6 +28,32 @@ def apart(first: float, second: float) -> tuple[str, str]:
 def tidy_exponent(text: str) -> str:
     """1e-06 as 1e-6, and 1e+20 as 1e20."""
     return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def powers_of_ten(text: str) -> str:
+    """Each 2.5e-6 in it as 2.5×10⁻⁶, and 1e9 as 10⁹."""
+
+    def power(found: re.Match[str]) -> str:
+        mantissa, sign, exponent = found.groups()
+        return f"{'' if mantissa == '1' else f'{mantissa}×'}10{(sign + exponent).translate(_RAISED)}"
+
+    return SCIENTIFIC.sub(power, text)
+
+
+def significant(decimal: str, digits: int = 3) -> str:
+    """A decimal string of any size, to a few figures. Below a million, no whole digit is dropped."""
+    exact = Decimal(decimal)
+    if exact.is_finite() and 10 ** (digits - 1) <= exact.copy_abs() < 999_999.5:
+        return f"{exact:,.0f}"
+    context = Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    rounded = context.create_decimal(exact)
+    shortest = rounded.normalize(context) if rounded == exact else rounded
+    return format(shortest, ",f" if -3 <= shortest.adjusted() < 6 else "e").replace("e+", "e")
+
+
+def brief_decimal(decimal: str) -> str:
+    """To six figures, unless it would then read as 1, as a discount of 0.9999999 would."""
+    return decimal if (short := significant(decimal, 6)) == "1.00000" else short
 
 
 def chance(value: float) -> str:

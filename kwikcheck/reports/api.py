@@ -9,14 +9,17 @@ from kwikcheck.errors import UsageError
 from kwikcheck.reports.formats.files import FIGURE_SUFFIXES, figure_folder
 from kwikcheck.reports.formats.html import html_files, page
 from kwikcheck.reports.formats.latex import latex_files
+from kwikcheck.reports.formats.latex_tables import tabulars
 from kwikcheck.reports.formats.markdown import markdown_files
-from kwikcheck.reports.layouts.bound import sweep_figure
+from kwikcheck.reports.layouts.bound import comparison_tables
 from kwikcheck.reports.layouts.registry import lay_out, lay_out_together
+from kwikcheck.reports.layouts.sweep import sweep_figure, sweep_table
 from kwikcheck.results.base import Result
 from kwikcheck.results.bound import BoundResult
 from kwikcheck.results.files import load
 from kwikcheck.runtime.atomic import write_all, write_atomically
 from kwikcheck.runtime.outputs import check_outputs, inputs_of, named_files
+from kwikcheck.words import printable
 
 Source = Result | str | os.PathLike[str]
 _FORMATS = {".html": html_files, ".htm": html_files, ".md": markdown_files, ".tex": latex_files}
@@ -81,6 +84,16 @@ def plot(result: BoundResult, path: str | os.PathLike[str]) -> None:
     if figure is None:
         raise UsageError("A plot needs a sweep: give one variable a range of values.")
     write_atomically(path, render(figure, suffix))
+
+
+def latex_tables(result: BoundResult) -> list[str]:
+    """A bound's sweep and comparisons, as tables to paste into a paper."""
+    tables = [sweep_table(result.sweep)] if result.sweep else []
+    return [
+        f"% {' '.join(printable(table.caption).split())}\n{source}"
+        for table in (*tables, *comparison_tables(result))
+        for source in tabulars(table.columns, table.rows)
+    ]
 
 
 def _opened(source: Source) -> Result:

@@ -3,6 +3,7 @@
 Every string is plain text, but for those named `latex`. Escaping is the formats' job.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -16,6 +17,7 @@ _TONES: dict[str, Tone] = {
     **dict.fromkeys(("not refuted", "proved", "consistent", "reproduced", "exact", "explicit"), "good"),
     "error": "broken",
 }
+_NUMBER = re.compile(r"[-−]?(∞|[\d,.]+(e[-+]?\d+)?%?)")
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,12 @@ class Document:
     summary: str
     blocks: Blocks
     badge: Badge | None = None
+
+
+def numeric_columns(rows: Sequence[Sequence[Cell]]) -> list[bool]:
+    """Which columns hold only numbers, and so are aligned on the right."""
+    columns = ([str(cell) for cell in column if cell] for column in zip(*rows, strict=True))
+    return [bool(cells) and all(map(_NUMBER.fullmatch, cells)) for cells in columns]
 
 
 def shown(blocks: Iterable[Block | Detail | None], brief: bool = False) -> Iterator[Block]:

@@ -80,8 +80,8 @@ def _facts(facts: doc.Facts) -> RichTable:
 
 def _table(table: doc.Table) -> RichTable:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
-    for column in table.columns:
-        drawn.add_column(_text(column), overflow="fold")
+    for column, is_numeric in zip(table.columns, doc.numeric_columns(table.rows), strict=True):
+        drawn.add_column(_text(column), justify="right" if is_numeric else "left", overflow="fold")
     for row in table.rows:
         drawn.add_row(*map(_text, row))
     return drawn

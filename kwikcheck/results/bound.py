@@ -84,6 +84,12 @@ class SweepTable(Data):
     rows: list[list[str]]
     points: int  # before thinning
     curves: list[Curve]
+    trivial: list[Curve] = []  # what mistakes or regret cannot exceed anyway
+    headings: list[str] = []  # of the columns, as a paper would name them
+    swept: int = 1  # how many of the columns are variables
+    x_label: str = ""
+    y_label: str = "value"
+    fixed: str = ""  # the values of the other variables
 
 
 class BoundResult(Result):

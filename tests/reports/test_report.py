@@ -13,15 +13,15 @@ import kwikcheck
 from kwikcheck.cli.app import app
 from kwikcheck.errors import UsageError
 from kwikcheck.reports.api import html, plot
-from kwikcheck.reports.document import Paragraph
+from kwikcheck.reports.document import Code, Facts, Paragraph, Section, Table
 from kwikcheck.reports.formats.latex import latex_files
-from kwikcheck.reports.layouts.bound import sweep_figure
+from kwikcheck.reports.layouts.sweep import sweep_figure
 from kwikcheck.reports.plots.canvas import render
 from kwikcheck.reports.plots.thinning import extremes, some
 from kwikcheck.reports.terminal import text
 from kwikcheck.results.bound import Curve, SweepTable
 from kwikcheck.results.files import KINDS
-from kwikcheck.words import chance, number
+from kwikcheck.words import chance, number, powers_of_ten, significant
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 
@@ -30,6 +30,7 @@ def compile_latex(path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", path.name]
     done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1500:]
+    assert not re.findall("Overfull.*", done.stdout)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -81,6 +82,11 @@ def test_latex_of_every_kind_compiles(samples, tmp_path):
 @needs_latex
 def test_latex_of_awkward_text_compiles(awkward_document, tmp_path):
     awkward_document.blocks.append(Paragraph(" ".join(map(chr, range(0x2400))) + " 学 🎲 𝓛 T̂"))
+    long = ["W" * 300, "f(x)*" * 60, "/a_path" * 40, "1," * 200, "学" * 60]
+    for word in long:
+        blocks = [Paragraph(word), Code(word), Facts([(word, word)]), Table(["a", word], [[word, "1"]])]
+        awkward_document.blocks.append(Section(word, blocks))
+    awkward_document.blocks.append(Table([f"column {n}" for n in range(30)], [["-1.25e-100"] * 30] * 40))
     for name, content in latex_files(awkward_document, tmp_path / "awkward.tex").items():
         name.parent.mkdir(exist_ok=True)
         name.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -156,6 +162,24 @@ def test_numbers_read_well_at_every_size():
     numbers = [0, 0.1234567, 1e-9, 1234567.8, 2.5e20, float("inf")]
     assert [*map(number, numbers)] == ["0", "0.1235", "1e-9", "1,234,568", "2.5e20", "∞"]
     assert [*map(chance, [0, 0.05, 1, 1.04e-6])] == ["0%", "5%", "100%", "1e-6"]
+
+
+def test_decimals_keep_a_few_figures_and_become_powers_of_ten():
+    decimals = [
+        "0",
+        "0.5",
+        "0.0218672",
+        "1986",
+        "99999.7",
+        "999999.7",
+        "1000000",
+        "13047e6",
+        "-1.2345e-5000000",
+    ]
+    expected = ["0", "0.5", "0.0219", "1,986", "100,000", "1.00e6", "1e6", "1.30e10", "-1.23e-5000000"]
+    assert [*map(significant, decimals)] == expected
+    assert powers_of_ten("δ = 1e-06, or -2.5e12.") == "δ = 10⁻⁶, or -2.5×10¹²."
+    assert powers_of_ten(untouched := "run-1e6 a1e6 eps=1e-6 1e6.json 1e6x") == untouched
 
 
 def test_a_result_with_a_shortened_list_is_called_damaged(samples, tmp_path):

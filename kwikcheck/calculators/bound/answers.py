@@ -1,5 +1,7 @@
 """Each question that can be put to a bound, answered as data and as a sentence."""
 
+from dataclasses import replace
+
 from kwikcheck.bounds.comparison import growth, ratio_expression, scale_of
 from kwikcheck.bounds.entry import Entry
 from kwikcheck.bounds.formula import Formula, as_formula
@@ -9,6 +11,9 @@ from kwikcheck.bounds.problem import Problem, shared_variable
 from kwikcheck.bounds.solving import changes, sign_changes, written
 from kwikcheck.errors import UsageError
 from kwikcheck.results.bound import Comparison, Crossover, Exponents, Solution, Typeset, Vacuity
+from kwikcheck.words import brief_decimal
+
+_LONGEST_RATIO = 80  # characters, for a sentence
 
 
 def typeset(formula: Formula, order: str = "") -> Typeset:
@@ -42,25 +47,35 @@ def require_values(problem: Problem, purpose: str) -> None:
         raise UsageError(f"To {purpose} {problem.entry.name}, give {', '.join(problem.missing)} too.")
 
 
-def vacuity(problem: Problem) -> tuple[Vacuity, str] | None:
+def trivial_bound(problem: Problem) -> Problem | None:
+    """What any agent achieves, if the bound is on mistakes or regret."""
+    entry = problem.entry
+    if entry.order or entry.quantity not in ("mistakes", "regret"):
+        return None
+    return replace(problem, entry=replace(entry, text=entry.trivial, requires=()))
+
+
+def vacuity(problem: Problem, subject: str = "It") -> tuple[Vacuity, str] | None:
     entry = problem.entry
     trivial = as_formula(entry.trivial)
     needed = (problem.formula.names | trivial.names) - {"steps"}
-    if entry.order or entry.quantity not in ("mistakes", "regret") or not needed <= problem.values.keys():
+    if not trivial_bound(problem) or not needed <= problem.values.keys():
         return None
     start = _informative_from(problem, trivial)
     outlook = (
-        f"It is informative from {brief(start, round_up=True)} steps on."
+        f"{subject} is informative from {brief(start, round_up=True)} steps on: "
+        "from there it is below the trivial bound."
         if start
-        else "No number of steps makes it informative."
+        else f"{subject} is vacuous over any number of steps: it is never below the trivial bound."
     )
     if "steps" not in problem.values:
         return Vacuity(steps=None, trivial=None, vacuous=None, informative_from=start), outlook
     steps, most = decimal(problem.values["steps"].precise({})), trivial.precise(problem.values)
     vacuous = bool(problem.value() >= most)
     sentence = (
-        f"It is {'' if vacuous else 'not '}vacuous over {brief(steps)} steps, "
-        f"where {entry.quantity} cannot exceed {brief(most)} anyway. {outlook}"
+        f"It is {'' if vacuous else 'not '}vacuous over {brief(steps)} steps: it is "
+        f"{'not ' if vacuous else ''}below the trivial bound of {brief(most)}, "
+        f"which no agent's {entry.quantity} can exceed. {outlook}"
     )
     return Vacuity(steps=steps, trivial=decimal(most), vacuous=vacuous, informative_from=start), sentence
 
@@ -155,11 +170,18 @@ def _crossovers(first: Problem, second: Problem, name: str) -> list[Crossover]:
     ]
 
 
-def comparison_sentences(found: Comparison) -> list[str]:
-    sentences = [f"Rounding aside, its ratio to {found.name} is {found.ratio_formula.text}."]
+def comparison_sentences(name: str, found: Comparison) -> list[str]:
+    sentences = []
     if found.ratio and found.value:
-        sentences.insert(0, f"{found.name} gives {brief(found.value)}, so the ratio is {brief(found.ratio)}.")
+        sentences.append(
+            f"{found.name} = {brief(found.value)}, so {name} is {brief(found.ratio)} times as large."
+        )
+    if len(found.ratio_formula.text) <= _LONGEST_RATIO:
+        sentences.append(
+            f"Apart from rounding, {name} divided by {found.name} is {found.ratio_formula.text}."
+        )
     return sentences + [
-        f"They cross: from {it.variable} = {it.value}, {it.smaller_above} is the smaller."
+        f"{it.smaller_above} becomes smaller than {found.name if it.smaller_above == name else name} "
+        f"as {it.variable} rises past {brief_decimal(it.value)}."
         for it in found.crossovers
     ]

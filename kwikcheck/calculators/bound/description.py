@@ -8,6 +8,7 @@ from kwikcheck.bounds.typeset import latex_name
 from kwikcheck.calculators.bound.answers import brief, is_count, typeset
 from kwikcheck.results.bound import BoundResult, Symbol
 
+_ABBREVIATION = "short for the expression above"
 _LONGEST_DEFINITION = 400  # characters; a longer one is named in the assumptions, and not spelled out
 
 
@@ -39,7 +40,7 @@ def _symbol(problem: Problem, name: str) -> Symbol:
     return Symbol(
         name=name,
         latex=variable.latex or latex_name(name),
-        meaning="" if name in entry.definitions and name not in entry.slots else variable.meaning,
+        meaning=_ABBREVIATION if name in entry.definitions and name not in entry.slots else variable.meaning,
         domain="" if name in entry.definitions else variable.describe_domain(),
         definition=typeset(definition)
         if definition and len(str(definition)) <= _LONGEST_DEFINITION
@@ -55,14 +56,14 @@ def headline(problem: Problem) -> str:
     if entry.order:
         return f"{entry.name} is an order of growth with an unknown constant, so it has no value."
     if problem.missing:
-        return f"Give {', '.join(problem.missing)} for a value."
+        return f"To get a number, give a value for {', '.join(problem.missing)}."
     return f"{entry.name} = {brief(problem.value(), round_up=is_count(entry))}"
 
 
 def warnings(entry: Entry) -> list[str]:
     instead = f" Use {entry.corrected} instead." if entry.corrected else ""
     if entry.status == "false as printed":
-        return [f"Warning: {entry.name} is false as printed.{instead}"]
+        return [f"Warning: {entry.name} is false as printed in its source.{instead}"]
     if entry.status == "unconfirmed" and entry.source:
-        return [f"Warning: {entry.name} is unconfirmed; check its source and assumptions.{instead}"]
+        return [f"Warning: {entry.name} is unconfirmed, so check its source and assumptions.{instead}"]
     return []

@@ -3,14 +3,18 @@
 import csv
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from kwikcheck.bounds.sweeps import Numbers, Sweep, on_grid
+from kwikcheck.bounds.precise import decimal
+from kwikcheck.bounds.problem import Problem
+from kwikcheck.bounds.sweeps import Numbers, Sweep, on_grid, sweep_over
+from kwikcheck.calculators.bound.answers import trivial_bound
+from kwikcheck.calculators.bound.labels import axis_label, in_signs, quantity_label, setting
 from kwikcheck.errors import UsageError
 from kwikcheck.results.bound import Curve, SweepTable
 from kwikcheck.runtime.atomic import write_atomically
@@ -33,10 +37,13 @@ def _columns(sweeps: Mapping[str, Sweep]) -> dict[str, Numbers]:
     return columns
 
 
-def table(sweeps: Mapping[str, Sweep]) -> SweepTable:
-    columns = _columns(sweeps)
-    grid = next(iter(sweeps.values())).values
+def table(sweeps: Mapping[str, Sweep], problems: Sequence[Problem], is_labelled: bool) -> SweepTable:
+    """`is_labelled` if the user has named the bounds, so that even a lone one shows its name."""
+    columns, first = _columns(sweeps), next(iter(sweeps.values()))
+    grid, axes, quantity = first.values, first.axes, quantity_label(problems)
     shown = [np.unravel_index(row, grid.shape) for row in _evenly(grid.size, MOST_ROWS)]
+    is_named = is_labelled or len(sweeps) > 1
+    given = {name: value for problem in problems for name, value in problem.values.items()}
     return SweepTable(
         columns=list(columns),
         rows=[[column.text(index, _DIGITS) for column in columns.values()] for index in shown],
@@ -44,12 +51,29 @@ def table(sweeps: Mapping[str, Sweep]) -> SweepTable:
         curves=[
             curve
             for name, sweep in sweeps.items()
-            for curve in _curves(name, sweep, MOST_CURVES // len(sweeps))
+            for curve in _curves(
+                name if is_named or len(axes) == 1 else "", sweep, MOST_CURVES // len(sweeps), problems
+            )
         ],
+        trivial=list({curve.label: curve for curve in _trivial_curves(problems, axes)}.values()),
+        headings=[*(in_signs(name, problems) for name in axes), *(sweeps if is_named else [quantity])],
+        swept=len(axes),
+        x_label=axis_label(next(iter(axes)), problems),
+        y_label=quantity,
+        fixed=", ".join(setting(name, decimal(it.precise({}), 28), problems) for name, it in given.items()),
     )
 
 
-def _curves(name: str, sweep: Sweep, most: int) -> list[Curve]:
+def _trivial_curves(problems: Sequence[Problem], axes: Mapping[str, Numbers]) -> Iterator[Curve]:
+    for problem in problems:
+        if (trivial := trivial_bound(problem)) and not trivial.missing:
+            across = next(iter(axes))
+            needed = {name: it for name, it in axes.items() if name in {across, *trivial.formula.names}}
+            name = f"trivial bound, {in_signs(problem.entry.trivial, problems).replace('*', '·')}"
+            yield from _curves(name, sweep_over(trivial, needed), MOST_CURVES // 2, problems)
+
+
+def _curves(name: str, sweep: Sweep, most: int, problems: Sequence[Problem]) -> list[Curve]:
     (_, across), *others = sweep.axes.items()
     along = _evenly(across.floats.size, MOST_ROWS)
     shape = sweep.values.shape[1:]
@@ -58,16 +82,15 @@ def _curves(name: str, sweep: Sweep, most: int) -> list[Curve]:
         found = numbers[along, *fixed].log10
         return [value if math.isfinite(value) else None for value in found.tolist()]
 
-    settings = [np.unravel_index(position, shape) for position in _evenly(math.prod(shape), max(most, 1))]
+    def label(fixed: Sequence[np.intp]) -> str:
+        values = zip(others, fixed, strict=True)
+        settings = [setting(key, axis.text(i, _DIGITS), problems) for (key, axis), i in values]
+        return ", ".join(filter(None, [name, *settings]))
+
+    chosen = [np.unravel_index(position, shape) for position in _evenly(math.prod(shape), max(most, 1))]
     return [
-        Curve(
-            label=", ".join(
-                [name, *(f"{key}={axis.text(i)}" for (key, axis), i in zip(others, fixed, strict=True))]
-            ),
-            log10_x=logs(across),
-            log10_y=logs(sweep.numbers, *fixed),
-        )
-        for fixed in settings
+        Curve(label=label(fixed), log10_x=logs(across), log10_y=logs(sweep.numbers, *fixed))
+        for fixed in chosen
     ]
 
 

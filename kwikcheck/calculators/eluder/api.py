@@ -10,6 +10,7 @@ import numpy as np
 
 from kwikcheck.bounds.dimension.covering import covering_number, kolmogorov_slope
 from kwikcheck.bounds.dimension.eluder import eluder_dimension
+from kwikcheck.bounds.dimension.witness import Witness
 from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.calculators.eluder.assembly import Bounds, assemble
 from kwikcheck.calculators.eluder.finite import FiniteClass, from_array, from_file, from_sampler
@@ -19,6 +20,7 @@ from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.importing import users_imports
 from kwikcheck.runtime.outputs import keeps_its_inputs
+from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.progress import progress_bar
 from kwikcheck.runtime.subject import locate
 from kwikcheck.settings import positive
@@ -39,6 +41,8 @@ def eluder(
     kolmogorov: bool = False,
     budget: str | int = "30s",
     seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> EluderResult:
     """The eluder dimension at `eps`, or bounds on it, with a witness that has been checked exactly.
@@ -46,7 +50,8 @@ def eluder(
     `functions` is a table's path or an array (rows are functions, columns are inputs, and each input has
     `outputs` columns); "linear", "quadratic" or "glm", with `settings`; or a sampler, which may be named
     as "FILE.py:NAME". `curve` adds other values of eps, `cover` covering numbers at these radii, and
-    `kolmogorov` an estimate of that dimension.
+    `kolmogorov` an estimate of that dimension. With `jobs` or `scheduler`, workers search the values of eps
+    side by side. Under a budget in steps, the result is the same as without them.
     """
     eps, radii = positive("eps", eps), [positive("A covering radius", radius) for radius in cover]
     allowed, settings = Budget.parse(budget), settings or {}
@@ -60,10 +65,17 @@ def eluder(
     extras = _covers(table, radii, kolmogorov)
     others = _other_levels(eps, curve, table.diameter)
 
+    tasks = [(table, eps, allowed * (0.5 if others else 1), rng, progress)]
+    for place, level in enumerate(others):
+        tasks.append(
+            (table, level, allowed * (0.5 / len(others)), np.random.default_rng([seed, 1, place]), progress)
+        )
+    with Pool(jobs, scheduler) if jobs is not None or scheduler else nullcontext() as pool:
+        searched = dict(zip([eps, *others], (pool.map if pool else map)(_search, tasks), strict=True))
+
     def measure(level: float) -> Bounds:
-        share = 1 if not others else 0.5 if level == eps else 0.5 / len(others)
-        found = _search(table, level, allowed * share, rng, progress)
-        return found if sampler is None else Bounds(table, found.witness, _declared_bound(sampler, level))
+        witness, upper = searched[level]
+        return Bounds(table, witness, upper if sampler is None else _declared_bound(sampler, level))
 
     subject = str(table) if sampler is None else f"a class, from a sample of {table}"
     result = assemble(subject, eps, others, measure)
@@ -104,9 +116,8 @@ def _tabulate(
     return from_array(functions, outputs), None
 
 
-def _search(
-    table: FiniteClass, eps: float, budget: Budget, rng: np.random.Generator, progress: bool
-) -> Bounds:
+def _search(task: tuple[FiniteClass, float, Budget, np.random.Generator, bool]) -> tuple[Witness, int]:
+    table, eps, budget, rng, progress = task
     seconds, steps = budget.seconds, budget.steps
     started = time.monotonic()
     with progress_bar(f"eps = {eps:g}", min(seconds, steps), progress and budget.timed) as advance_to:
@@ -115,7 +126,7 @@ def _search(
             advance_to(time.monotonic() - started, f"between {lower} and {upper}")
 
         found = eluder_dimension(table.values, eps, rng, seconds, steps, show)
-    return Bounds(table, found.witness, found.upper)
+    return found.witness, found.upper
 
 
 def _declared_bound(sampler: Any, eps: float) -> float | None:

@@ -154,11 +154,14 @@ class LinkSearch:
             point = self.simplest or worst[0]
             sides = lemma.at(point) or worst[1]
             part.smallest, (small, large) = _witness(point, sides), sides.figures()
-            summary = f"Refuted {lemma.how}: {small} is not {lemma.relation} {large}, at {in_words(point)}."
-        elif worst and verdict == "not_refuted":
-            summary = "Not refuted at {:,} points. The closest gave {} against {}.".format(
-                self.points_tried, *worst[1].figures()
+            summary = (
+                f"Refuted {lemma.how}: the left side, {small}, is not {lemma.relation} the right side, "
+                f"{large}, at {in_words(point)}."
             )
+        elif worst and verdict == "not_refuted":
+            summary = (
+                "Not refuted at {:,} points. At the closest, the left side was {} and the right side {}."
+            ).format(self.points_tried, *worst[1].figures())
             if worst[1].small > worst[1].large and isinstance(lemma, Code):
                 summary += f" That is within the tolerance of {lemma.tolerance:g}."
         if worst and self.undefined is not None:

@@ -25,7 +25,16 @@ def command(
     ] = None,
     target: Annotated[str | None, typer.Option(metavar="NUMBER", help="The value to solve for.")] = None,
     compare: Annotated[
-        list[str] | None, typer.Option(metavar="OTHER", help="Another entry or formula.")
+        list[str] | None,
+        typer.Option(
+            metavar="OTHER", help="Compare with this entry or formula. Repeat it to compare several."
+        ),
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--label", metavar="TEXT", help="A bound's name in a sweep. Give one for each, in order."
+        ),
     ] = None,
     learner: Annotated[
         str | None, typer.Option(metavar="NAME", help="Put this learner's bound in for B.")
@@ -36,17 +45,32 @@ def command(
             "--class", metavar="NAME", help="Put in the dimensions of finite, linear, quadratic or glm."
         ),
     ] = None,
-    latex: Annotated[bool, typer.Option("--latex", help="Print the formula as LaTeX.")] = False,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Print the formula and any tables as LaTeX.")
+    ] = False,
     csv: Annotated[Path | None, typer.Option(help="Write every point of a sweep to this file.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw a sweep: .png, .pdf or .svg.")] = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
-    """Evaluate, solve, sweep or compare bounds."""
+    """Evaluate, solve, sweep or compare bounds.
+
+    \b
+    Evaluate one:
+      kwikcheck bound weissman.samples S=10 eps=0.1 delta=0.05
+    Solve for a variable:
+      kwikcheck bound weissman.samples S=10 delta=0.05 --solve eps --target 1e6
+    Compare several in a figure and a table:
+      kwikcheck bound ucbvi.hoeffding-regret S=10 A=4 H=20 delta=0.05 T=1e6..1e16:11 \\
+        --compare ucbvi.bernstein-regret --compare ucbvi.textbook-regret \\
+        --plot regret.pdf --latex
+    """
     if name is None or search is not None:
         from kwikcheck.bounds.listing import as_text
 
-        if any((name, solve, target, compare, learner, function_class, latex, csv, plot, json, report)):
+        if any(
+            (name, solve, target, compare, labels, learner, function_class, latex, csv, plot, json, report)
+        ):
             raise UsageError("Either name a bound, or list them with no option but --search.")
         print(as_text(search or ""))
         return
@@ -59,6 +83,7 @@ def command(
         solve=solve,
         target=target,
         compare=compare or (),
+        labels=labels or (),
         learner=learner,
         function_class=function_class,
         csv=csv,
@@ -68,6 +93,8 @@ def command(
 
         draw(result, plot)
     if latex:
-        print(result.to_latex())
+        from kwikcheck.reports.api import latex_tables
+
+        print(result.to_latex(), *latex_tables(result), sep="\n\n")
     if json or report or not latex:
         options.finish(result, json, report)

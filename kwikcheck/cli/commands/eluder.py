@@ -35,6 +35,10 @@ def command(
     ] = False,
     budget: Annotated[str, typer.Option(help="Seconds (30s) or search steps (500000).")] = "30s",
     seed: options.Seed = 0,
+    jobs: Annotated[
+        int | None, typer.Option(help="Worker processes, which search the points of --curve side by side.")
+    ] = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
@@ -52,6 +56,8 @@ def command(
         kolmogorov=kolmogorov,
         budget=budget,
         seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
         progress=True,
     )
     options.finish(result, json, report)

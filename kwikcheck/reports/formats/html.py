@@ -6,10 +6,10 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from kwikcheck.reports.document import Document, Figure, shown
+from kwikcheck.reports.document import Document, Figure, numeric_columns, shown
 from kwikcheck.reports.formats.files import Files
 from kwikcheck.reports.formats.maths import mathml
-from kwikcheck.words import printable
+from kwikcheck.words import powers_of_ten, printable
 
 
 def html_files(document: Document, path: Path) -> Files:
@@ -30,7 +30,12 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        shown=shown, mathml=mathml, data_url=_data_url, kind=lambda block: type(block).__name__
+        shown=shown,
+        numeric_columns=numeric_columns,
+        powers_of_ten=powers_of_ten,
+        mathml=mathml,
+        data_url=_data_url,
+        kind=lambda block: type(block).__name__,
     )
     return environment.get_template("report.html")
 

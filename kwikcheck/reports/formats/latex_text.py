@@ -6,7 +6,7 @@ from functools import cache
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from kwikcheck.words import printable
+from kwikcheck.words import SCIENTIFIC, printable
 
 # The encoder knows more characters than these, but writes them with commands that need other packages.
 _SETTABLE = re.compile(
@@ -17,11 +17,47 @@ _SETTABLE = re.compile(
 )
 _SHIFTS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript", "<font>": r"\textit"}
 _HAT = "\u0302"
+_LONGEST_UNBROKEN = 20  # characters
+_BREAK = r"(?<=[/*+=_)])|(?<=[.,-])(?=[^\d-])|$"  # after a sign, but not inside a number
+_PIECE = re.compile(rf".{{1,{_LONGEST_UNBROKEN}}}?(?:{_BREAK})|.{{{_LONGEST_UNBROKEN}}}")
+ALLOW_BREAK = r"\allowbreak{}"
 
 
 def escape(text: object) -> str:
-    line = unicodedata.normalize("NFC", " ".join(printable(text).split()))
-    escaped = re.sub(f"(.)({_HAT}?)", lambda found: _hatted(_character(found[1]), bool(found[2])), line)
+    """A word too long for a line or a column may break."""
+    words = unicodedata.normalize("NFC", printable(text)).split()
+    return " ".join(ALLOW_BREAK.join(map(_escaped, pieces_of(word))) for word in words)
+
+
+def prose(text: object) -> str:
+    """As `escape`, with 2.5e-6 typeset as a power of ten."""
+    pieces, end, line = [], 0, " ".join(printable(text).split())
+    for found in SCIENTIFIC.finditer(line):
+        before, (mantissa, sign, exponent) = line[end : found.start()], found.groups()
+        factor = "" if mantissa == "1" else rf"{mantissa}\times"
+        pieces += [_spaced(before), rf"${factor}10^{{{sign}{exponent}}}$"]
+        end = found.end()
+    return "".join([*pieces, _spaced(line[end:])])
+
+
+def _spaced(text: str) -> str:
+    return " ".join(map(escape, text.split(" ")))
+
+
+def pieces_of(word: str) -> list[str]:
+    """The parts between which a line may break."""
+    if not word.isascii() and sum(map(is_unknown, word)) > 1:
+        return list(word)
+    return _PIECE.findall(word) if len(word) > _LONGEST_UNBROKEN else [word]
+
+
+def is_unknown(character: str) -> bool:
+    """Whether it is shown as its code point, which is wide."""
+    return character != _HAT and _character(character).startswith("<U+")
+
+
+def _escaped(piece: str) -> str:
+    escaped = re.sub(f"(.)({_HAT}?)", lambda found: _hatted(_character(found[1]), bool(found[2])), piece)
     escaped = re.sub(r"(?<=-)(?=-)|(?<=,)(?=,)|^(?=[\[*])", "{}", escaped)  # ligatures and optional arguments
     return re.sub(r"(?<=\de)-(?=\d)", r"\\mbox{-}", escaped)  # 1e-6 must not break
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from kwikcheck.reports import document as doc
 from kwikcheck.reports.formats.files import FigureFolder, Files
 from kwikcheck.reports.formats.maths import mathml
-from kwikcheck.words import printable
+from kwikcheck.words import powers_of_ten, printable
 
 # An underscore inside a word is safe. The last two start a list at the head of a line.
 _MARKUP = re.compile(r"[\\`*\[\]<>|#$~&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
@@ -40,7 +40,7 @@ def _blocks(blocks: doc.Blocks, level: int, figures: FigureFolder) -> Iterator[s
                 yield "\n".join(f"- **{_text(name)}**: {_text(item)}" for name, item in block.rows)
             case doc.Table():
                 yield from _caption(block.caption)
-                rule = "|" + "---|" * len(block.columns)
+                rule = "|" + "".join("---:|" if it else "---|" for it in doc.numeric_columns(block.rows))
                 yield "\n".join([_row(block.columns), rule, *map(_row, block.rows)])
             case doc.Formula():
                 yield _fenced(block.latex, "math" if mathml(block.latex) else "text")
@@ -65,7 +65,7 @@ def _caption(text: str) -> list[str]:
 
 
 def _row(cells: Sequence[doc.Cell]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
+    return f"| {' | '.join(_text(powers_of_ten(it) if isinstance(it, str) else it) for it in cells)} |"
 
 
 def _fenced(text: str, language: str) -> str:

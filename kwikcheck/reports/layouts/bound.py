@@ -1,7 +1,5 @@
 """A bound from the calculator."""
 
-from math import nan
-
 from kwikcheck.reports.document import (
     Badge,
     Blocks,
@@ -10,19 +8,18 @@ from kwikcheck.reports.document import (
     Detail,
     Document,
     Facts,
-    Figure,
     Formula,
     Paragraph,
     Section,
     Symbol,
     Table,
 )
-from kwikcheck.reports.plots.curves import curves
+from kwikcheck.reports.layouts.sweep import sweep_figure, sweep_table
 from kwikcheck.results import bound as results
+from kwikcheck.words import brief_decimal, significant
 
 _DOUBTFUL = ("false as printed", "unconfirmed")
-_ROWS_LISTED = 30
-_FLOAT_EXPONENT = 150  # leaves an axis room for its margins
+_LONGEST_RATIO = 200  # characters; a longer one shows a reader nothing
 
 
 def document(result: results.BoundResult) -> Document:
@@ -32,7 +29,8 @@ def document(result: results.BoundResult) -> Document:
     abbreviations = map(_definition, result.symbols)
     blocks: Blocks = [
         Bullets(findings),
-        Section("Sweep", [sweep_figure(result.sweep), _sweep_table(result.sweep)] if result.sweep else []),
+        Section("Sweep", [sweep_figure(result.sweep), sweep_table(result.sweep)] if result.sweep else []),
+        Section("Comparison", comparison_tables(result)),
         Section(
             f"Formula: {result.name}",
             [_typeset(result.formula), *abbreviations, Facts(about), _variables(result.symbols)],
@@ -59,46 +57,53 @@ def _definition(symbol: results.Symbol) -> Formula | None:
 
 def _variables(symbols: list[results.Symbol]) -> Table:
     rows: list[list[Cell]] = [
-        [Symbol(each.name, each.latex), each.value or "", each.meaning, each.domain] for each in symbols
+        [Symbol(each.name, each.latex), _value(each), each.meaning, each.domain] for each in symbols
     ]
     return Table(["variable", "value", "meaning", "domain"], rows)
 
 
-def _comparison(name: str, other: results.Comparison) -> Section:
-    facts = [(label, text) for label, text in (("value", other.value), ("ratio", other.ratio)) if text]
-    crossovers = [[each.variable, each.value, each.smaller_above] for each in other.crossovers]
-    blocks: Blocks = [
-        _typeset(other.formula),
-        Paragraph(f"{name} divided by it, rounding aside:"),
-        _typeset(other.ratio_formula),
-        Detail([Facts(facts), Table(["variable", "they cross at", "smaller beyond"], crossovers)]),
+def _value(symbol: results.Symbol) -> str:
+    """What the user gave keeps all its digits."""
+    return brief_decimal(symbol.value) if symbol.value and symbol.definition else symbol.value or ""
+
+
+def comparison_tables(result: results.BoundResult) -> list[Table]:
+    """All the bounds side by side: their values, and how they grow."""
+    others = result.comparisons
+    names = [result.name, *(it.name for it in others)]
+    if result.sweep and len(labels := result.sweep.headings[result.sweep.swept :]) == len(names):
+        names = labels
+    amounts = [(result.value, "1"), *((it.value, it.ratio) for it in others)] if others else []
+    values = [
+        [name, significant(value), significant(ratio) if ratio else ""]
+        for name, (value, ratio) in zip(names, amounts, strict=False)
+        if value
+    ]
+    own = {each.scale: each.first for other in others for each in other.exponents}
+    growths = [own, *({each.scale: each.second for each in other.exponents} for other in others)]
+    tables = [
         Table(
-            ["growth in", name, other.name],
-            [[each.scale, each.first, each.second] for each in other.exponents],
+            ["bound", "value", "ratio"], values, "The ratio is the first bound divided by that of the row."
+        ),
+        Table(
+            ["growth in", *names],
+            [[scale, *(growth.get(scale, "0") for growth in growths)] for scale in own],
+            "The power with which each bound grows in one variable x, while the others stay fixed. "
+            "“2, with log^1” means x² log x.",
         ),
     ]
-    return Section(f"Against {other.name}", blocks)
+    return [table for table in tables if table.rows]
 
 
-def _sweep_table(sweep: results.SweepTable) -> Table:
-    last = len(sweep.rows) - 1
-    kept = sorted({round(last * place / (_ROWS_LISTED - 1)) for place in range(_ROWS_LISTED)})
-    caption = (
-        f"{len(kept)} of {sweep.points:,} points; --csv writes them all." if len(kept) < sweep.points else ""
-    )
-    return Table(sweep.columns, [sweep.rows[index] for index in kept], caption)
-
-
-def sweep_figure(sweep: results.SweepTable) -> Figure | None:
-    x_label, xs = _axis(sweep.columns[0], [curve.log10_x for curve in sweep.curves])
-    y_label, ys = _axis("value", [curve.log10_y for curve in sweep.curves])
-    series = {curve.label: (x, y) for curve, x, y in zip(sweep.curves, xs, ys, strict=True)}
-    return curves(f"The bound against {sweep.columns[0]}.", x_label, y_label, series)
-
-
-def _axis(label: str, logarithms: list[list[float | None]]) -> tuple[str, list[list[float]]]:
-    """The numbers themselves, unless they are beyond a float."""
-    rows = [[nan if item is None else item for item in row] for row in logarithms]
-    if any(abs(item) > _FLOAT_EXPONENT for row in rows for item in row):
-        return f"log10 of {label}", rows
-    return label, [[10**item for item in row] for row in rows]
+def _comparison(name: str, other: results.Comparison) -> Section:
+    crossovers = [[each.variable, brief_decimal(each.value), each.smaller_above] for each in other.crossovers]
+    ratio: Blocks = [
+        Paragraph(f"Apart from rounding, {name} divided by this is:"),
+        _typeset(other.ratio_formula),
+    ]
+    blocks: Blocks = [
+        _typeset(other.formula),
+        *(ratio if len(other.ratio_formula.text) <= _LONGEST_RATIO else []),
+        Detail([Table(["variable", "the two cross at", "smaller above that"], crossovers)]),
+    ]
+    return Section(f"Compared with {other.name}", blocks)

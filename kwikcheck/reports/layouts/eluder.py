@@ -54,16 +54,17 @@ def _witness(result: EluderResult) -> Section | Detail:
     ]
     places = range(1, len(steps) + 1)
     gaps = {
-        "gap here": (places, [step.gap for step in steps]),
-        "gap before": (places, [step.earlier for step in steps]),
+        "gap at this input": (places, [step.gap for step in steps]),
+        "gap at the earlier inputs": (places, [step.earlier for step in steps]),
         "ε′": (places, [result.eps_prime] * len(steps)),
     }
+    caption = "The gap at each input is above ε′, and the gap at the inputs before it is not."
     blocks: Blocks = [
         Paragraph(
             f"At each input two functions are more than ε′ = {number(result.eps_prime, _DIGITS)} apart, "
             "though the root of their summed squared gaps at the inputs before it is at most ε′."
         ),
-        curves("Each step's gaps lie on either side of ε′.", "step", "gap", gaps),
+        curves(caption, "place in the sequence", "gap between the two functions", gaps, references=["ε′"]),
         Table(["step", "input", "functions", "gap before", "gap here"], rows),
     ]
     section = Section("Witness sequence", blocks if steps else [])
@@ -73,13 +74,15 @@ def _witness(result: EluderResult) -> Section | Detail:
 def _curve(result: EluderResult) -> Section:
     points = result.curve
     eps = [point.eps for point in points]
-    series: dict[str, Curve] = {"witnessed": (eps, [point.dimension for point in points])}
-    if not all(point.exact for point in points):
+    is_exact = all(point.exact for point in points)
+    label = "exact dimension" if is_exact else "lower bound, from a witness"
+    series: dict[str, Curve] = {label: (eps, [point.dimension for point in points])}
+    if not is_exact:
         series["upper bound"] = eps, [nan if point.upper is None else point.upper for point in points]
     rows = [
         [number(point.eps), _between(point.dimension, point.upper), value(point.exact)] for point in points
     ]
-    figure = curves("The dimension at each ε.", "ε", "dimension", series)
+    figure = curves("The eluder dimension at each ε.", "scale (ε)", "eluder dimension", series)
     return Section("Dimension against ε", [figure, Table(["ε", "dimension", "exact"], rows)])
 
 
@@ -92,8 +95,11 @@ def _covering(result: EluderResult) -> Section:
     }
     blocks: Blocks = [
         _kolmogorov(result.kolmogorov) if result.kolmogorov else None,
-        curves("Balls needed to cover the class.", "radius", "balls", series),
-        Table(["radius", "balls"], [[number(each.radius), span(each.lower, each.upper)] for each in covers]),
+        curves("Balls needed to cover the class.", "radius of a ball", "covering number", series),
+        Table(
+            ["radius", "covering number"],
+            [[number(each.radius), span(each.lower, each.upper)] for each in covers],
+        ),
     ]
     return Section("Covering numbers", blocks)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kwikcheck.reports.document import Figure
-from kwikcheck.reports.plots.marks import CLAIMED, FEW_POINTS, GREY, MEASURED, MISS
+from kwikcheck.reports.plots.marks import CLAIMED, FEW_POINTS, GREY, MEASURED, MISS, REFERENCE
 from kwikcheck.reports.plots.thinning import extremes, some
 from kwikcheck.results.check import Rate
 from kwikcheck.words import chance
@@ -14,6 +14,8 @@ from kwikcheck.words import chance
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
+
+_ONE_A_STEP_AT_MOST = ("mistakes", "abstentions")
 
 
 def step_axis(axes: "Axes", first: float, last: float) -> None:
@@ -78,7 +80,7 @@ def rate_against_delta(rates: Sequence[Rate]) -> Figure | None:
                 axes.vlines(*spans.T, label=label, linestyle=dashes, **MEASURED)
         seen = [rate for rate in rates if rate.estimate > 0]
         axes.plot([r.allowed for r in seen], [r.estimate for r in seen], "o", label="measured", **MEASURED)
-        axes.set(xscale="log", yscale="log", xlabel="δ", ylabel="failure rate")
+        axes.set(xscale="log", yscale="log", xlabel="failure probability allowed (δ)", ylabel="failure rate")
         axes.set_ylim(bottom=floor)
 
     return Figure(
@@ -104,6 +106,9 @@ def measured_against_bound(
             axes.plot(at[-1], total[-1], label="over the bound", **MISS)
         if 0 < 30 * total.max() < allowed[-1] < np.inf:
             axes.set_yscale("log")
+        if noun.startswith(_ONE_A_STEP_AT_MOST) and len(at) > 1:
+            axes.set_ylim(axes.get_ylim())  # it may run off the top
+            axes.plot(at, at, label="trivial bound: one a step", **REFERENCE)
         axes.set_ylabel(noun)
         step_axis(axes, at[0], at[-1])
 

@@ -12,6 +12,7 @@ INK, GREY = "#1c2430", "#8a94a1"
 FEW_POINTS = 40  # up to here each point has its own marker
 
 CLAIMED: dict[str, Any] = {"color": BLUE, "linestyle": "--"}
+REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.6, "zorder": 1}
 MEASURED: dict[str, Any] = {"color": INK}
 MISS: dict[str, Any] = {
     "color": RED,

@@ -119,3 +119,11 @@ def test_the_command_writes_the_result(tmp_path):
         assert CliRunner().invoke(app, [*arguments, "--outputs", outputs]).exit_code == 0
         saved = json.loads((tmp_path / "out.json").read_text())
         assert (saved["dimension"], saved["exact"], len(saved["witness"])) == (expected, True, expected)
+
+
+def test_one_seed_gives_one_curve_with_workers_or_without():
+    table = np.random.default_rng(0).random((30, 60))
+    here, shared = (
+        kwikcheck.eluder(table, 0.3, curve=[0.4, 0.6], budget=300, jobs=jobs) for jobs in (None, 2)
+    )
+    assert not here.exact and (here.curve, here.witness) == (shared.curve, shared.witness)
