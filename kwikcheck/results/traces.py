@@ -33,6 +33,40 @@ class LearnerTrace(Data):
     mistakes: int | None = None
 
 
+class Moment(Data):
+    """One step of an agent. The Q-values are its own, for that stage, state and action."""
+
+    step: int
+    stage: int
+    state: int
+    action: int
+    visit: int  # to this state and action, counted from 1
+    reward: float
+    next_state: int
+    q_before: float | None = None
+    q_after: float | None = None
+    changed_q: bool = False  # at any state and action
+
+
+class Snapshot(Data):
+    """What an agent had seen when its run failed, and what it believed. Tables are [state][action]."""
+
+    steps: int  # that it had learnt from
+    stage: int  # of the episode, for which the Q-values are
+    state: int | None  # where it stood, if its claim is about each step
+    visits: list[list[int]]
+    mean_rewards: list[list[float]]
+    moves: list[tuple[int, int, int, int]]  # state, action, next state, times
+    losses: list[list[float]]  # V* − Q*, summed over the visits
+    last_taken: list[list[int]]
+    optimal_q: list[list[float]]
+    q_values: list[list[float]] | None = None
+    stated: dict[str, list[list[float]]] = {}  # "known", "policy", or "certificate" with its true "error"
+    values_by_stage: list[tuple[float, float]] = []  # its own and V*, in `state` or at the likeliest start
+    moments: list[Moment] = []
+    q_changes: tuple[int, int] | None = None  # its Q-values changed after so many of so many last steps
+
+
 class AgentTrace(Data):
     """Evenly spaced steps, and the last. The run fails where `measured` passes `limits`."""
 
@@ -45,6 +79,8 @@ class AgentTrace(Data):
     gaps: list[float]  # V* − Q* of the action taken
     measured: list[float]
     limits: list[float]
+    finding: str = ""  # how the run ended, in words
+    snapshot: Snapshot | None = None
 
 
 class LogTrace(Data):

@@ -121,7 +121,7 @@ class Surprises(Total):
 class Certificates(Measure):
     """A plan rests on every pair's certificate, so each step checks them all."""
 
-    quantity = "the greatest ratio of a pair's L1 error to its certificate"
+    quantity = "largest L1 error over certificate"
     needs = (*Measure.needs, "certificates")
 
     def __init__(self, *given: Any) -> None:

@@ -12,10 +12,10 @@ from kwikcheck.checks.agent.other_counts import other_counts
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario, Setting
-from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.agent.snapshot import snapshot
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.checks.engine.showing import world_record
-from kwikcheck.results.check import Facts, Witness
+from kwikcheck.results.check import Chart, Facts, Witness
 from kwikcheck.results.encoding import Unreadable, decode, encode, plain
 from kwikcheck.results.traces import AgentTrace, WorldRecord
 from kwikcheck.worlds.finite.world import FiniteWorld
@@ -33,14 +33,20 @@ _STORED_OF_WORLD = ("structure", "adversary")
 
 
 def record(sampler: Sampler, seed: int, index: int) -> Witness:
-    scenario, run = sampler.scenario, sampler.run(seed, index, Meter())
-    steps, setting = run.measure.failed_at or run.player.done, run.scenario.setting
-    trace = _trace(sampler.start(seed, index), steps)
+    scenario, run = sampler.scenario, sampler.start(seed, index)
+    trace, setting = _trace(run), run.scenario.setting
+    steps, is_optimism = trace.steps[-1], scenario.claim.claim == "optimism"
     facts: Facts = {"error of the optimal values, at most": float(setting.truth.error)}
-    if scenario.claim.claim == "optimism":
-        stage = (steps - 1) % (setting.horizon or 1)
-        facts["the agent's value at that step"] = float(setting.truth.ceilings[stage] - trace.measured[-1])
-        facts["V* at that step"] = float(setting.truth.values[stage, trace.states[-1]])
+    own, optimal = _values(trace, setting) if is_optimism else ([], [])
+    trace.finding = wording.finding(run, trace, (own[-1], optimal[-1]) if is_optimism else None)
+    if run.has_failed and isinstance(setting.world, FiniteWorld):
+        trace.snapshot = snapshot(lambda: sampler.start(seed, index), trace)
+    chart = Chart(
+        caption="The agent's greatest Q-value in the state that it is in, and V* there.",
+        x_label="step",
+        y_label="value",
+        curves={"the agent's value": (trace.steps, own), "V*": (trace.steps, optimal)},
+    )
     stored = {name: getattr(scenario, name) for name in _STORED}
     if scenario.claim.kind.blueprint:
         stored |= {name: getattr(setting.world, name) for name in _STORED_OF_WORLD}
@@ -54,22 +60,35 @@ def record(sampler: Sampler, seed: int, index: int) -> Witness:
         mean=run.measure.mean(scenario),
         world=_world_record(setting.world, setting.truth) if isinstance(setting.world, FiniteWorld) else None,
         trace=trace,
+        charts=[chart] * (is_optimism and steps > 1),
         facts=facts | run.measure.facts() | other_counts(sampler, seed, index, steps),
     )
 
 
-def _trace(run: Run, steps: int) -> AgentTrace:
-    stride, truth, parts = -(-steps // _TRACE_POINTS), run.scenario.setting.truth, []
+def _trace(run: Run) -> AgentTrace:
+    """Plays the run. Its length is not known beforehand, so the stride doubles as it grows."""
+    truth, parts, stride, last = run.scenario.setting.truth, [], 1, 0
     for block, (series, *_) in run.blocks():
+        last = run.measure.failed_at or run.player.done
+        stride = 1 << ((last - 1) // _TRACE_POINTS).bit_length()
         numbers = np.arange(block.first + 1, block.first + len(block) + 1)
-        kept = ((numbers % stride == 0) & (numbers < steps)) | (numbers == steps)
+        kept = ((numbers % stride == 0) & (numbers < last)) | (numbers == last)
         gaps = block.of_actions(truth.gaps_at(block.stages, block.states))
         parts.append(
             [column[kept] for column in (numbers, block.states, block.actions, block.rewards, gaps, *series)]
         )
     names = ("steps", "states", "actions", "rewards", "gaps", "measured", "limits")
-    columns = (np.concatenate(column).tolist() for column in zip(*parts, strict=True))
-    return AgentTrace(quantity=run.measure.quantity, **dict(zip(names, columns, strict=True)))
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    kept = (columns[0] % stride == 0) | (columns[0] == last)
+    listed = {name: column[kept].tolist() for name, column in zip(names, columns, strict=True)}
+    return AgentTrace(quantity=run.measure.quantity, **listed)
+
+
+def _values(trace: AgentTrace, setting: Setting) -> tuple[list[Any], list[Any]]:
+    """The agent's own and the optimal ones, along a run that was scored on optimism."""
+    stages = (np.array(trace.steps) - 1) % (setting.horizon or 1)
+    own = setting.truth.ceilings[stages] - trace.measured
+    return own.tolist(), setting.truth.values[stages, trace.states].tolist()
 
 
 def _world_record(world: FiniteWorld, truth: Any) -> WorldRecord:

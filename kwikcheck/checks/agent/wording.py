@@ -1,12 +1,15 @@
 """Claims and findings about agents in plain words."""
 
+import math
+
 from kwikcheck.checks.agent.behaviour import UNIFORM
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.measure import MARGIN_SHARE
-from kwikcheck.checks.agent.run import statistics
+from kwikcheck.checks.agent.run import Run, statistics
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.results.check import Part, Witness
-from kwikcheck.words import count
+from kwikcheck.results.traces import AgentTrace
+from kwikcheck.words import apart, count, number, series
 from kwikcheck.worlds.finite.world import UNIT
 
 _THEOREM_22 = "Nouri 2011, Theorem 22"
@@ -77,8 +80,21 @@ _FAILURES = {
     "surprises": "surprises pass F = {bound:.6g}",
     "pac-mdp": "mistakes are shown to pass F = {bound:.6g}",
     "regret": "regret is shown to pass F = {bound:.6g}",
-    "best-policy": "the recommended policy loses more than eps{late}",
+    "best-policy": "the agent's recommendation is more than eps below the best",
     "pessimism": "the agent overrates its greedy policy by more than eps",
+}
+# a measure's quantity: the start of a clause that gives its amount
+_TOTALS = {
+    "regret so far": "the regret is",
+    "regret so far, at least": "the regret is at least",
+    "regret so far, plus steps": "the regret plus the number of steps is",
+    "gaps so far": "the sum of V* − Q* over the actions taken is",
+    "mistakes so far": "the number of steps that are surely mistakes is",
+    "losses so far": "the agent's losses, V* less the value of its policy at each step, add up to",
+    "losses so far, beyond eps a step": "the agent's losses beyond eps a step add up to",
+    "steps so far that followed a change of Q or left the known set": (
+        "the number of steps that changed Q or took a pair that is not known is"
+    ),
 }
 _NEVER_EXPOSED = {
     "optimism": "The agent's value never fell below V_max in a state where V* is above eps",
@@ -139,9 +155,11 @@ def event(scenario: Scenario) -> str:
     world = f"{told['n_actions']}-armed" if claim.kind.has_one_state else world
     where = f"over the prior's {world} worlds" if claim.prior else f"in one {world} world"
     if scenario.statistic != "mean":
-        late = f", or none comes by step F = {scenario.bound:.6g}," * (scenario.bound < scenario.stop)
-        when = "after" if claim.guarantee.is_offline else "within"
-        return f"{where}, {_FAILURES[claim.claim].format(bound=scenario.bound, late=late)} {when} {steps}"
+        failure = f"{where}, {_FAILURES[claim.claim].format(bound=scenario.bound)}"
+        if claim.claim == "best-policy":
+            late = f", or has not come after F = {scenario.bound:.6g} steps,"
+            return failure + late * (scenario.bound < scenario.stop)
+        return f"{failure} {'after' if claim.guarantee.is_offline else 'within'} {steps}"
     if claim.claim == "regret":
         return f"{where}, mean regret over {steps} is above F"
     return (
@@ -156,7 +174,7 @@ def description(scenario: Scenario) -> str:
     told = _listed(scenario.numbers)
     sentences = [
         f"The world is {'drawn from the prior for each run' if claim.prior else what}.",
-        f"The agent is told {told}{', and the rewards' * claim.says('known_rewards')}.",
+        f"The agent is told {told}.{' It is also told the mean rewards.' * claim.says('known_rewards')}",
     ]
     if world.adversary:
         sentences.append(str(world.adversary))
@@ -165,17 +183,81 @@ def description(scenario: Scenario) -> str:
     if claim.rewards:
         sentences.append("Rewards lie in [{:g}, {:g}].".format(*claim.rewards))
     if scenario.computed:
-        sentences.append(f"In this world {_listed(scenario.computed)}.")
-    if (length := _length(scenario)) < scenario.steps:
-        sentences.append(f"The first {length:,} steps are run." if length > 1 else "The first step is run.")
+        sentences.append(f"The bound uses this world's {_listed(scenario.computed)}.")
+    length = _length(scenario)
+    if claim.claim == "best-policy":
+        sentences.append(f"A run ends when the agent recommends a policy, or else at step {length:,}.")
+    elif length < scenario.steps:
+        sentences.append(f"A run is stopped after {count(length, 'step')}.")
     if scenario.patience and scenario.patience < scenario.stop:
-        sentences.append(f"From step {scenario.patience:,}, a run is ended once it will not reach F.")
+        sentences.append(
+            f"From step {scenario.patience:,} on, a run is abandoned if its pace would not take it to F."
+        )
     if scenario.statistic == "margin":
         sentences.append(
-            f"Gaps must pass what the bound allows by a margin for luck, which can fail, so this test "
-            f"allows {1 + MARGIN_SHARE:g}·δ."
+            "A run fails only if its losses pass the bound by more than luck explains. That margin can be "
+            f"too small, so this test allows a failure probability of {1 + MARGIN_SHARE:g}·δ."
         )
     return " ".join(sentences)
+
+
+def finding(run: Run, trace: AgentTrace, values: tuple[float, float] | None) -> str:
+    """How a run ended. `values` are the agent's and the optimal one, for optimism."""
+    scenario, step, measured = run.scenario, trace.steps[-1], trace.measured[-1]
+    name, allowed = scenario.claim.claim, scenario.claim.slack * scenario.eps
+    if name == "best-policy":
+        return _recommendation(run, step)
+    if name == "pessimism":
+        return _final_policy(run, step, allowed)
+    where = f"At step {step:,} the agent is in state {trace.states[-1]}"
+    if values:
+        both = "Its greatest Q-value there is {}, and V* is {}.".format(*apart(*values))
+        return f"{where}. {both} {_excess(values[1] - values[0], 'too low', allowed)}".rstrip()
+    if name == "accuracy":
+        return (
+            f"{where}. Its value there is compared with that of its greedy policy in the MDP that is true on "
+            f"known pairs, and pays its own Q-value on the others. {_excess(measured, 'too high', allowed)}"
+        ).rstrip()
+    if name == "certificates":
+        ratio = apart(measured, 1)[0]
+        return f"At step {step:,}, the L1 error of one pair's estimate is {ratio} times its certificate."
+    total, limit = apart(measured, float(f"{trace.limits[-1]:.8g}"))
+    ending = "the mean over runs may be at most" if run.measure.averaged else "the limit is"
+    return f"By step {step:,}, {_TOTALS.get(trace.quantity, trace.quantity)} {total}, and {ending} {limit}."
+
+
+def _excess(amount: float, how: str, allowed: float) -> str:
+    if amount <= 0:
+        return ""
+    excess, limit = apart(amount, allowed)
+    return f"So its value is {excess} {how}, where the claim allows {limit}."
+
+
+def _final_policy(run: Run, step: int, allowed: float) -> str:
+    if not (facts := run.measure.facts()):
+        return f"It ended after {count(step, 'sample')}, before the agent had all of its data."
+    claimed, actions, value = facts.values()
+    own, true = apart(float(claimed), float(value))
+    return (
+        f"After {count(step, 'sample')}, the agent's greedy actions are, by state, {actions}. "
+        f"It values the start at {own}, and that policy is really worth {true}. "
+        f"{_excess(float(claimed) - float(value), 'too high', allowed)}"
+    ).rstrip()
+
+
+def _recommendation(run: Run, step: int) -> str:
+    bound = f" The bound is {number(run.scenario.bound, 7)} steps." * (run.scenario.bound < math.inf)
+    if not (facts := run.measure.facts()):
+        return f"After {count(step, 'step')} the agent has recommended nothing.{bound}"
+    actions, loss = facts.values()
+    what = "action" if run.scenario.claim.kind.has_one_state else "these actions, by state:"
+    return (
+        f"After {count(step, 'step')} the agent recommends {what} {actions}. "
+        + "That policy is worth {} less than the best, and eps is {}.".format(
+            *apart(float(loss), run.scenario.eps)
+        )
+        + bound
+    )
 
 
 def _length(scenario: Scenario) -> int:
@@ -183,7 +265,9 @@ def _length(scenario: Scenario) -> int:
 
 
 def _listed(numbers: dict[str, float]) -> str:
-    return ", ".join(f"{name}={value:g}" for name, value in numbers.items())
+    return series(
+        [f"{name} = {value:{'d' if type(value) is int else 'g'}}" for name, value in numbers.items()]
+    )
 
 
 def untested(claim: AgentClaim, closest: Witness) -> str:

@@ -128,6 +128,8 @@ class Confirmation:
         bet, outcomes = self.bet, self.outcomes
         ranked = sorted(range(len(outcomes)), key=lambda run: outcomes[run].ratio)
         failing = [run for run in ranked if outcomes[run].value > 0]
+        if self.lead.averaged:  # the runs that raise a mean too far are those above its limit
+            failing = [run for run in failing if outcomes[run].ratio > 1]
         return Evidence(
             rate=rate_of(outcomes, self.lead),
             log_wealth=bet.peak if bet.refuted else bet.log_wealth,

@@ -3,14 +3,15 @@
 from math import log
 
 from kwikcheck.reports.document import Blocks, Detail, Facts, Figure, Paragraph, Section
+from kwikcheck.reports.layouts.agent_run import agent_run
 from kwikcheck.reports.layouts.learner_run import learner_run
 from kwikcheck.reports.layouts.world import world_blocks
-from kwikcheck.reports.plots.claims import error_against_epsilon, measured_against_bound
+from kwikcheck.reports.plots.claims import error_against_epsilon
 from kwikcheck.reports.plots.curves import curves
 from kwikcheck.results import check
 from kwikcheck.results.check import Chart, CheckResult, Evidence, Mean, Part, Rate, Witness
 from kwikcheck.results.traces import AgentTrace, LearnerTrace, LogTrace
-from kwikcheck.words import apart, assignments, chance, count, number, value
+from kwikcheck.words import assignments, chance, count, number, value
 
 Rows = list[tuple[str, str]]
 
@@ -53,6 +54,9 @@ def witness_sections(part: Part, result: CheckResult) -> Blocks:
 def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> Section:
     evidence, trace = witness.evidence, witness.trace
     shown, listed = world_blocks(witness.world, witness.spec, trace) if witness.world else ([], [])
+    if isinstance(trace, AgentTrace) and trace.snapshot:  # then the tables say what the agent saw
+        tables = [*shown, *listed]
+        shown, listed = tables if witness == part.smallest else [Detail(tables)], []
     spec = Paragraph(assignments(witness.spec), _SPEC_LEADS.get(result.kind, "Scenario:"))
     measured = _evidence(evidence, witness.mean) if evidence else []
     if part.usage is not None and witness == part.worst:
@@ -65,8 +69,8 @@ def _section(title: str, witness: Witness, part: Part, result: CheckResult) -> S
         Facts(measured, in_brief=1),
         Detail([Paragraph(_UNTYPICAL[evidence.rate.sampling])] if evidence and trace else []),
         *_run(witness, result, listed=witness == part.smallest),
-        *shown,
         *map(drawn, witness.charts),
+        *shown,
         Detail([further]) if trace else further,
         Detail([*listed, spec if witness.description and result.kind == "check" else None]),
     ]
@@ -77,12 +81,8 @@ def _run(witness: Witness, result: CheckResult, listed: bool) -> Blocks:
     match trace := witness.trace:
         case LearnerTrace():
             return learner_run(witness, trace, result.options, listed)
-        case AgentTrace(measured=[*_, last], limits=[*_, limit]):
-            reached = "{}, against a limit of {}, at the end of the run shown".format(*apart(last, limit))
-            return [
-                Facts([(trace.quantity, reached)]),
-                measured_against_bound(trace.quantity, trace.steps, trace.measured, trace.limits),
-            ]
+        case AgentTrace():
+            return agent_run(witness, trace, result.options.get("claim", ""), listed)
         case LogTrace():
             caption = f"Run {trace.run}: the stated ε and the error."
             series = trace.errors, trace.epsilons, trace.misses, trace.steps

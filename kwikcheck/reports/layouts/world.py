@@ -1,16 +1,19 @@
 """A finite MDP as a graph and tables, with its features or its class of models if it has any."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from kwikcheck import words
 from kwikcheck.reports.document import Blocks, Cell, Facts, Table
+from kwikcheck.reports.layouts.agent_run import states_that_matter, telling_pairs
+from kwikcheck.reports.layouts.tables import table_of
 from kwikcheck.reports.plots.mdp import graph
-from kwikcheck.results.traces import AgentTrace, Trace, WorldRecord
+from kwikcheck.results.traces import AgentTrace, Snapshot, Trace, WorldRecord
 
+_TIE = 1e-9  # a smaller gap is rounding
 _STATES_DRAWN = 10
 _PAIRS_LISTED = 12
 _OUTCOMES_LISTED = 3
@@ -27,17 +30,24 @@ def world_blocks(world: WorldRecord, spec: Mapping[str, Any], trace: Trace | Non
     )
     taken = Counter((state, action) for state, action, _ in steps)
     has_moves = spec.get("horizon") != 1
-    reached = _reachable(world) if has_moves and steps else range(len(world.rewards))
+    seen = trace.snapshot if isinstance(trace, AgentTrace) else None
+    reached = states_that_matter(world, spec, seen) if steps else range(len(world.rewards))
     pairs = [(state, action) for state in reached for action in range(len(world.rewards[state]))]
     losses = {(s, a): taken[s, a] * (world.gaps[s][a] if world.gaps else 0) for s, a in pairs}
     pairs.sort(key=lambda pair: (losses[pair], taken[pair]), reverse=True)
-    states = sorted([*dict.fromkeys(state for state, _ in pairs)][:_STATES_DRAWN])
     # In an episode a gap changes with the step, and the world records only the first step's.
-    at_a_loss = {(state, action) for state, action, gap in steps if gap > 0}
+    at_a_loss = {(state, action) for state, action, gap in steps if gap > _TIE}
+    if seen:
+        pairs = telling_pairs(seen, reached)
+        at_a_loss = {(state, action) for state, action in pairs if seen.losses[state][action] > _TIE}
+    states = sorted([*dict.fromkeys(state for state, _ in pairs)][:_STATES_DRAWN])
     which = f"The {_PAIRS_LISTED} of {len(pairs):,} pairs that {'mattered most' if steps else 'come first'}."
     listed = sorted(pairs[:_PAIRS_LISTED])
     features = spec.get("features") if world.hidden else None
-    table = _pairs(world, listed, features, has_moves, which if len(pairs) > _PAIRS_LISTED else "")
+    caption = "The world, beside what the agent had seen of it. " * bool(seen) + which * (
+        len(pairs) > _PAIRS_LISTED
+    )
+    table = _pairs(world, listed, features, has_moves, seen, caption.strip())
     hidden = Facts([(name, words.value(each, _COORDINATES_LISTED)) for name, each in world.hidden.items()])
     others = [
         _basis(features, listed),
@@ -48,22 +58,20 @@ def world_blocks(world: WorldRecord, spec: Mapping[str, Any], trace: Trace | Non
     return [hidden, table], [*others]
 
 
-def _reachable(world: WorldRecord) -> list[int]:
-    successors = defaultdict(set)
-    for state, _, following, _ in world.transitions:
-        successors[state].add(following)
-    reached = new = {state for state, chance in enumerate(world.start) if chance}
-    while new := set().union(*(successors[state] for state in new)) - reached:
-        reached = reached | new
-    return sorted(reached)
-
-
 def _pairs(
-    world: WorldRecord, pairs: list[tuple[int, int]], features: Any, has_moves: bool, caption: str
+    world: WorldRecord,
+    pairs: list[tuple[int, int]],
+    features: Any,
+    has_moves: bool,
+    seen: Snapshot | None,
+    caption: str,
 ) -> Table:
     laws: dict[tuple[int, int], dict[int, float]] = defaultdict(dict)
     for state, action, following, chance in world.transitions:
         laws[state, action][following] = chance
+    met: dict[tuple[int, int], dict[int, float]] = defaultdict(dict)
+    for state, action, following, times in seen.moves if seen else []:
+        met[state, action][following] = times
     ends = " or ".join(map(words.number, world.reward_range))
 
     def row(state: int, action: int) -> dict[str, Cell]:
@@ -71,14 +79,22 @@ def _pairs(
         if np.ndim(features) == 3:
             cells["features"] = words.value(features[state][action], _COORDINATES_LISTED)
         is_drawn = world.bernoulli and world.bernoulli[state][action]
+        is_drawn = is_drawn and world.rewards[state][action] not in world.reward_range
         cells["mean reward"] = words.number(world.rewards[state][action]) + (f" ({ends})" if is_drawn else "")
-        if world.optimal_values and world.gaps:
+        if seen:
+            visits = seen.visits[state][action]
+            cells["mean seen"] = words.number(seen.mean_rewards[state][action]) if visits else ""
+        elif world.optimal_values and world.gaps:
             cells["V*"] = words.number(world.optimal_values[state])
             cells["V* − Q*"] = words.number(world.gaps[state][action])
-        return cells | ({"next state": _law(laws[state, action])} if has_moves else {})
+        if has_moves:
+            cells["next state"] = _law(laws[state, action])
+            cells["next states seen"] = _law(
+                met[state, action], lambda times: words.count(int(times), "time")
+            )
+        return cells
 
-    rows = [row(*pair) for pair in pairs]
-    return Table(list(rows[0]), [list(each.values()) for each in rows], caption)
+    return table_of([row(*pair) for pair in pairs], caption)
 
 
 def _basis(features: Any, pairs: list[tuple[int, int]]) -> Table | None:
@@ -112,8 +128,6 @@ def _cut_short(caption: str, rows: list[list[Cell]]) -> str:
     return caption + f" The result file has all {len(rows):,} rows." * (len(rows) > 2 * _PAIRS_LISTED)
 
 
-def _law(chances: Mapping[int, float]) -> str:
+def _law(chances: Mapping[int, float], shown: Callable[[float], str] = words.chance) -> str:
     likeliest = sorted((state for state in chances if chances[state]), key=lambda state: -chances[state])
-    return words.listing(
-        [f"{state} ({words.chance(chances[state])})" for state in likeliest], _OUTCOMES_LISTED
-    )
+    return words.listing([f"{state} ({shown(chances[state])})" for state in likeliest], _OUTCOMES_LISTED)
