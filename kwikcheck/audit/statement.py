@@ -92,6 +92,11 @@ class Paper:
 
     def bound(self, title: str, formula: str, /, *arguments: Any, about: str = "", **options: Any) -> None:
         """A formula for `kwikcheck.bound` to evaluate. It is reported, and not tested."""
+        if isinstance(options.get("fit"), str) and "fit" not in formula:
+            raise UsageError(
+                "paper.bound runs no learner or agent, so it has nothing to fit a constant to. "
+                "Pass bound= and fit= to paper.learner or paper.agent."
+            )
         self._lists("bound", title, (formula, *arguments), about, options)
 
     def _lists(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from time import time
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,8 @@ from kwikcheck.runtime.budget import Budget
 
 VARIABLES = ("steps", "eps", "n_states", "n_actions", "dim")
 _POINTS, _SEEDS = 5, 6
+_SHORTEST = 32  # steps, for the longest run of a sweep
+_OVERRUN = 2  # times its share of the time, after which a slow agent's sweep is cut short
 _STEPS_SPAN = 64  # from the shortest run of a sweep to the longest
 # The worst gap shrinks as runs grow, so bandits come with several.
 _WORLDS = [{"shape": "ring", "gap": gap} for gap in (1.0, 0.3, 0.1, 0.03)] + [
@@ -62,21 +65,20 @@ def sweeps(
     for name in free:
         # Most of the runs are short, where their length is varied.
         runs = len(free) * (2 if name == "steps" or in_step else _POINTS) * len(worlds) * _SEEDS
-        longest = min(max(int(session.steps_in(budget) / runs), 2**_POINTS), claim.settings["steps"][1])
+        longest = min(max(int(session.steps_in(budget) / runs), _SHORTEST), claim.settings["steps"][1])
         values, seed = _values(claim, name, longest), new_seed(session.rng)
         grows = in_step and name != "steps"
-        lengths = [longest * (value / values[-1] if grows else 1) for value in values]
-        tasks = [
-            ({"steps": steps, **world, name: value}, seed)
-            for value, steps in zip(values, lengths, strict=True)
-            for world in worlds
-        ]
-        samples = session.ask(_measure, subject, *tasks)
         sweep = Sweep("1/eps" if name == "eps" else name, _QUANTITIES.get(claim.claim, claim.claim))
         sweep.held = "steps in proportion" if grows else "" if name == "steps" else f"steps={longest}"
-        sweep.reaches_end = name != "steps" or longest == claim.settings["steps"][1]
-        sweep.sizes = [1 / value if name == "eps" else float(value) for value in values]
-        sweep.samples = [samples[at : at + len(worlds)] for at in range(0, len(samples), len(worlds))]
+        deadline = time() + _OVERRUN * budget.seconds / len(free)
+        for value in values:
+            steps = longest * value / values[-1] if grows else longest
+            tasks = [({"steps": steps, **world, name: value}, seed) for world in worlds]
+            sweep.add(value, session.ask(_measure, subject, *tasks))
+            if time() > deadline:
+                break
+        is_whole = name != "steps" or longest == claim.settings["steps"][1]
+        sweep.reaches_end = is_whole and len(sweep.sizes) == len(values)
         found.append(sweep)
     return found
 

@@ -4,6 +4,7 @@ import math
 import re
 from abc import abstractmethod
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 from kwikcheck.bounds.reading import is_order
@@ -86,7 +87,7 @@ class Constant:
     def require_rising(self, claim: Bounded[Any], scenario: Any) -> None:
         """Otherwise a constant that fails would say nothing of smaller ones."""
         limits = [it for value in _LADDER if (it := self.limit(claim, scenario, value)) < math.inf]
-        if limits != sorted(limits):
+        if any(later < earlier * (1 - _PRECISION) for earlier, later in pairwise(limits)):
             raise UsageError(
                 f"--fit finds the least valid constant, but in some of the settings claimed {self.bound} "
                 f"falls as {self.name} grows. Write it with 1/{self.name} in its place, or use --set to "

@@ -22,7 +22,7 @@ from kwikcheck.results.check import CheckResult, Exponent, Part
 from kwikcheck.runtime.budget import Budget
 
 _SHORT_SEARCH, _LONG_SEARCH = 0.12, 0.3  # shares of the budget. A long one also gets whatever is left
-_NARROWING, _RETRYING = 0.3, 1.1  # no new search of each kind begins once this share has gone
+_NARROWING, _RETRYING = 0.3, 1.1  # shares after which no short search begins, and no third long one
 _MOST_SHORT_SEARCHES, _MOST_SURVIVALS, _MOST_LONG_SEARCHES = 14, 3, 5
 _LEADS_MEASURED = 3
 _ABOVE, _FAR_BELOW = 1.1, 1 / 30  # where a short search is made: over a guess, or with none, under the last
@@ -33,7 +33,8 @@ def _prepared(claim: Bounded[Any], meter: Meter, scenarios: Sequence[Any]) -> tu
 
 
 def _description(claim: Bounded[Any], meter: Meter, scenario: Any) -> str:
-    return claim.witness(scenario, 0, 0).description
+    witness = claim.witness(scenario, 0, 0)
+    return f"{witness.description} With any smaller constant, too often {witness.event}."
 
 
 class Fit:
@@ -91,7 +92,7 @@ class Fit:
     def _check_just_above(self) -> None:
         bracket, enough = self._bracket, self._demands.range()[1]
         for attempt in range(_MOST_LONG_SEARCHES):
-            if bracket.refuted == LARGEST or (attempt and self._is_over(_RETRYING)):
+            if bracket.refuted == LARGEST or (attempt > 1 and self._is_over(_RETRYING)):
                 return
             value = rounded(enough, 3, up=True) if enough else self._tried
             if self.search.refutation or value <= bracket.refuted:
@@ -165,6 +166,6 @@ class Fit:
                 f"\nThe {name} that is demanded keeps growing with {sweep.variable}, with an exponent of "
                 f"about {rise:.2g}, up to {sweep.sizes[-1]:,.4g} where the measurement ended. "
                 "If that goes on, no constant will do."
-            )
+            ) + " An agent that is still in its burn-in looks the same." * (sweep.variable == "steps")
             if part.verdict == "not_refuted" and not (sweep.reaches_end or stated):
                 part.verdict = "inconclusive"

@@ -19,7 +19,7 @@ BIG_O = (
 _FEWEST_POINTS, _RESAMPLES = 3, 1000
 _CONFIDENCE = 0.95
 # Exponents that a term of lower order seldom shows as it dies away. Short sweeps let it show more.
-_STILL_GROWING, _STILL_GROWING_IN_A_SIZE = {"steps": 0.12, "1/eps": 0.25}, 0.35
+_STILL_GROWING, _STILL_GROWING_IN_A_SIZE = {"steps": 0.12, "1/eps": 0.25}, 0.45
 
 
 class Sample(NamedTuple):
@@ -39,6 +39,10 @@ class Sweep:
     reaches_end: bool = False  # of the range that is claimed
     sizes: list[float] = field(default_factory=list)
     samples: list[list[Sample]] = field(default_factory=list)  # for each size, one for each world
+
+    def add(self, value: float, samples: list[Sample]) -> None:
+        self.sizes.append(1 / value if self.variable == "1/eps" else float(value))
+        self.samples.append(samples)
 
     @property
     def totals(self) -> Floats:

@@ -124,8 +124,7 @@ class _Sweeper:
             tasks = [({**usual, name: value}, k, self.seed + k, longest, deadline) for k in range(_WORLDS)]
             if None in (samples := session.ask(_measure, self.claim, *tasks)):
                 break
-            sweep.sizes.append(1 / value if name == "eps" else value)
-            sweep.samples.append(samples)
+            sweep.add(value, samples)
             if session.share_since(began, self.budget) >= 1:
                 break
         sweep.reaches_end = len(sweep.sizes) == len(values)
