@@ -34,7 +34,8 @@ def parse_bound(text: str, allowed_names: Collection[str] | None = None) -> Form
         return parse_formula(text, allowed_names)
     entry = lookup(text.strip())
     formula = entry.with_defaults(entry.formula, allowed_names or ())
-    if allowed_names is not None and (missing := sorted(formula.names - set(allowed_names))):
+    known = {meant for name in allowed_names or () for meant in (name, SYMBOLS.get(name))}
+    if allowed_names is not None and (missing := sorted(formula.names - known)):
         raise UsageError(f"{entry.name} needs {', '.join(missing)}, which this family lacks.")
     return formula if entry.order else parse_formula(text, allowed_names)
 

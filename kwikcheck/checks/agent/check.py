@@ -55,6 +55,7 @@ class AgentCheck(BoundCheck):
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         if isinstance(claim := search.claim, growth.BoundedAgent) and claim.claim.big_o:
             used = {"steps" if name == "episodes" else name for name in claim.claim.formula().names}
+            used -= {"n_actions"}  # with many actions, the runs afforded show little but burn-in
             sweeps = growth.sweeps(session, claim, session.budget * _MEASURING, used)
             part.exponents = exponents_of(session, sweeps, claim)
             part.summary += f" {in_words(part.exponents)}"

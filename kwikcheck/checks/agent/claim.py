@@ -1,6 +1,5 @@
 """An agent's claim: what it declares, overridden by what the user asks for, and checked for sense."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -8,7 +7,7 @@ from typing import Any
 
 from kwikcheck.bounds.catalogue import lookup
 from kwikcheck.bounds.formula import Formula
-from kwikcheck.bounds.reading import entries_in, is_entry_name, parse_formula
+from kwikcheck.bounds.reading import entries_in, is_order, parse_bound
 from kwikcheck.checks.agent.families import FAMILIES, SIZES, Family
 from kwikcheck.checks.agent.guarantees import GUARANTEES, Guarantee
 from kwikcheck.checks.engine.claims import choice, merge
@@ -42,7 +41,6 @@ _CHOICES = {
     **{name: LADDERS[name] for name in ("reward_noise", "shape", "order")},
 }
 _DEPENDS_ON = {"family": ("settings", "bound", "over", "prior"), "claim": ("bound", "over", "prior")}
-_BIG_O = re.compile(r"\s*(?:O~?|Õ|Otilde)\s*(\(.*\))\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -68,8 +66,7 @@ class AgentClaim:
 
     @property
     def big_o(self) -> bool:
-        text = (self.bound or "").strip()
-        return bool(lookup(text).order if is_entry_name(text) else _BIG_O.fullmatch(text))
+        return is_order(self.bound or "")
 
     @property
     def slack(self) -> float:
@@ -127,14 +124,7 @@ class AgentClaim:
 def _formula(family: str, text: str) -> Formula:
     kind = FAMILIES[family]
     names = [*_RANGES, *kind.ranges, *_IN_BOUNDS[kind.criterion], "gap", "inverse_gaps"]
-    names += kind.in_bounds
-    if is_entry_name(text):
-        formula = lookup(text).with_defaults(lookup(text).formula, names)
-        if missing := sorted(formula.names - set(names)):
-            raise UsageError(f"{text} needs {', '.join(missing)}, which the {family} family lacks.")
-        return formula if lookup(text).order else parse_formula(text, names)
-    inside = _BIG_O.fullmatch(text)
-    return parse_formula(inside[1] if inside else text, names)
+    return parse_bound(text, [*names, *kind.in_bounds])
 
 
 def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str | None = None) -> AgentClaim:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from kwikcheck.bounds.reading import is_order
 from kwikcheck.checks.engine.bound_check import BoundCheck
@@ -48,11 +48,11 @@ class LearnerCheck(BoundCheck):
         super().decide(session, searches)
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
-        if isinstance(claim := search.claim, Accuracy):
+        claim = cast(LearnerProperty, search.claim)
+        if isinstance(claim, Accuracy):
             self._follow_accuracy(session, search, claim, part)
-        if (self._measures and isinstance(claim, Mistakes)) or (
-            self._measures and isinstance(claim, Accuracy) and not claim.problem.claim.bound
-        ):
+        is_last = isinstance(claim, Mistakes) or not claim.problem.claim.bound
+        if self._measures and is_last:
             self._measure(session, claim, part)
 
     def _measure(self, session: Session, claim: LearnerProperty, part: Part) -> None:

@@ -74,6 +74,11 @@ def test_refusals(bound, fit, message):
         check(RootCounts, 1000, fit=fit, bound=bound)
 
 
+def test_a_drafts_bare_formula_has_nothing_to_fit():
+    with pytest.raises(UsageError, match="nothing to fit"):
+        kwikcheck.Paper("Draft").bound("Corollary 1", "C*S", fit="C", S=3)
+
+
 def exponents(result):
     return {each.variable: each.fitted for each in result.exponents}
 
