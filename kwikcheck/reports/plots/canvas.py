@@ -79,6 +79,6 @@ def _add_legend(canvas: Canvas) -> None:
     handles, labels = canvas.axes[0].get_legend_handles_labels()
     if labels := [powers_of_ten(label) for label in labels]:
         widths = [len(label) + 6 for label in labels]  # in characters, with the handle
-        line = 15 * canvas.get_figwidth()
+        line = 14 * canvas.get_figwidth()
         columns = len(labels) if sum(widths) <= line else max(int(line / max(widths)), 1)
         canvas.legend(handles, labels, loc="outside upper center", ncols=columns)
