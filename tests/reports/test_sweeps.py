@@ -21,7 +21,7 @@ def test_a_figure_names_its_axes_and_curves_and_draws_the_trivial_bound():
     texts = {
         it.text for it in ElementTree.fromstring(render(sweep_figure(sweep), "svg")).findall(".//{*}text")
     }
-    assert texts >= {"UCRL2", "ours", "trivial bound, T", "number of steps (T)", "regret", "10¹⁰"}
+    assert texts >= {"UCRL2", "ours", "trivial bound (T)", "number of steps (T)", "regret", "10¹⁰"}
 
 
 def test_the_trivial_bound_on_mistakes_needs_the_steps():

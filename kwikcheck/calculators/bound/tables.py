@@ -69,7 +69,7 @@ def _trivial_curves(problems: Sequence[Problem], axes: Mapping[str, Numbers]) ->
         if (trivial := trivial_bound(problem)) and not trivial.missing:
             across = next(iter(axes))
             needed = {name: it for name, it in axes.items() if name in {across, *trivial.formula.names}}
-            name = f"trivial bound, {in_signs(problem.entry.trivial, problems).replace('*', '·')}"
+            name = f"trivial bound ({in_signs(problem.entry.trivial, problems).replace('*', '·')})"
             yield from _curves(name, sweep_over(trivial, needed), MOST_CURVES // 2, problems)
 
 

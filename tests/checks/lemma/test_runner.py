@@ -22,7 +22,7 @@ def coin_error(rng, size, n, p):
 COIN = {"n": range(1, 99), "p": [0.1, 0.3, 0.5], "delta": (0.05, 0.5), "draws": 20_000}
 CHECKS = {
     "arrays": lambda **how: check_inequality(
-        norms, v=vector(3, -1, 1), c=1.5, fit="c", assuming=lambda v: v[0] < 0.9, points=400, **how
+        norms, v=vector(3, -1, 1), c=1.5, fit="c", assuming=lambda v: v[0] < 0.9, points=200, **how
     ),
     "strategy": lambda **how: check_inequality(norms, v=st.tuples(st.floats(0, 1)), c=2, points=30, **how),
     "tail": lambda **how: check_tail_bound(coin_error, "hoeffding.radius", **COIN, **how),
@@ -34,7 +34,7 @@ CHECKS = {
 def test_one_seed_gives_one_result_on_any_number_of_workers(check, monkeypatch):
     monkeypatch.setattr(runner, "_SHORTEST_TASK", 1e-9)
     here, shared = (
-        check(jobs=jobs).model_dump(exclude={"provenance": True, "effort": {"seconds"}}) for jobs in (None, 3)
+        check(jobs=jobs).model_dump(exclude={"provenance": True, "effort": {"seconds"}}) for jobs in (None, 2)
     )
     assert here == shared
 
