@@ -46,7 +46,7 @@ class _Watcher:
             run.scenario.setting.horizon or 1,
             self._truth.gaps.tolist(),
         )
-        self._sums: dict[tuple[int, int], list[float]] = {}  # visits, rewards, gaps, and the latest step
+        self._sums: dict[tuple[int, int], list[Any]] = {}  # visits, rewards, gaps, and the latest step
         self._moves: Counter[tuple[int, int, int]] = Counter()
         self._moments: list[Moment] = []
         self._q: Floats | None = None  # at the step before, if that was watched

@@ -45,7 +45,7 @@ def record(sampler: Sampler, seed: int, index: int) -> Witness:
         caption="The agent's greatest Q-value in the state that it is in, and V* there.",
         x_label="step",
         y_label="value",
-        curves={"the agent's value": (trace.steps, own), "V*": (trace.steps, optimal)},
+        curves={"the agent's value": ([*trace.steps], own), "V*": ([*trace.steps], optimal)},
     )
     stored = {name: getattr(scenario, name) for name in _STORED}
     if scenario.claim.kind.blueprint:
