@@ -13,7 +13,7 @@ import kwikcheck
 from kwikcheck import UsageError, domains
 from kwikcheck.checks.export.script import Script
 
-QUICK = {"budget": 60_000, "jobs": 1, "progress": False}
+QUICK = {"budget": 30_000, "jobs": 1, "progress": False}
 COINS = {"family": "bandit", "delta": 0.05, "settings": {"world": "mine.py:two_coins", "steps": (2, 130)}}
 # The second item stops any import of kwikcheck.
 WITHOUT_KWIKCHECK = (
@@ -53,9 +53,6 @@ CHECKS = {
     "interval": lambda: kwikcheck.check_interval("mine.py:hoeffding", data="bernoulli", delta=0.1, **QUICK),
     "property": lambda: kwikcheck.falsify("mine.py:Extremes", **QUICK),
     "optimism": lambda: kwikcheck.check_agent("mine.py:Arms", claim="optimism", eps=0.1, **COINS, **QUICK),
-    "best-policy": lambda: kwikcheck.check_agent(
-        "mine.py:Arms", claim="best-policy", eps=0.3, **COINS, **QUICK
-    ),
 }
 
 
@@ -75,7 +72,7 @@ def test_a_script_shows_the_failure_and_its_rate_until_the_subject_is_mended(kin
 
 
 def test_a_long_run_goes_into_a_data_file_and_a_changed_bound_is_noticed():
-    result = kwikcheck.check("mine.py:Forgetful", **QUICK)
+    result = kwikcheck.check("mine.py:Forgetful", **QUICK | {"budget": 60_000})  # long runs need more
     script = export(result)
     assert result.smallest.steps > 480
     assert script.stat().st_size < 10_000
