@@ -150,6 +150,10 @@ class Demands:
     def add(self, leads: list[Lead[Any]]) -> None:
         self._rank([*self.cases, *self._measured(leads, _FIRST_RUNS)])
 
+    def add_scenarios(self, scenarios: Iterable[Any]) -> None:
+        tasks = [(each, new_seed(self._session.rng)) for each in scenarios]
+        self.add(self._session.ask(_revisited, self._claim, *tasks))
+
     def confirmed(self, known: float) -> tuple[float, Search] | None:
         """A constant above the known one that a bet has refuted, with that bet's search."""
         for _ in range(_MOST_MEASURED_AGAIN):

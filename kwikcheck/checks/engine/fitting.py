@@ -15,7 +15,7 @@ from kwikcheck.checks.engine.bracketing import LARGEST, Bracket, judged_with_fit
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.demands import Demands
 from kwikcheck.checks.engine.growth import Sweep, bounds_of
-from kwikcheck.checks.engine.property import Statement
+from kwikcheck.checks.engine.property import Lead, Statement
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.results.check import CheckResult, Exponent, Part
@@ -37,13 +37,20 @@ def _description(claim: Bounded[Any], meter: Meter, scenario: Any) -> str:
     return f"{witness.description} With any smaller constant, too often {witness.event}."
 
 
+def _most_demanding(search: Search) -> list[Lead[Any]]:
+    """A run that is too short to pass this bound may still be the hardest for a lower one."""
+    ranked = sorted(search.best.values(), key=lambda lead: -lead.usage)
+    leads = [it for it in ranked if it.tested][:_LEADS_MEASURED] + [it for it in ranked if not it.tested][:1]
+    leads += [bet.lead for bet in (search.refutation, search.closest) if bet]
+    return list({lead.seed: lead for lead in leads}.values())
+
+
 class Fit:
     def __init__(self, session: Session, search: Search, constant: Constant, budget: Budget) -> None:
         self.search, self._tried = search, 1.0  # the search that the verdict rests on, and its constant
         self._session, self._constant, self._budget = session, constant, budget
         self._claim, self._began = cast(Bounded[Any], search.claim), session.spending()
         self._bracket, self._demands = Bracket(), Demands(session, search, constant, budget)
-        self._starts: list[Any] = []
         self._hardest: Search | None = None  # that which refuted the largest constant
         self._hardest_in_words, self._is_doubtful = "", False
         self._outgrown: list[tuple[Sweep, Exponent, float]] = []
@@ -77,7 +84,7 @@ class Fit:
             means = np.nan_to_num(sweep.totals.mean(axis=2))
             size, world = np.unravel_index(np.argmax(means / np.where(bounds > 0, bounds, 1)), means.shape)
             wanted.append((sweep.samples[size][world].scenario, float(means[size, world])))
-        self._starts = [scenario for scenario, _ in wanted]
+        self._demands.add_scenarios(scenario for scenario, _ in wanted)
         return max((it for it in self._demands.constants(wanted) if it < LARGEST), default=0.0) or 1.0
 
     def _narrow(self, guess: float) -> None:
@@ -94,7 +101,8 @@ class Fit:
         for attempt in range(_MOST_LONG_SEARCHES):
             if bracket.refuted == LARGEST or (attempt > 1 and self._is_over(_RETRYING)):
                 return
-            value = rounded(enough, 3, up=True) if enough else self._tried
+            room = _ABOVE if attempt else 1.0  # the search has been finding harder cases, and may go on
+            value = rounded(room * enough, 3, up=True) if enough else self._tried
             if self.search.refutation or value <= bracket.refuted:
                 value = max(value, bracket.following(value))
             self._search(value, self._rest())
@@ -114,18 +122,16 @@ class Fit:
 
     def _search(self, value: float, share: float) -> None:
         session, claim = self._session, self._at(value)
-        scenarios = [*(case.lead.scenario for case in self._demands.cases), *self._starts]
+        scenarios = [case.lead.scenario for case in self._demands.cases]
         ((statement, starts),) = session.ask(_prepared, claim, (scenarios,))
         self.search = search = Search(claim, statement, starts)
-        self._tried, self._starts = value, []
+        self._tried = value
         with session.apart(self._budget * share):
             schedule.run_searches(session, [search])
         if search.refutation and value > self._bracket.refuted:
             self._hardest = search
         self._bracket.note(value, bool(search.refutation))
-        best = sorted((it for it in search.best.values() if it.tested), key=lambda lead: -lead.usage)
-        shown = [bet.lead for bet in (search.refutation, search.closest) if bet and bet.lead.tested]
-        self._demands.add(list({lead.seed: lead for lead in [*best[:_LEADS_MEASURED], *shown]}.values()))
+        self._demands.add(_most_demanding(search))
         if self._demands.seems_beyond_repair:
             self._confirm()
 

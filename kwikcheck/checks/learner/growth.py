@@ -29,7 +29,7 @@ from kwikcheck.worlds.families.base import Start, World
 from kwikcheck.worlds.families.pairs import Pairs
 
 _SIZES = ("n_states", "n_actions", "dim", "n_hypotheses")
-_USUAL = {"n_states": 4, "n_actions": 1, "dim": 2, "out_dim": 1, "n_hypotheses": 30, "delta": 0.05}
+_USUAL = {"n_states": 4, "n_actions": 1, "dim": 2, "out_dim": 1, "n_hypotheses": 8, "delta": 0.05}
 _WORLDS, _SEEDS, _POINTS = 3, 3, 6
 _EPS_RANGE, _EPS_STEP = (0.002, 1.0), 2**0.5
 _EPS_SHARE = 0.4  # of the budget, if there are sizes to vary as well
@@ -43,11 +43,11 @@ _INPUTS = 120  # that a world starts with
 def sweeps(session: Session, claim: LearnerProperty, budget: Budget) -> list[Sweep]:
     settings = claim.problem.claim.settings
     ranges = {name: ends for name, ends in settings.items() if name not in ("noise", "steps", "eps")}
-    if settings.get("noise") == "none":
+    if settings.get("noise") == "none" or "noise_bound" in settings:
         ranges.pop("noise_sd", None)
     usual = {name: min(max(_usual(name, *ends), ends[0]), ends[1]) for name, ends in ranges.items()}
     if "n_hypotheses" in ranges:  # it takes as many inputs to rule them out one by one
-        usual["n_states"] = min(max(usual["n_hypotheses"], ranges["n_states"][0]), ranges["n_states"][1])
+        usual["n_states"] = min(max(ranges["n_hypotheses"][1], ranges["n_states"][0]), ranges["n_states"][1])
     sizes = [name for name in _SIZES if name in ranges and ranges[name][0] < ranges[name][1]]
     low, high = settings.get("eps", _EPS_RANGE)
     first = _Sweeper(session, claim, budget * (_EPS_SHARE if sizes else 1), new_seed(session.rng))

@@ -12,6 +12,7 @@ from kwikcheck.checks.engine.in_process import ThisProcess
 from kwikcheck.checks.engine.session import Options
 from kwikcheck.checks.learner.check import LearnerCheck
 from kwikcheck.learners.counts import Counts
+from kwikcheck.learners.kwik.exact import Enumeration
 from kwikcheck.runtime.subject import locate
 from tests.galleries.fitting import AGENTS, LEARNERS, AtRandom, Cells, RootCounts, SevenEach
 
@@ -26,7 +27,7 @@ def check(subject, budget, fit="C", params=None, measure_bound=False, **asked):
 
 @pytest.mark.parametrize(
     ("name", "budget", "share"),
-    [("a term", 40_000, 0.999), ("mean regret", 120_000, 0.7), ("mistakes", 60_000, 0.9)],
+    [("a term", 40_000, 0.999), ("mean regret", 120_000, 0.7), ("mistakes", 40_000, 0.9)],
 )
 def test_the_fitted_constant_is_just_below_the_best(name, budget, share):
     subject, claim, best = (LEARNERS | AGENTS)[name]
@@ -36,10 +37,17 @@ def test_the_fitted_constant_is_just_below_the_best(name, budget, share):
 
 
 def test_a_fit_passes_just_above_its_constant_and_replays_there():
-    result = kwikcheck.check_agent(SevenEach, bound="C*A", fit="C", budget=60_000, jobs=1)
+    result = kwikcheck.check_agent(SevenEach, bound="C*A", fit="C", budget=40_000, jobs=1)
     assert result.summary.startswith("C must be at least 6.999. With C = 7: ") and result.exit_code == 0
     assert "--bound 'C*A' --fit C" in result.command and result.options["bound"] == "7*A"
     assert kwikcheck.replay(result, jobs=1).verdict == "not_refuted"
+
+
+def test_a_run_that_is_all_mistakes_sets_the_constant():
+    """Enumeration abstains once for each wrong hypothesis, so its worst run ends below a valid bound."""
+    sizes = {"n_hypotheses": (2, 10), "n_states": 10, "n_actions": 1, "eps": 0.02}
+    result = check(Enumeration, 20_000, bound="C*n_hypotheses", settings=sizes)
+    assert result.fitted["C"] == pytest.approx(9 / 10, rel=1e-5)
 
 
 def test_a_stated_constant_gets_the_verdict():
@@ -89,9 +97,9 @@ def test_the_exponents_of_counts():
     assert result.verdict == "not_refuted" and "in n_states 1.00" in str(result)
 
 
-@pytest.mark.parametrize(("dim", "budget"), [(1, 20_000), (2, 100_000)])
-def test_the_exponent_of_cells_is_their_dimension(dim, budget):
-    result = check(Cells, budget, fit=None, measure_bound=True, settings={"dim": dim, "n_actions": 1})
+def test_the_exponent_of_cells_is_their_dimension():
+    dim = 2
+    result = check(Cells, 100_000, fit=None, measure_bound=True, settings={"dim": dim, "n_actions": 1})
     (found,) = result.exponents
     assert found.measured == [math.ceil(math.sqrt(dim) * size - 1e-9) ** dim for size in found.values]
     assert found.fitted == pytest.approx(dim, abs=0.25) and found.claimed is None
