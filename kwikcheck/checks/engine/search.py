@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -54,9 +54,9 @@ class Search:
         bands, leads = self.statement.bands, sorted(self.best.values(), key=lambda lead: -lead.score)
         weighted: dict[float, list[tuple[Lead[Any], float]]] = {band: [] for band in bands}
         for is_apart, share in ((False, 1), (True, _APART_WEIGHT)) if self.claim.varies else ():
-            for rank, lead in enumerate(each for each in leads if each.is_ranked_apart == is_apart):
+            for lead, weight in _weights(each for each in leads if each.is_ranked_apart == is_apart):
                 band = min(each for each in bands if lead.size <= each)
-                weighted[band].append((lead, share * _weight(lead, rank)))
+                weighted[band].append((lead, share * weight))
         self.tasks += 1
         totals = [sum(weight for _, weight in each) for each in weighted.values()]
         in_turn = self.tasks % 2 or not sum(totals)
@@ -163,12 +163,16 @@ def fewest_runs(lead: Lead[Any], alpha: float) -> int:
     return math.ceil(trials / lead.trials)
 
 
-def _weight(lead: Lead[Any], rank: int) -> float:
+def _weights(ranked: Iterable[Lead[Any]]) -> Iterator[tuple[Lead[Any], float]]:
     """The closer to failing the likelier a parent, unless it has long gone without a gain.
 
-    So a harmless tie is soon left alone, and starves no other cell.
+    A stale lead also gives up its rank. So harmless ties are soon left alone, and starve no other cell.
     """
-    return float((rank + _RANK_OFFSET) ** -_GREED / (1 + (lead.stale / (_PATIENCE * lead.cost)) ** 2))
+    rank = 0.0
+    for lead in ranked:
+        freshness = 1 / (1 + (lead.stale / (_PATIENCE * lead.cost)) ** 2)
+        yield lead, freshness * (rank + _RANK_OFFSET) ** -_GREED
+        rank += freshness
 
 
 def _cost_per_success(bet: Confirmation) -> float:

@@ -24,6 +24,8 @@ from kwikcheck.worlds.families.base import Indexes, Labels
 _REFINEMENTS, _RESCANS = 3, 1
 _MOST_STEPS_SCANNED, _LONGEST_RUN = 300, 20_000
 _NEARLY_FAILING = 0.8  # of delta: exact bounds over a whole run take many probes
+_ONE_TAIL, _CLEAR_EXCESS = 0.5, 1.01  # of delta
+_TABLE_SHARE, _LARGEST_TABLE = 3, 25_000  # steps for all of its answers: of a task's allowance, and at most
 _NEGLIGIBLE = 1e-9  # of delta
 _CHART_PATHS, _CHART_POINTS = 21, 400
 # What the sums cost, in steps of a quick learner.
@@ -103,7 +105,12 @@ def fit(prober: Prober, scenario: Scenario) -> Fit | None:
     spread = -NormalDist().inv_cdf(scenario.delta / 2) * np.sqrt(mean * (1 - table.chances))
     for side in (-1, 1):
         table.probe(np.rint(mean + side * spread).astype(int), most=side > 0)
-    scenario, rate, refined = (_any_step if prober.counts_any_step(scenario) else _one_step)(table, scenario)
+    found = (_any_step if prober.counts_any_step(scenario) else _one_step)(table, scenario)
+    if _deserves_every_count(table, scenario, found[1]):
+        for count in range(1, int(table.tosses.max())):
+            table.probe(np.minimum(table.tosses, count))
+        found = _one_step(table, scenario)
+    scenario, rate, refined = found
     if not rate > 0:
         return None
     usage = usage_at(rate, scenario.delta)
@@ -112,6 +119,14 @@ def fit(prober: Prober, scenario: Scenario) -> Fit | None:
         if refined
         else Fit(replace(scenario, model=None), usage, None, "coin")
     )
+
+
+def _deserves_every_count(table: AnswerTable, scenario: Scenario, rate: float) -> bool:
+    """Where a bound is nearly exact, only a few (n, p) fail, and interpolation cannot tell which."""
+    prober, cost = table.prober, table.tosses.max() * len(table.tosses)
+    is_near = _ONE_TAIL < rate / scenario.delta < _CLEAR_EXCESS
+    is_affordable = cost <= min(_TABLE_SHARE * prober.meter.allowance, _LARGEST_TABLE)
+    return bool(table.is_law and is_near and is_affordable and not prober.counts_any_step(scenario))
 
 
 def _model(table: AnswerTable, scenario: Scenario, low: Counts, high: Counts, chances: Floats) -> CountsCross:
