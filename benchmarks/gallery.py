@@ -24,8 +24,8 @@ TWO_PERCENT_OVER = [subtle.GaussianMeanTwoPercentOver, subtle.ExactIntervalTwoPe
 
 
 def from_the_shell(subject, *flags, command="check"):
-    """The verdict, and the seconds that it took."""
-    reference = f"{inspect.getsourcefile(subject)}:{subject.__name__}"
+    """The verdict, and the seconds that it took. `subject` is a class, a function or "FILE.py:NAME"."""
+    reference = f"{inspect.getsourcefile(subject)}:{subject.__name__}" if callable(subject) else subject
     started = time.perf_counter()
     words = [sys.executable, "-m", "kwikcheck", command, reference, *map(str, flags)]
     return VERDICTS[subprocess.run(words, capture_output=True).returncode], time.perf_counter() - started

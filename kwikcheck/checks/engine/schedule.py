@@ -27,6 +27,8 @@ _FEWEST_AHEAD, _WORK_FOR_ONE_AHEAD = 3, 20_000  # the number of tasks under way 
 _UNDER_WAY_SHARE = 1 / 6  # of the work done
 _SHORTEST_LIMIT, _RUNS_AFFORDED = 64, 25  # no run is longer than the work done over this
 _RUNS_AFFORDED_IF_ASKED = 15  # in the whole budget, where the claim is about long runs alone
+_RUNS_AFFORDED_IF_UNTESTED = 6  # until some run could have failed, since a longer one might
+_GIVING_UP, _FEWEST_TO_GIVE_UP = 0.11, 60  # a share of the budget, and scenarios, none of which could fail
 _BAND_GROWTH = 2.5  # a variant may be this much longer than its band, and so move to the next
 _LEAST_CONFIRMING, _MOST_CONFIRMING = 0.12, 0.65  # shares of the work
 _RETESTING_SHARE = 0.2  # of the work, at most
@@ -35,6 +37,7 @@ _ALWAYS_AFFORDABLE = 30_000
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
 _SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at least
+_SHRINKING_TIME, _SHRINKING_DELAY = 0.008, 0.2  # at most: a share of a budget of time, or of the time so far
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
@@ -63,6 +66,7 @@ def run_searches(
             session.total.spent + session.under_way - before >= most
             or session.used >= start + _SEARCH_SHARE * span
             or (stop_at_first and standing != list(searches))
+            or (session.used >= start + _GIVING_UP * span and all(map(_is_futile, searches)))
         )
         return [] if over else standing
 
@@ -89,6 +93,10 @@ def run_searches(
         _close(session, search, closing / len(standing), start + span)
 
 
+def _is_futile(search: Search) -> bool:
+    return not search.coverage.tested and search.coverage.scenarios >= _FEWEST_TO_GIVE_UP
+
+
 def _next_task(session: Session, search: Search, done: float, ahead: int, end: float) -> Task:
     allowance = max(min(done / 4, session.work(_USUAL_TASK)), _UNDER_WAY_SHARE * done / ahead)
     if not search.claim.varies:  # Hypothesis starts afresh in each task, so only a long one can climb
@@ -106,7 +114,8 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
     asked = min(search.statement.ranges.get("steps", (1,))[0], session.budget.steps / _RUNS_AFFORDED_IF_ASKED)
     band, parents, shorter = search.parents(allowance, session.rng)
     starts, search.starts = search.starts, ()
-    longest = min(max(session.total.spent / _RUNS_AFFORDED, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
+    afforded = _RUNS_AFFORDED_IF_UNTESTED if _is_futile(search) else _RUNS_AFFORDED
+    longest = min(max(session.total.spent / afforded, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
     meter = session.meter(allowance, math.inf if starts else longest, end)
     return _exploring(session, search, meter, starts, shorter, parents)
 
@@ -221,12 +230,7 @@ def shrink_witness(session: Session, search: Search) -> None:
     if refutation is None or session.used >= 1:
         return
     lead, found = replace(refutation.lead, outcomes=refutation.outcomes), list[list[Lead[Any]]]()
-    allowance = max(_SHRINKING_SHARE * session.total.spent, session.work(_LEAST_SHRINKING))
-    allowance *= _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
-    left = (1 - session.used) * min(
-        session.budget.steps, session.budget.seconds / max(session.total.pace, 1e-9)
-    )
-    allowance = min(allowance, left / 4)
+    allowance = _shrinking_allowance(session, lead)
     # Hypothesis shrinks the same way each time, but the search for a readable scenario is a matter of luck.
     tries = 2 if lead.size > READABLE and search.claim.varies else 1
     arguments = [(new_seed(session.rng), lead, search.best_within(READABLE)) for _ in range(tries)]
@@ -248,6 +252,15 @@ def shrink_witness(session: Session, search: Search) -> None:
         if bet.refuted:
             search.smallest = bet
             return
+
+
+def _shrinking_allowance(session: Session, lead: Lead[Any]) -> float:
+    """A slow subject gets fewer steps, since its user is waiting for a verdict that is already known."""
+    budget, pace = session.budget, max(session.total.pace, 1e-9)
+    factor = _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
+    steps = factor * max(_SHRINKING_SHARE * session.total.spent, session.work(_LEAST_SHRINKING))
+    seconds = budget.seconds * max(factor * _SHRINKING_TIME, _SHRINKING_DELAY * session.used)
+    return min(steps, seconds / pace, (1 - session.used) * min(budget.steps, budget.seconds / pace) / 4)
 
 
 def _confirming_share(bet: Confirmation, done: float) -> float:
