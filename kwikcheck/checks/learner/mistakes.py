@@ -34,6 +34,9 @@ _LARGEST_TILTED_DELTA = (
     LARGEST_TILTED_DELTA / 20
 )  # counts seldom depend on noise, so tilting is a last resort
 _PACKING_CHANCE, _DOUBTING_CHANCE = 0.3, 0.15
+# A trend: the share of B that is used grows by the gain, while the count grows by the span.
+_SHORTEST_TREND, _MOST_OF_A_RUN, _TREND_SPAN, _LEAST_GAIN = 100, 0.9, 3.0, 1.3
+_SURE_EXCESS, _FORESIGHT = 1.3, 5  # the share of B to aim for, in a run so many times the usual longest
 _SHORTEST_COUNT = 0.2  # of a run; a lower count is better tested by a shorter run
 
 
@@ -104,7 +107,12 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
     def statement(self) -> Statement:
         bound_at(Stage(self.problem, self.sample_scenario()), 1.0)  # so that a slip in the formula shows now
         untestable = BIG_O if is_order(str(self.problem.claim.bound)) else None
-        return replace(self.stating(wording.bound_claim(self.problem)), untestable=untestable)
+        stated = self.stating(wording.bound_claim(self.problem))
+        ranges = {
+            "eps": self.problem.claim.settings.get("eps", (_SMALLEST_EPS, _ORDINARY_EPS)),
+            **stated.ranges,
+        }
+        return replace(stated, ranges=ranges, untestable=untestable)
 
     def with_bound(self, bound: str) -> Self:
         return replace(self, problem=replace(self.problem, claim=replace(self.problem.claim, bound=bound)))
@@ -140,6 +148,31 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
             low, high = _eps_range(stage)
             eps = scenario.counted_eps or high * max(low / high, 0.01) ** np.random.default_rng(seed).random()
             scenario = packed(stage, min(max(eps, low), high), seed, meter)
+        lead, run = self._counted(scenario, seed, meter)
+        if lead.tested and (longer := self._foreseen_to_fail(run, meter.longest)):
+            return max(lead, self._counted(longer, seed, meter)[0], key=lambda each: each.score)
+        return lead
+
+    def _foreseen_to_fail(self, run: Run, longest: int) -> Scenario | None:
+        """The same inputs for longer, if the count gains on B so steadily that it should then pass it.
+
+        That is what a wrong power of eps looks like. Long runs are dear, and the least δ needs the fewest.
+        """
+        scenario, epsilons = run.stage.scenario, np.sort(run.epsilons)
+        if scenario.eps is not None or len(epsilons) < _SHORTEST_TREND:
+            return None
+        counts = np.array([1 / _TREND_SPAN, 1]) * _MOST_OF_A_RUN * len(epsilons)
+        levels = np.clip(epsilons[-counts.astype(int)] * (1 - _MARGIN), *_eps_range(run.stage))
+        before, now = _counts(run, levels) / np.maximum(_rough_bounds(run.stage, levels), 1)
+        if not 0 < _LEAST_GAIN * before < now < 1:
+            return None
+        factor = (_SURE_EXCESS / now) ** (math.log(_TREND_SPAN) / math.log(now / before))
+        if factor * len(epsilons) > min(_FORESIGHT * longest, self.space.claimed("steps")[1]):
+            return None
+        counts, least_delta = np.ceil(factor * scenario.counts).astype(int), self.space.claimed("delta")[0]
+        return self.space.afresh(replace(scenario, counts=counts, delta=least_delta, steps=0))
+
+    def _counted(self, scenario: Scenario, seed: int, meter: Meter) -> tuple[Lead[Scenario], Run]:
         tilt = scenario.tilt if scenario.delta <= _LARGEST_TILTED_DELTA and not scenario.steady else 0.0
         stage = Stage(self.problem, replace(scenario, method="sample", tilt=tilt, counted_eps=1.0))
         run, draws_nothing = self.first_run(stage, seed, meter)
@@ -152,7 +185,7 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
             frozen = frozen.scoring(0, int((np.cumsum(counted(run, eps)) > bound).argmax()) + 1)
             outcomes = [outcome._replace(value=1.0, weight=1.0) for outcome in outcomes if outcome.value]
         tested = bound < len(run.places)
-        return self.lead(
+        lead = self.lead(
             Stage(self.problem, frozen),
             outcomes,
             draws_nothing,
@@ -166,6 +199,7 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
             ),
             covered={"eps": eps},
         )
+        return lead, run
 
     def _best_level(self, pilots: list[Run]) -> tuple[float, float]:
         """Failures first; then a bound that a run could pass, by a count that fills the run; then

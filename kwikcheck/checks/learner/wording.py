@@ -94,5 +94,8 @@ def not_tested(problem: Problem) -> list[str]:
             "B, the number of steps with ε ≥ eps: --measure-bound measures it, and --bound tests a formula."
         )
     else:
-        notes.append("The bound at any eps and settings that put it above the steps run.")
+        notes.append(
+            "The bound at any eps and settings that put it above the steps run. A wrong power of eps may "
+            "show only in longer runs, such as --set steps=1..100000."
+        )
     return notes
