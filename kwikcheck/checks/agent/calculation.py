@@ -1,4 +1,4 @@
-"""Fitting the model of coin.py to an agent, and reporting what it calculates."""
+"""Fitting the model of coin.py or comparison.py to an agent, and reporting what it calculates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.agent import coin, wording
+from kwikcheck.checks.agent import coin, comparison, wording
+from kwikcheck.checks.agent.noise import MOST_RECORDED
 from kwikcheck.checks.agent.run import Run, statistics
 from kwikcheck.checks.agent.sampling import Sampler
-from kwikcheck.checks.agent.scenario import Scenario
+from kwikcheck.checks.agent.scenario import CountModel, Scenario
 from kwikcheck.checks.agent.space import Space
+from kwikcheck.checks.agent.tilt_fitting import Path, given_up
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.results.check import Calculation, Chart
 
+Curves = dict[str, tuple[list[float], list[float]]]
+
 _TRIAL_RUNS = 2  # each must fail at just the toss that the model says
 _SPARSE_SLACK = 1.1
-_CALCULATING = 2  # in steps of a quick Python agent, for each toss
+_CALCULATING, _COMPARING = 2, 60  # in steps of a quick Python agent: for each toss, and for all the arms
 _FIRST_STRIDE, _SHARPENINGS = 0.01, 10  # in the coin's log odds
 _SHIFTS = np.linspace(-1, 1, 10)  # of the coin's log odds, in the chart
 _CHART_ALLOWANCE, _CHART_POINTS = 10_000, 200
@@ -28,8 +32,10 @@ def modelled(
     """The scenario with its model, and the runs that bore it out."""
     scenario = replace(scenario, model=None, tilt=None, statistic=statistics(scenario)[0].name)
     plain, until = Sampler(scenario, factory), meter.spent + allowance
-    if plain.coin is None or statistics(scenario)[0].averaged:
+    if statistics(scenario)[0].averaged:
         return None
+    if plain.coin is None:
+        return _compared(scenario, factory, seed, meter)
 
     def probe(heads: Sequence[bool]) -> tuple[int, int] | None:
         if meter.spent > until or (run := plain.scripted(heads, meter)).randomness.drawn:
@@ -55,6 +61,23 @@ def modelled(
     return sampler, runs
 
 
+def _compared(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> tuple[Sampler, list[Run]] | None:
+    """A run on the most misleading tosses shows after how many the agent gives an action up."""
+    if not (scenario.claim.guarantee.is_about_actions and (arms := comparison.Arms.of(scenario))):
+        return None
+    world = arms.world(scenario, comparison.most_misleading(arms, min(scenario.stop, MOST_RECORDED)))
+    probe = Run(scenario, factory, seed, 0, lambda _: world).finish(meter)
+    if not (probe.has_failed and (counts := given_up(Path(world, probe.player.done, 0.0)))):
+        return None
+    sampler, runs = Sampler(replace(scenario, model=CountModel(samples=min(counts))), factory), list[Run]()
+    meter.charge(_COMPARING)
+    while sampler.calculated and len(runs) < _TRIAL_RUNS:
+        runs.append(sampler.run(seed, len(runs), meter))
+        if not runs[-1].has_failed:
+            return None
+    return (sampler, runs) if runs else None
+
+
 def sharpened(
     found: tuple[Sampler, list[Run]], seed: int, meter: Meter, allowance: float
 ) -> tuple[Sampler, list[Run]]:
@@ -63,9 +86,9 @@ def sharpened(
     That peak is at the edge past which one of the counts no longer fails.
     """
     stride = _FIRST_STRIDE
-    for _ in range(_SHARPENINGS if _can_move_coin(found[0].scenario) else 0):
+    for _ in range(_SHARPENINGS if found[0].coin and _can_move_coin(found[0].scenario) else 0):
         moved = _shifted(found[0], stride, seed, meter, allowance)
-        if moved and _chance(moved[0]) > _chance(found[0]):
+        if moved and (moved[0].calculated or 0) > (found[0].calculated or 0):
             found = moved
         else:
             stride /= -2
@@ -74,10 +97,6 @@ def sharpened(
 
 def _can_move_coin(scenario: Scenario) -> bool:
     return bool(scenario.claim.assumptions and not scenario.setting.design)
-
-
-def _chance(sampler: Sampler) -> float:
-    return sampler.crossing.chance if sampler.crossing else 0.0
 
 
 def _shifted(
@@ -98,15 +117,7 @@ def _failure(run: Run) -> tuple[int, int] | None:
 
 def report(scenario: Scenario, factory: Any) -> Calculation:
     sampler = Sampler(scenario, factory)
-    assert sampler.crossing and sampler.coin
-    crossing, pair = sampler.crossing, sampler.coin
-    tosses = np.unique(np.linspace(0, len(crossing.first_at) - 1, _CHART_POINTS).astype(int))
-    curves = {"n, the most tosses": (tosses.tolist(), np.cumsum(crossing.first_at)[tosses].tolist())}
-    if _can_move_coin(scenario):
-        found = [_shifted(sampler, shift, 0, Meter(), _CHART_ALLOWANCE) for shift in _SHIFTS]
-        crossings = [crossing, *(each[0].crossing for each in found if each)]
-        rates = {each.p: each.chance for each in crossings if each}
-        curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
+    curves, where = _of_arms(sampler.misleading) if sampler.misleading else _of_coin(sampler)
     charts = [
         Chart(
             caption=f"The calculated failure probability against {label}.",
@@ -116,6 +127,27 @@ def report(scenario: Scenario, factory: Any) -> Calculation:
         )
         for label, (x, y) in curves.items()
     ]
-    where = f" Its only noise is a coin of chance {crossing.p:.6g}: state {pair.state}, action {pair.action}."
-    description = wording.description(scenario) + where
-    return Calculation(rate=crossing.chance, allowed=scenario.delta, description=description, charts=charts)
+    description = f"{wording.description(scenario)} {where}"
+    return Calculation(
+        rate=sampler.calculated, allowed=scenario.delta, description=description, charts=charts
+    )
+
+
+def _of_coin(sampler: Sampler) -> tuple[Curves, str]:
+    assert sampler.crossing and sampler.coin
+    crossing, pair = sampler.crossing, sampler.coin
+    tosses = np.unique(np.linspace(0, len(crossing.first_at) - 1, _CHART_POINTS).astype(int))
+    curves = {"n, the most tosses": (tosses.tolist(), np.cumsum(crossing.first_at)[tosses].tolist())}
+    if _can_move_coin(sampler.scenario):
+        found = [_shifted(sampler, shift, 0, Meter(), _CHART_ALLOWANCE) for shift in _SHIFTS]
+        crossings = [crossing, *(each[0].crossing for each in found if each)]
+        rates = {each.p: each.chance for each in crossings if each}
+        curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
+    where = f"Its only noise is a coin of chance {crossing.p:.6g}: state {pair.state}, action {pair.action}."
+    return curves, where
+
+
+def _of_arms(event: comparison.BadArmLeads) -> tuple[Curves, str]:
+    counts = np.unique(np.linspace(1, 2 * event.samples, _CHART_POINTS).astype(int)).tolist()
+    curves = {"n, the samples of each action": (counts, [replace(event, samples=n).chance for n in counts])}
+    return curves, f"The agent keeps to the action that looks best after {event.samples:,} samples of each."

@@ -37,10 +37,10 @@ def only_coin(scenario: Scenario) -> RandomPair | None:
 
 def scripted(scenario: Scenario, coin: RandomPair, heads: Sequence[bool]) -> SteeredWorld:
     """Heads is the coin's second outcome. After these tosses it falls as it will."""
-    return SteeredWorld(scenario.setting.world, [Draws(coin, partial(_toss, heads, float(coin.chances[1])))])
+    return SteeredWorld(scenario.setting.world, [Draws(coin, partial(toss, heads, float(coin.chances[1])))])
 
 
-def _toss(heads: Sequence[bool], chance: float, count: int, draw: float) -> int:
+def toss(heads: Sequence[bool], chance: float, count: int, draw: float) -> int:
     return heads[count] if count < len(heads) else draw < chance
 
 

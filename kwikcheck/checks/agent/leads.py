@@ -121,8 +121,8 @@ def lead_of(sampler: Sampler, runs: Sequence[Run]) -> AgentLead:
     lead.sees_rare |= kind.averaged and scenario.bound == 0  # any regret at all would refute it
     if isinstance(lead, OptimismLead):
         lead.usual_room = (scenario.setting.effective_horizon + 2 * _span(runs[0])) / math.sqrt(scenario.stop)
-    if sampler.crossing:
-        lead.calculated = sampler.crossing.chance
+    if sampler.calculated:
+        lead.calculated = sampler.calculated
         lead.known_usage = lead.nearness * max(lead.calculated / lead.allowed, 1) ** 0.1
     return lead
 

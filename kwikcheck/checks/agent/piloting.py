@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import calculation
+from kwikcheck.checks.agent.coin import only_coin
 from kwikcheck.checks.agent.leads import AgentLead, is_random, lead_of, scripted_lead, size_of
 from kwikcheck.checks.agent.luck import BadLuck
 from kwikcheck.checks.agent.pilot_runs import PilotRuns
@@ -38,7 +39,15 @@ def pilot(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> Lead[Sce
         lead = lead_of(token, [token.run(seed, 0, meter)])
         return replace(lead, tested=False, known_usage=reached, cell=None)
     calculated = _calculated(scenario, factory, seed, meter) if scenario.model else None
-    return calculated or _Pilot(replace(scenario, model=None), factory, seed, meter).lead()
+    if calculated:
+        return calculated
+    lead = _Pilot(replace(scenario, model=None), factory, seed, meter).lead()
+    may_compare = scenario.can_be_steered and not (
+        scenario.model or scenario.statistic or only_coin(scenario)
+    )
+    if may_compare and lead.nearness and seed % 2:  # bad luck makes it fail, and a model may say how often
+        return _calculated(scenario, factory, seed, meter) or lead
+    return lead
 
 
 def _calculated(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> AgentLead | None:

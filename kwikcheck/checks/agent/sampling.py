@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.checks.agent import coin, tilt_fitting, tilting
+from kwikcheck.checks.agent import coin, comparison, tilt_fitting, tilting
 from kwikcheck.checks.agent.noise import RandomPair, SteeredWorld
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario, Tilt
@@ -40,9 +40,21 @@ class Sampler:
             else None
         )
 
+    @cached_property
+    def misleading(self) -> comparison.BadArmLeads | None:
+        model = self.scenario.model
+        arms = comparison.Arms.of(self.scenario) if model and model.samples else None
+        return comparison.BadArmLeads(arms, model.samples) if model and arms else None
+
+    @property
+    def calculated(self) -> float | None:
+        """The chance that the model fails, if there is one."""
+        event = self.crossing or self.misleading
+        return event.chance if event else None
+
     @property
     def sampling(self) -> Sampling:
-        return "conditioned" if self.crossing else "tilted" if self.leans else "plain"
+        return "conditioned" if self.calculated else "tilted" if self.leans else "plain"
 
     def start(self, seed: int, index: int) -> Run:
         steer = None if self.sampling == "plain" else self._steered
@@ -60,8 +72,8 @@ class Sampler:
 
     def outcome(self, run: Run, which: int = 0) -> Outcome:
         measure, weight = run.measures[which], 1.0
-        if self.crossing:
-            weight = self.crossing.chance
+        if self.calculated:
+            weight = self.calculated
         elif self.leans and run.steered:
             weight = self.leans.weight(run.steered, _settled_at(run, which))
         return Outcome(weight * measure.value, measure.ratio, weight)
@@ -81,6 +93,8 @@ class Sampler:
         if self.crossing and self.coin:
             heads = self.crossing.draw(rng, len(self.crossing.low) - 1).tolist()
             return coin.scripted(self.scenario, self.coin, heads)
+        if self.misleading and self.calculated:
+            return self.misleading.arms.world(self.scenario, self.misleading.draw(rng))
         assert self.leans
         return self.leans.world(self.scenario, rng)
 

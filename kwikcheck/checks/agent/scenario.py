@@ -127,11 +127,13 @@ class Tilt:
 
 @dataclass(frozen=True)
 class CountModel:
-    """Pairs (n, k): a run fails if n tosses show a face at most k times (see coin.py). Empty until probed."""
+    """The counts of heads at which a run fails. It is empty until the agent has been probed."""
 
+    # With one coin, pairs (n, k): a run fails if n tosses show a face at most k times (see coin.py).
     few_heads: tuple[tuple[int, int], ...] = ()
     few_tails: tuple[tuple[int, int], ...] = ()
     is_sparse: bool = False  # the pairs for other counts lie on straight lines between these
+    samples: int = 0  # with several coins, those of each that the agent compares (see comparison.py)
 
 
 @dataclass(frozen=True)

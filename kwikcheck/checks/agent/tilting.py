@@ -186,15 +186,20 @@ def _steer(window: int, tilted: list[float], true: list[float], count: int, draw
     return bisect_right(tilted if count < window else true, draw)
 
 
-def _worths(scenario: Scenario, pair: RandomPair) -> Floats:
-    """Of each outcome, from 0 to 1: r + γ·V*, or else its chance. For certificates, states alternate."""
+def returns(scenario: Scenario, pair: RandomPair) -> Floats:
+    """Of each outcome, r + γ·V*. In an episode, V* is averaged over the stages."""
     (rewards, states), setting = np.array(pair.outcomes).T, scenario.setting
     values = setting.truth.values
     onward = values[1:].sum(axis=0) / len(values) if setting.horizon else (setting.gamma or 1) * values[0]
-    worths = rewards + onward[states.astype(int)]
+    return np.asarray(rewards + onward[states.astype(int)])
+
+
+def _worths(scenario: Scenario, pair: RandomPair) -> Floats:
+    """Of each outcome, from 0 to 1: its return, or else its chance. For certificates, states alternate."""
+    worths = returns(scenario, pair)
     if scenario.claim.claim == "certificates":
-        worths = np.unique(states, return_inverse=True)[1] % 2.0
-    elif np.ptp(worths) < 1e-9 and setting.horizon != 1:
+        worths = np.unique([state for _, state in pair.outcomes], return_inverse=True)[1] % 2.0
+    elif np.ptp(worths) < 1e-9 and scenario.setting.horizon != 1:
         worths = pair.chances
     return np.asarray((worths - worths.min()) / max(np.ptp(worths), 1e-9))
 

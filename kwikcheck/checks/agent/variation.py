@@ -107,7 +107,7 @@ class Variation:
             (self._behaviour, 4 * (claim.guarantee.is_offline)),
             (_switch_tilt, scenario.can_be_steered),
             (self._modelled, 3 * _is_worth_modelling(scenario)),
-            (self._coin, 10 * (has_model and worlds.can_move_coin)),
+            (self._coin, 10 * bool(has_model and worlds.can_move_coin and only_coin(scenario))),
         ]
 
     def _number(self, name: str, scenario: Scenario) -> Scenario:
