@@ -19,6 +19,7 @@ from kwikcheck.results.check import Calculation, Chart
 Curves = dict[str, tuple[list[float], list[float]]]
 
 _TRIAL_RUNS = 2  # each must fail at just the toss that the model says
+_DEAR_RUN = 2000  # steps, from which on one trial must do
 _SPARSE_SLACK = 1.1
 _CALCULATING, _COMPARING = 2, 60  # in steps of a quick Python agent: for each toss, and for all the arms
 _FIRST_STRIDE, _SHARPENINGS = 0.01, 10  # in the coin's log odds
@@ -66,12 +67,12 @@ def _compared(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> tupl
     if not (scenario.claim.guarantee.is_about_actions and (arms := comparison.Arms.of(scenario))):
         return None
     world = arms.world(scenario, comparison.most_misleading(arms, min(scenario.stop, MOST_RECORDED)))
-    probe = Run(scenario, factory, seed, 0, lambda _: world).finish(meter)
+    probe = Run(scenario, factory, seed, 0, lambda _: world).finish(meter, scenario.forecast_at)
     if not (probe.has_failed and (counts := given_up(Path(world, probe.player.done, 0.0)))):
         return None
     sampler, runs = Sampler(replace(scenario, model=CountModel(samples=min(counts))), factory), list[Run]()
     meter.charge(_COMPARING)
-    while sampler.calculated and len(runs) < _TRIAL_RUNS:
+    while sampler.calculated and len(runs) < (_TRIAL_RUNS if scenario.stop < _DEAR_RUN else 1):
         runs.append(sampler.run(seed, len(runs), meter))
         if not runs[-1].has_failed:
             return None

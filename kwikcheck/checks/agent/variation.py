@@ -21,6 +21,7 @@ _ANOTHER_CHANGE = 0.4  # the chance that a mutation makes one more change
 _JUMP = 0.4  # the chance that a number takes any value of its range
 _TIED_SHARE, _HARDENED_SHARE = 0.6, 0.5  # of drawn scenarios
 _KEPT_TIE_SHARE, _LOOSEST_TIE = 0.8, 1.06
+_REGRET_EXCESS = -1.3, 0.0  # of a gap over eps, as powers of ten
 _DOUBTED_SHARE = 0.1  # of variants, which must earn their forecasts anew
 _SHORTER_SHARE, _FARTHER_SHARE = 0.3, 0.7  # of rescaled gaps, that widen; of stretches, that move the horizon
 _INHERITED_SUPPORT = 4.0  # a variant's runs soon outweigh those to which its parent's tilt was fitted
@@ -212,7 +213,10 @@ class Variation:
         return self.rng.random() < chance
 
     def _any_tie(self) -> float:
-        return TIES[self.rng.integers(len(TIES))]
+        """Regret passes a bound with a term eps·T only by what the gap is over eps, so that is not slight."""
+        if self.space.claim.guarantee.has_ties:
+            return TIES[self.rng.integers(len(TIES))]
+        return float(1 + 10 ** self.rng.uniform(*_REGRET_EXCESS))
 
     def _within(self, name: str, value: float) -> float:
         low, high = self.space.claim.settings[name]
