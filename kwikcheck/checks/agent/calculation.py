@@ -130,7 +130,7 @@ def report(scenario: Scenario, factory: Any) -> Calculation:
     ]
     description = f"{wording.description(scenario)} {where}"
     return Calculation(
-        rate=sampler.calculated, allowed=scenario.delta, description=description, charts=charts
+        rate=sampler.calculated or 0.0, allowed=scenario.delta, description=description, charts=charts
     )
 
 

@@ -198,7 +198,7 @@ def _worths(scenario: Scenario, pair: RandomPair) -> Floats:
     """Of each outcome, from 0 to 1: its return, or else its chance. For certificates, states alternate."""
     worths = returns(scenario, pair)
     if scenario.claim.claim == "certificates":
-        worths = np.unique([state for _, state in pair.outcomes], return_inverse=True)[1] % 2.0
+        worths = np.unique([state for _, state in pair.outcomes], return_inverse=True)[1].astype(float) % 2
     elif np.ptp(worths) < 1e-9 and scenario.setting.horizon != 1:
         worths = pair.chances
     return np.asarray((worths - worths.min()) / max(np.ptp(worths), 1e-9))

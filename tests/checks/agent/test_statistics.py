@@ -1,5 +1,6 @@
 """Each statistic and each way of sampling, against exact sums."""
 
+import itertools
 import math
 from dataclasses import replace
 from functools import partial
@@ -151,6 +152,38 @@ def test_tilted_runs_are_weighted_back_to_the_exact_chance(means):
     assert_mean(values, exact)
     assert tilt.exact[0][0] == 12  # the draws after which it commits
     assert np.mean(values**2) < 15 * exact**2  # plain runs would have 1/exact
+
+
+class KeepsTheLeader:
+    """Pulls each arm 5 times, and then keeps to the first of those that paid most."""
+
+    def __init__(self, spec):
+        self.paid, self.steps = [0.0] * spec.n_actions, 0
+
+    def act(self, state):
+        return self.steps % len(self.paid) if self.steps < 5 * len(self.paid) else int(np.argmax(self.paid))
+
+    def update(self, state, action, reward, next_state):
+        self.paid[action] += reward * (self.steps < 5 * len(self.paid))
+        self.steps += 1
+
+
+class KnowsTheSecondArm(KeepsTheLeader):
+    """If the second arm paid three times or more, it keeps to that, which the model does not know."""
+
+    def act(self, state):
+        return 1 if self.steps >= 5 * len(self.paid) and self.paid[1] >= 3 else super().act(state)
+
+
+def test_the_chance_that_a_bad_arm_leads_is_exact_and_counts_only_real_failures():
+    means, bad = (0.3, 0.7, 0.65, 0.4), (0, 3)
+    counts = np.array(list(itertools.product(range(6), repeat=4)))
+    chances = binom.pmf(counts, 5, means).prod(axis=1) * np.isin(counts.argmax(axis=1), bad)
+    scenario = scenario_in(bandit(*means), 40, 0.1, horizon=1, bound=20)
+    sampler, _ = calculation.modelled(scenario, KeepsTheLeader, 0, Meter(), math.inf)
+    assert outcomes(sampler.scenario, KeepsTheLeader, 50)[0] == pytest.approx(chances.sum(), rel=1e-8)
+    assert_mean(outcomes(sampler.scenario, KnowsTheSecondArm, 1000)[0], chances[counts[:, 1] < 3].sum())
+    assert calculation.report(sampler.scenario, KeepsTheLeader).rate == pytest.approx(chances.sum())
 
 
 class Bounds:

@@ -74,6 +74,22 @@ def test_varying_reaches_a_needle(toy, seed):
     assert math.dist(decode(result.worst.scenario), Needle.POINT) < 0.01
 
 
+class Unfailing(Needle):
+    def run(self, scenario, rng):
+        return 0.0, math.inf
+
+
+class Unbroken(Needle):
+    def run(self, scenario, rng):
+        return 0.0, 1.0
+
+
+def test_the_search_gives_up_early_only_if_no_run_could_fail():
+    unfailing, unbroken = checked(Unfailing(), 100_000), checked(Unbroken(), 100_000)
+    assert (unfailing.verdict, unbroken.verdict) == ("inconclusive", "not_refuted")
+    assert unfailing.effort.scenarios < unbroken.effort.scenarios / 4
+
+
 class Ridge(SimpleProperty):
     """7 of its million scenarios fail, and it has no `vary`."""
 

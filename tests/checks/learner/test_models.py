@@ -50,6 +50,14 @@ def test_the_worst_count_and_truth_of_a_coin_have_their_binomial_sum():
     assert values(20) == pytest.approx(exact)
 
 
+def test_a_table_of_every_count_finds_the_one_size_at_which_a_nearly_exact_interval_fails():
+    """By sums at every end of every interval, only n = 54 fails, at 1.0016 δ, and n = 56, at 1.0182 δ."""
+    learner = subtle.ExactIntervalTwoPercentOver
+    lead, values = modelled(learner, {"n_states": 2}, [0], [[0.5, 0.5]], [64], 1e-9)
+    assert lead.scenario.length - 1 == 56
+    assert values(5) == pytest.approx(1.018e-9, rel=1e-3)
+
+
 @pytest.mark.parametrize(
     "asked", [{"scope": "run"}, {"inputs": "adaptive"}], ids=["whole runs", "adaptive stopping"]
 )

@@ -9,10 +9,14 @@ from scipy.stats import binom
 
 import kwikcheck
 from examples.my_learner import Counts
+from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.mistakes import Mistakes
+from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.checks.learner.witness import describe
+from kwikcheck.worlds.families.base import World
 from tests.galleries.learners import CORRECT, TIGHT, UNTESTABLE, finite, linear, lipschitz, rkhs, tabular
 
 ONE_PAIR = {"n_states": 2, "n_actions": 1}
@@ -229,3 +233,22 @@ def test_a_last_input_that_is_built_from_the_noise_is_described_as_such():
     )
     scenario = replace(claim.sample_scenario(), rule="worst samples")
     assert "a new state, built from the noise" in describe(Stage(problem, scenario))
+
+
+class RadiusOfRootN(Counts):
+    def predict(self, state, action, delta):
+        self.n = getattr(self, "n", 0) + 1
+        return np.array([0.5, 0.5]), self.n**-0.5
+
+
+@pytest.mark.parametrize(("bound", "fails"), [("40/eps", True), ("2/eps**2", False)])
+def test_a_run_is_lengthened_while_its_count_gains_on_the_bound(bound, fails):
+    """The count is 1/eps², which passes 40/eps only after 1,600 steps."""
+
+    class InHand(Problem):
+        factory = RadiusOfRootN
+
+    problem = InHand(None, {}, resolve({}, {"family": "tabular", "bound": bound}), 30)
+    world = problem.family.legal(World(ONE_PAIR, np.array([0]), np.array([0]), np.array([[0.5, 0.5]])))
+    lead = Mistakes(problem).pilot(Scenario(world, np.array([800]), 0, 0.1), 0, Meter(longest=800))
+    assert (lead.outcomes[0].value > 0, lead.size > 1600) == (fails, fails)
