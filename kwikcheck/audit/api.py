@@ -237,5 +237,5 @@ def _summary(audited: Sequence[AuditedStatement]) -> str:
     )
     fallen = Counter(statement.role for statement in audited if statement.verdict in _FALLEN)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    roles = ", ".join(f"{role}: {count}" for role, count in fallen.most_common())
-    return f"{len(audited)} audited: {tally}." + (f" What fell, by role: {roles}." if fallen else "")
+    roles = ", ".join(f"{_FAULTS[role]} ({count})" for role, count in fallen.most_common())
+    return f"{len(audited)} audited: {tally}." + (f" Kinds of fault found: {roles}." if fallen else "")

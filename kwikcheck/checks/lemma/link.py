@@ -74,7 +74,15 @@ class LinkSearch:
             for floor in (_RELATIVE, _ABSOLUTE):
                 found = self._climb(domains, budget // 2, floor) + found
         if (worst := self.judge(found)) and worst[1].fails and stop_at_failure:
-            self.simplest = simplest(domains, worst[0], self.fails)
+            starts = [worst[0], *(self._milder_failures(found) if arrays_in(domains) else [])]
+            shrunk = (simplest(domains, start, self.fails) for start in starts)
+            self.simplest = min(shrunk, key=lambda point: len(in_words(point)))
+
+    def _milder_failures(self, records: Sequence[Point]) -> list[Point]:
+        """The worst point often has tiny entries that cannot be rounded, so earlier ones are shrunk too."""
+        ids = set(map(id, records))
+        failing = [point for point, sides in self.judged if sides.fails and id(point) in ids]
+        return [failing[len(failing) // 2], failing[-1]] if len(failing) > 2 else []
 
     def _let_hypothesis_search(self, budget: int) -> Point | None:
         """The hardest values of the variables that have strategies, which it shrinks if they fail."""
