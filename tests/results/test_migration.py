@@ -90,6 +90,18 @@ def test_it_replays_to_its_verdict(name):
     assert ("a replay does not search" in " ".join(again.not_tested)) == is_rebuilt
 
 
+def test_psrl_replays_only_if_its_settings_were_the_defaults(tmp_path):
+    old, again = opened("check-psrl"), kwikcheck.replay(SAMPLES / "check-psrl.json")
+    assert [link.verdict for link in again.links] == [link.verdict for link in old.links]
+    other_runs, other_claim = stored("check-psrl"), stored("check-psrl")
+    other_runs["split"]["regret"][-1] += 1  # as other settings would have given
+    other_claim["links"][-1]["claim"] = "The expected regret is at most osband.regret / 2."
+    for other in (other_runs, other_claim):
+        (tmp_path / "other.json").write_text(json.dumps(other))
+        with pytest.raises(UsageError, match="settings of its own"):
+            kwikcheck.replay(tmp_path / "other.json")
+
+
 @pytest.mark.parametrize("name", CHECKS)
 @pytest.mark.parametrize("damage", [7, "text", [7], {"odd": 7}])
 def test_a_damaged_field_is_refused_or_read_but_never_crashes(name, damage, tmp_path):

@@ -1,5 +1,6 @@
 """`kwikcheck.check_psrl`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from time import time
@@ -107,7 +108,7 @@ def check_psrl(
 def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) -> CheckResult:
     """The same runs again. A result holds only names, so your own agent or system must be passed in."""
     if stored.written_as:
-        raise UsageError("That result does not hold its formulas and settings. Call check_psrl again.")
+        return _replay_of_format_1(stored, agent, system, jobs or 1)
     options = decode(stored.options)
     given = {"agent": agent or stored.subject.reference, "system": system or options["system"]}
     if None in given.values():
@@ -116,6 +117,37 @@ def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) 
             "kwikcheck.replay(result, agent, family=system)."
         )
     return check_psrl(**options | given | {"seed": stored.seed, "alpha": stored.alpha, "jobs": jobs or 1})
+
+
+def _replay_of_format_1(stored: CheckResult, agent: Any, system: Any, jobs: int) -> CheckResult:
+    """It holds no formulas or settings, so the defaults are tried. They must repeat its claims and runs."""
+    system = system or stored.options["system"]
+    again = check_psrl(
+        system,
+        agent or stored.subject.name.split(" on the ")[0],
+        links=[link.name for link in stored.parts],
+        runs=int(stored.facts["runs"]),
+        episodes=max(int(stored.facts["steps of each"]) // system_of(system, None).horizon, 1),
+        delta=stored.options["delta"],
+        alpha=stored.alpha or 1e-6,
+        seed=stored.seed or 0,
+        jobs=jobs,
+    )
+    is_same_run = agent or np.allclose(
+        *([each.facts[name] for name in stored.facts] for each in (stored, again))
+    )
+    formulas = decode(again.options)["formulas"]
+    is_same_claim = all(
+        re.search(rf"(most|radius|=) {re.escape(formulas[link.name])}(\.$| [a-z])", link.claim)
+        for link in stored.parts
+        if link.name in formulas
+    )
+    if not (is_same_run and is_same_claim):
+        raise UsageError(
+            "That check had formulas or settings of its own, which its result does not hold. "
+            "Call check_psrl again with them."
+        )
+    return again
 
 
 def _chosen_links(links: Sequence[str] | None, factory: AgentFactory) -> list[str]:
