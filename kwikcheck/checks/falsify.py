@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kwikcheck.checks import own_variations
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.check import Check, run
+from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.property import Lead, Origin, Property
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.checks.engine.session import Options, Workers
@@ -76,6 +78,9 @@ class PropertyCheck(Check):
 
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         return {}, [self._claim]
+
+    def variations(self) -> Offer:
+        return own_variations.variations
 
 
 @dataclass

@@ -67,6 +67,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+    in_brief: int | None = None  # the terminal shows only this many
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _print_blocks(blocks: doc.Blocks, console: Console) -> None:
             case doc.Paragraph():
                 _prose(console, _text(block.lead and f"{block.lead} ", "bold"), _text(block.text))
             case doc.Bullets():
-                for item in block.items:
+                for item in block.items[: block.in_brief]:
                     _prose(console, "- ", _text(item))
             case doc.Code() | doc.Formula():
                 console.print(_text(f"  {block.text}"), soft_wrap=True)

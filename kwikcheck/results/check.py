@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal
 
 from kwikcheck.results.base import EXIT_CODES, CheckKind, Data, Result, Verdict
+from kwikcheck.results.diagnosis import Diagnosis
 from kwikcheck.results.traces import Trace, WorldRecord
 
 Sampling = Literal["plain", "tilted", "conditioned"]
@@ -159,6 +160,7 @@ class Part(Data):
     smallest: Witness | None = None  # only when refuted
     worst: Witness | None = None  # when not refuted, the closest scenario found
     usage: float | None = None  # how much of the claim `worst` used; over 1 is a failure
+    diagnosis: Diagnosis | None = None  # only when refuted
     calculation: Calculation | None = None
     readings: list[Reading] = []
     rates: list[Rate] = []  # the scenario of `worst` at several deltas

@@ -6,8 +6,10 @@ from typing import Any
 from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.agent import growth, sources
 from kwikcheck.checks.agent.claim import located, resolve
+from kwikcheck.checks.agent.diagnosis import variations
 from kwikcheck.checks.agent.property import AgentProperty
 from kwikcheck.checks.engine.bound_check import BoundCheck
+from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.growth import Sweep, exponents_of, in_words
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
@@ -51,6 +53,9 @@ class AgentCheck(BoundCheck):
         return growth.sweeps(
             session, claim, budget, names, claim.claim.claim == "regret" and "eps" not in names
         )
+
+    def variations(self) -> Offer:
+        return variations
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         if isinstance(claim := search.claim, growth.BoundedAgent) and claim.claim.big_o:

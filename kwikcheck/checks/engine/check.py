@@ -18,6 +18,7 @@ import numpy as np
 from kwikcheck.checks.engine import judging, schedule
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.checks.engine.command import flags_of, portable, typed
+from kwikcheck.checks.engine.diagnosis import Offer, diagnose
 from kwikcheck.checks.engine.exploring import Coverage
 from kwikcheck.checks.engine.property import Property, Statement
 from kwikcheck.checks.engine.repeating import repeat
@@ -66,6 +67,14 @@ class Check(ABC):
     def calculated(self) -> list[tuple[float, float]]:
         """Exact failure rates that `decide` found outside the search, each with what is allowed."""
         return []
+
+    def variations(self) -> Offer | None:
+        """The function that offers changes of a witness, from which a refutation is explained."""
+        return None
+
+    def to_explain(self, search: Search) -> Search:
+        """The search whose witness is diagnosed. A follow-up may have found a more telling one."""
+        return search
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         """Add to a part once it has its verdict. Most checks have nothing to add."""
@@ -198,6 +207,9 @@ def _judge_all(check: Check, session: Session, searches: list[Search], result: C
         if not session.ended_early:
             with session.keeping_findings():
                 check.follow_up(session, search, part)
+                if (offer := check.variations()) and part.verdict == "refuted":
+                    explained = check.to_explain(search)
+                    part.diagnosis = diagnose(session, explained, offer, describe=explained is not search)
 
 
 def _write_down(check: Check, session: Session, result: CheckResult) -> None:

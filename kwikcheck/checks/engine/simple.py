@@ -57,18 +57,18 @@ class SimpleProperty(Property[Scenario]):
         return Statement(part, not_tested=notes, scale=1 / RUN_OVERHEAD)  # so that a run costs one step
 
     def runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[Outcome]:
-        return (run.outcome for run in self._runs(scenario, seed, indexes, meter))
+        return (run.outcome for run in self.plays(scenario, seed, indexes, meter))
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         data, rng = self.data(scenario), run_generators(seed, 0)[1]
-        allowed, randomness = self._allowed(data), Randomness(rng)
+        allowed, randomness = self.allowed_in(data), Randomness(rng)
         randomness.watch(self)
         runs = [self._run(data, allowed, rng, meter)]
         if not (certain := not randomness.drawn or allowed >= 1):
             affordable = min(_PILOT_SHARE * meter.allowance, _MOST_PILOT_RUNS)
             wanted = _FAILURES_EXPECTED / allowed if allowed > SURE else 0
             count = max(int(min(wanted, affordable)), _FEWEST_PILOT_RUNS)
-            runs += self._runs(scenario, seed, range(1, count), meter)
+            runs += self.plays(scenario, seed, range(1, count), meter)
         return Lead(
             scenario,
             allowed,
@@ -81,7 +81,7 @@ class SimpleProperty(Property[Scenario]):
         )
 
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        data, (run,) = self.data(scenario), self._runs(scenario, seed, range(index, index + 1), Meter())
+        data, (run,) = self.data(scenario), self.plays(scenario, seed, range(index, index + 1), Meter())
         named = data if isinstance(data, dict) and data else {"scenario": data}
         return Witness(
             description=f"{assignments(named)}.",
@@ -102,12 +102,12 @@ class SimpleProperty(Property[Scenario]):
             "Narrow the scenarios, or rescale the value and the limit."
         )
 
-    def _runs(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[_Run]:
+    def plays(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[_Run]:
         data = self.data(scenario)
-        allowed = self._allowed(data)
+        allowed = self.allowed_in(data)
         return (self._run(data, allowed, run_generators(seed, index)[1], meter) for index in indexes)
 
-    def _allowed(self, data: Any) -> float:
+    def allowed_in(self, data: Any) -> float:
         from hypothesis.errors import UnsatisfiedAssumption
 
         try:

@@ -6,10 +6,12 @@ from typing import Any
 
 from kwikcheck.checks.engine import schedule
 from kwikcheck.checks.engine.check import Check
+from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.checks.interval.claim import resolve
+from kwikcheck.checks.interval.diagnosis import variations
 from kwikcheck.checks.interval.property import Coverage
 from kwikcheck.checks.interval.stage import IntervalProblem
 from kwikcheck.checks.interval.sweep import Sweep
@@ -64,6 +66,9 @@ class IntervalCheck(Check):
 
     def calculated(self) -> list[tuple[float, float]]:
         return [(rate, self._sweep.delta) for _, _, rate, _ in self._sweep.rows] if self._sweep else []
+
+    def variations(self) -> Offer:
+        return variations
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         if self._sweep and self._sweep.rows and part.verdict == "refuted" and (shown := part.smallest):

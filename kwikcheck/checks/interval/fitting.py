@@ -38,7 +38,7 @@ def fit_model(stage: Stage, seed: int, meter: Meter) -> Fit | None:
         fit = _boundaries(stage, seed, meter)
     else:
         fit = _table(stage, seed, meter) if has_table(stage) and _can_probe_each(stage, meter) else None
-        fit = fit or (_line(stage, seed, meter) if stage.law.noise else None)
+        fit = fit or (fit_line(stage, seed, meter) if stage.law.noise else None)
     return fit if fit and any(run.outcome.value for run in fit.runs) else None
 
 
@@ -78,7 +78,7 @@ def _table(stage: Stage, seed: int, meter: Meter) -> Fit | None:
     return Fit(stage, [run], rate, is_calculated=True)
 
 
-def _line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None = None) -> Fit:
+def fit_line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None = None) -> Fit:
     runner = Runner(stage := _restaged(stage, model=Tails(direction=direction)), meter)
     runs = [runner.play(seed, index, watch=not index) for index in range(_TRIES)]
     values, law = [run.outcome.value for run in runs], stage.law
@@ -94,7 +94,7 @@ def _line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None = 
             direction = weights_of_samples(stage, caller, rng)
         if direction is not None:
             meter.runs += stage.n
-            return _line(stage, seed, meter, direction)
+            return fit_line(stage, seed, meter, direction)
     while len(runs) < _MOST_RUNS and max(values) > stage.delta / 4 and not meter.exhausted:
         runs.append(runner.play(seed, len(runs)))
     return _estimated(stage, runs)

@@ -105,7 +105,9 @@ class Space:
             case "atoms":
                 scenario = replace(scenario, atoms=atoms.mutated(scenario.atoms, rng, scenario.n, max_weight))
             case _:
-                scenario = _setting(aspect, _moved(claim, aspect, scenario.settings[aspect], rng), scenario)
+                scenario = with_setting(
+                    aspect, _moved(claim, aspect, scenario.settings[aspect], rng), scenario
+                )
         scenario = self.legal(scenario)
         return self.vary(scenario, rng) if rng.random() < _ANOTHER_CHANGE else scenario
 
@@ -140,7 +142,7 @@ class Space:
             [edit(delta=delta) for delta in deltas],
             *(
                 [
-                    partial(_setting, name, value)
+                    partial(with_setting, name, value)
                     for value in rounder(scenario.settings[name], *ends, roundest=_ROUNDEST, digits=4)
                 ]
                 for name, ends in claim.ranges.items()
@@ -157,7 +159,7 @@ def _clipped(value: float, ends: tuple[float, float]) -> float:
     return min(max(value, ends[0]), ends[1])
 
 
-def _setting(name: str, value: float, scenario: Scenario) -> Scenario:
+def with_setting(name: str, value: float, scenario: Scenario) -> Scenario:
     """Weights that were the largest allowed stay so."""
     before, law = scenario.settings[name], scenario.atoms
     if name == "max_weight":

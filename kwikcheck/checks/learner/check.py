@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from kwikcheck.bounds.reading import is_order
 from kwikcheck.checks.engine.bound_check import BoundCheck
+from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.growth import Sweep, exponents_of
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
@@ -14,6 +15,7 @@ from kwikcheck.checks.learner import follow_ups, growth
 from kwikcheck.checks.learner.accuracy import Accuracy
 from kwikcheck.checks.learner.base import LearnerProperty
 from kwikcheck.checks.learner.claim import Problem, resolve
+from kwikcheck.checks.learner.diagnosis import variations
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.checks.learner.repair import repair
 from kwikcheck.learners.registry import LEARNERS
@@ -32,6 +34,7 @@ class LearnerCheck(BoundCheck):
     repair: bool = False
     measure_bound: bool = False
     _measures: bool = field(default=False, init=False)  # the growth of B, as a big-O claim also asks
+    _most_basic: Search | None = field(default=None, init=False)  # of the refutations of accuracy
 
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         claim = resolve(*self.with_number(declared), self.subject.folder)
@@ -46,6 +49,12 @@ class LearnerCheck(BoundCheck):
     def decide(self, session: Session, searches: list[Search]) -> None:
         session.budget *= 1 - _MEASURING * self._measures
         super().decide(session, searches)
+
+    def variations(self) -> Offer:
+        return variations
+
+    def to_explain(self, search: Search) -> Search:
+        return self._most_basic if self._most_basic and isinstance(search.claim, Accuracy) else search
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         claim = cast(LearnerProperty, search.claim)
@@ -67,7 +76,7 @@ class LearnerCheck(BoundCheck):
             if bet and bet.seed == shown and bet.lead.tested:
                 part.rates = follow_ups.rates_by_delta(session, search, bet)
         if search.refutation:
-            part.readings = follow_ups.weaker_readings(session, search, accuracy)
+            part.readings, self._most_basic = follow_ups.weaker_readings(session, search, accuracy)
         if self.repair and part.verdict in ("refuted", "not_refuted"):
             part.repair = repair(session, search, accuracy)
 

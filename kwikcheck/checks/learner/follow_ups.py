@@ -14,6 +14,7 @@ from kwikcheck.checks.learner.scenario import FIXED, Scenario
 from kwikcheck.contracts import Claim
 from kwikcheck.results.check import Rate, Reading
 from kwikcheck.worlds.families.noise import UNTILTED_SHARE
+from kwikcheck.worlds.families.tabular import Tabular
 
 _READING_STEPS, _WITNESS_RUNS = 12_000, 40  # for each weaker reading, which first tries the witnesses
 _RATE_STEPS, _FEWEST_RATE_RUNS, _MOST_RATE_RUNS, _OTHER_DELTAS = 4000, 10, 400, 4
@@ -25,7 +26,8 @@ def _implies(stronger: Claim, weaker: Claim) -> bool:
     )
 
 
-def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> list[Reading]:
+def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tuple[list[Reading], Search]:
+    """With the search whose witness breaks the weakest of them, since that shows the most basic fault."""
     problem, claim = accuracy.problem, accuracy.problem.claim
     readings = [
         weaker
@@ -41,7 +43,7 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> lis
             Search(
                 Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run"),
                 search.statement,
-                witnesses,
+                [witnesses[0], *_starts(accuracy, witnesses[-1])],
             ),
         )
         for reading in readings
@@ -76,7 +78,26 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> lis
         )
         return Reading(**named, verdict="not_refuted", summary=summary)
 
-    return [outcome(reading) for reading in readings]
+    refuted = [search, replace(search, smallest=None), *(trial for _, trial in trials if trial.refutation)]
+    return [outcome(reading) for reading in readings], min(refuted, key=_strength)
+
+
+def _starts(accuracy: Accuracy, witness: Scenario) -> list[Scenario]:
+    """The witness, and the same with fixed inputs: as it is, and with each setting at its greatest."""
+    space, fixed = accuracy.space, replace(witness.without_adversary(), method="sample")
+    wide = fixed
+    if isinstance(accuracy.problem.family, Tabular):  # an adversary likes a coin, and noise many outcomes
+        wide = replace(fixed, world=replace(fixed.world, wanted=np.ones_like(fixed.world.wanted)))
+    greatest = [space.with_setting(name, high, wide) for name, (_, high) in space.searched.items()]
+    return [witness, fixed, *map(space.legal, greatest)]
+
+
+def _strength(search: Search) -> int:
+    """How much of the claim's strength its witness needs."""
+    bet = search.smallest or search.refutation
+    assert bet and isinstance(search.claim, Accuracy)
+    broken = _weakest_broken(search.claim.problem.claim, bet.lead.scenario)
+    return (broken.scope == "run") + (broken.inputs == "adaptive")
 
 
 def _weakest_broken(claim: Claim, scenario: Scenario) -> Claim:

@@ -79,7 +79,7 @@ def _counts(run: Run, levels: Floats) -> Any:
     return len(run.epsilons) - np.sort(run.epsilons).searchsorted(levels * (1 + _MARGIN / 2))
 
 
-def _eps_range(stage: Stage) -> tuple[float, float]:
+def eps_range(stage: Stage) -> tuple[float, float]:
     low, high = stage.problem.claim.settings.get(
         "eps", (_SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1))
     )
@@ -90,7 +90,7 @@ def _levels(run: Run, most: int) -> Floats:
     """Values of eps worth trying: the count is highest, for its bound, just under a stated epsilon."""
     if run.stage.scenario.eps is not None:
         return np.array([run.stage.scenario.eps])
-    stated = np.unique(np.clip(np.array(run.epsilons) * (1 - _MARGIN), *_eps_range(run.stage)))
+    stated = np.unique(np.clip(np.array(run.epsilons) * (1 - _MARGIN), *eps_range(run.stage)))
     if len(stated) <= most:
         return stated
     ranks = np.concatenate([np.geomspace(1, len(stated), most // 2), np.linspace(1, len(stated), most // 2)])
@@ -120,7 +120,7 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
     def limit(self, scenario: Scenario) -> float:
         """A scenario that has no eps yet gets an ordinary one."""
         stage = Stage(self.problem, scenario)
-        low, high = _eps_range(stage)
+        low, high = eps_range(stage)
         return bound_at(stage, scenario.counted_eps or min(max(_ORDINARY_EPS, low), high))
 
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
@@ -145,7 +145,7 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
         scenario = self.space.afresh(scenario, meter.longest)
         if scenario.method == "pack":
             stage = Stage(self.problem, scenario)
-            low, high = _eps_range(stage)
+            low, high = eps_range(stage)
             eps = scenario.counted_eps or high * max(low / high, 0.01) ** np.random.default_rng(seed).random()
             scenario = packed(stage, min(max(eps, low), high), seed, meter)
         lead, run = self._counted(scenario, seed, meter)
@@ -162,7 +162,7 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
         if scenario.eps is not None or len(epsilons) < _SHORTEST_TREND:
             return None
         counts = np.array([1 / _TREND_SPAN, 1]) * _MOST_OF_A_RUN * len(epsilons)
-        levels = np.clip(epsilons[-counts.astype(int)] * (1 - _MARGIN), *_eps_range(run.stage))
+        levels = np.clip(epsilons[-counts.astype(int)] * (1 - _MARGIN), *eps_range(run.stage))
         before, now = _counts(run, levels) / np.maximum(_rough_bounds(run.stage, levels), 1)
         if not 0 < _LEAST_GAIN * before < now < 1:
             return None

@@ -75,3 +75,12 @@ class Scenario:
             return replace(self, first=first, stop=stop)
         counts = np.bincount(self.planned()[:stop])
         return replace(self.take(slice(len(counts)), counts), first=first, stop=None)
+
+    def without_adversary(self) -> "Scenario":
+        """The planned steps, but that the last asks about the most sampled input, as an adversary would."""
+        if self.rule == FIXED or self.length < 2:
+            return replace(self, rule=FIXED)
+        counts = np.bincount(self.planned()[:-1])
+        places = np.flatnonzero(counts)
+        fixed = self.take(np.append(places, counts.argmax()), np.append(counts[places], 1))
+        return replace(fixed, rule=FIXED, stop=None, model=None)

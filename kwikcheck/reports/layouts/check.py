@@ -14,6 +14,7 @@ from kwikcheck.reports.document import (
     Section,
     Table,
 )
+from kwikcheck.reports.layouts.diagnosis import why_it_fails
 from kwikcheck.reports.layouts.witness import drawn, named, witness_sections
 from kwikcheck.reports.plots.claims import rate_against_delta
 from kwikcheck.reports.plots.curves import curves
@@ -96,6 +97,7 @@ def _part(part: Part, result: CheckResult) -> Section:
         None if part.summary in result.summary else Paragraph(part.summary),
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
         *witness_sections(part, result),
+        why_it_fails(part.diagnosis) if part.diagnosis else None,
         Section(f"Failure rate against δ{whose}", [rate_against_delta(rates)]),
         _calculation(part.calculation, worst) if part.calculation else None,
         _exact(part.exact) if part.exact else None,

@@ -134,6 +134,10 @@ class Family(ABC):
         """Samples as rows that average to the truth, if they can be."""
         return np.reshape(labels, (len(labels), width))
 
+    def wanted_for_means(self, world: World) -> Floats:
+        """From which `legal` makes the present means again, but for their strength."""
+        return world.means
+
     def most_misleading(self, world: World, weights: Floats) -> list[World]:
         """Legal worlds that may make Σ weights[i]·truth[i] largest or smallest, output by output."""
         return []

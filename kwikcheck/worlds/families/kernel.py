@@ -50,6 +50,13 @@ class _Kernel(Continuous):
             means[asked] = self.function(world.spec, world.states[own], world.wanted[own], states[asked])
         return np.asarray(world.strength * _INSIDE * world.spec["norm_bound"] * means)
 
+    def wanted_for_means(self, world: World) -> Floats:
+        """The weights of the function of least norm that takes these values."""
+        states, one = world.states, np.ones((1, 1))
+        columns = np.hstack([self.function(world.spec, state[None], one, states) for state in states])
+        gram = columns * columns.diagonal() * (world.actions[:, None] == world.actions)
+        return np.asarray(np.linalg.lstsq(gram, world.means, rcond=None)[0])
+
     def most_misleading(self, world: World, weights: Floats) -> list[World]:
         """By Cauchy-Schwarz the worst function has these very weights."""
         width = weights.shape[1]
