@@ -109,7 +109,7 @@ def _lost_optimism(path: _Path) -> Finding:
         f"{tries:,} took the best action"
     )
     if luck := path.luck(stage, state, action):
-        return Finding(about="noise", text=f"{text}, and {luck}.")
+        return Finding(about="bad luck", text=f"{text}, and {luck}.")
     if not tries:
         return Finding(about="untried", text=f"{text}. Look at the value that an untried action starts from.")
     return Finding(

@@ -9,6 +9,7 @@ from kwikcheck.words import chance, count, number
 
 # The order of findings. A setting that is needed also gains up to 1, by how much it matters.
 _DECIDING, _IGNORED_SETTING, _CAUSE, _NEEDED, _EXPECTED, _TREND, _ERROR, _IRRELEVANT = 9, 7, 6, 4, 3, 2, 1, 0
+_NOISE, _SIZE = 3.99, 3.98  # most failures are of noise, so that comes after any setting that is needed
 _CLEAR_TREND, _CERTAIN_TREND = 1.3, 1.02  # factors in the share of the limit that luck does not explain
 _UNCHANGED, _LEAST_POWER, _OFF_THE_SCALE = 1.005, 0.3, 1e3
 _MOST_FINDINGS, _FEWEST_FAILED = 7, 6
@@ -28,7 +29,7 @@ class Described(NamedTuple):
 
 def findings(diagnosis: Diagnosis, described: Sequence[Described]) -> list[Finding]:
     """`diagnosis.findings` holds the causes that the witness's own runs showed."""
-    ranked = [(float(_CAUSE), cause) for cause in diagnosis.findings]
+    ranked = [(_NOISE if cause.about == "noise" else _CAUSE, cause) for cause in diagnosis.findings]
     regardless = []
     for variation, about in zip(diagnosis.variations, described, strict=True):
         found = (
@@ -66,7 +67,7 @@ def _largest_miss(diagnosis: Diagnosis, described: Sequence[Described]) -> Itera
     size = f"{diagnosis.amount} is about {number(most, 3)} times {diagnosis.limit}"
     if most > least * _CERTAIN_TREND:
         yield (
-            _NEEDED,
+            _SIZE,
             Finding(about="size", text=f"The largest miss that was measured comes {where}: {size}."),
         )
     elif most > _CERTAIN_TREND and len({number(each.limit or 0, 1) for each, _ in failed}) > 2:
@@ -104,6 +105,10 @@ def _setting(variation: Variation, about: Described, names: Diagnosis) -> tuple[
         # A limit mostly grows with a size, and shrinks with δ or the steps. So the other side says more.
         is_telling = above if about.is_expected else below
         rank = _NEEDED if is_telling else _EXPECTED if below or above else _TREND
+    limits = [trial.limit or 0 for trial in trials]
+    if below and not (ends or about.is_expected) and _is_same(min(limits), max(limits)):
+        sentences.append(f"At every value tried, {names.limit} stays at {number(limits[0], 3)}.")
+        rank = _IGNORED_SETTING
     weight = 1 - min(map(_usage, ends)) / max(map(_usage, ends)) if ends else 0.0
     if below and weight >= _STEEP and not about.is_expected:
         rank = _IGNORED_SETTING

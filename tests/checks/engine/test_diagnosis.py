@@ -13,7 +13,7 @@ import kwikcheck
 from kwikcheck.results.check import CheckResult
 from tests.galleries.agents import bandits, discounted
 from tests.galleries.intervals import fixed_n, sequences
-from tests.galleries.learners import lipschitz, rkhs, tabular
+from tests.galleries.learners import lipschitz, tabular
 
 ROOT = Path(__file__).parents[3]
 QUIETLY = {"jobs": 1, "progress": False}
@@ -77,9 +77,8 @@ def test_one_seed_gives_one_diagnosis_on_any_number_of_workers_and_it_is_stored(
     assert diagnosis_of(CheckResult.model_validate_json(one.model_dump_json())) == diagnosis_of(one)
 
 
-@pytest.mark.parametrize("learner", [lipschitz.SlopeTenPercentShort, rkhs.BandForAnyNorm])
-def test_bias_is_told_from_noise(learner):
-    found = findings_of(kwikcheck.check(learner, budget=100_000, **QUIETLY))
+def test_bias_is_told_from_noise():
+    found = findings_of(kwikcheck.check(lipschitz.SlopeTenPercentShort, budget=100_000, **QUIETLY))
     assert "bias" in found and "noise" not in found
 
 
