@@ -5,9 +5,6 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Protocol
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
 
 class Advance(Protocol):
     def __call__(self, done: float, note: str = "") -> None: ...
@@ -15,6 +12,10 @@ class Advance(Protocol):
 
 @contextmanager
 def progress_bar(label: str, total: float, enabled: bool = True) -> Iterator[Advance]:
+    # Imported here, since every worker imports this module and none shows a bar.
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),

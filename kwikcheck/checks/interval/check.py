@@ -57,7 +57,7 @@ class IntervalCheck(Check):
         search.starts = [sweep.failure] if sweep.failure else []
         schedule.run_searches(session, searches, _SEARCH_SHARE if sweep.left and not sweep.failure else 1.0)
         if not (search.refutation or sweep.failure):
-            sweep.run(session, _SWEEP_END)
+            sweep.run(session, _SWEEP_END if search.coverage.tested else session.used + _OPENING_SHARE)
             if sweep.failure:
                 search.starts, closest = [sweep.failure], search.closest
                 schedule.run_searches(session, searches)
