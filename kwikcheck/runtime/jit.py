@@ -1,16 +1,20 @@
 """The one way that hot loops are compiled."""
 
+import gc
 import io
 import os
 import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 
 from kwikcheck.runtime.surroundings import KERNEL_CACHE
 
@@ -49,9 +53,50 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return None
 
 
+class _LeftToTheCaller(Compiler):  # type: ignore[misc]
+    """A caller optimises its own copy of each callee, so optimising the callee first is wasted."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.state.library = self.state.targetctx.codegen().create_library("callee")
+        self.state.library._optimize_final_module = lambda: None
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels call it."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile it again for each constant that is passed."""
+        return super().get_call_template([numba.types.unliteral(each) for each in args], kws)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Other kernels call a copy that cannot unpack Python's arguments, and so compiles far sooner."""
+
+    @cached_property
+    def _callee(self) -> _Callee:
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        return _Callee(self.py_func, targetoptions=options, pipeline_class=_LeftToTheCaller)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self._callee)
+
+    def compile(self, signature: Any) -> Any:
+        """Compiling makes many objects and little garbage."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def _compiled(function: Function, counts_references: bool, **options: Any) -> Function:
     # Left unsaid, _nrt is inherited from the first caller, and a kernel could lose the right to allocate.
-    dispatcher = numba.njit(error_model="numpy", _nrt=counts_references, **options)(function)
+    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": counts_references}
+    dispatcher = _Kernel(function, targetoptions=options)
     # A worker's NUMBA_CACHE_DIR lasts for one check. Our own kernels go where they always do.
     folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = os.environ.get(KERNEL_CACHE, folder) if _is_ours(function) else folder

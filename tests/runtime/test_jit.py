@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+from kwikcheck.runtime.jit import kernel
+
 MINE = """\
 from typing import NamedTuple
 import numpy as np
@@ -29,3 +31,16 @@ def test_a_users_table_agent_stays_out_of_our_cache(project):
         assert float(run("import mine")) == value
     run("import numpy; from kwikcheck.agents.finite.table import greedy; greedy(numpy.ones((1, 1, 1)), 0, 0)")
     assert [index.name.split("-")[0] for index in folder.rglob("*.nbi")] == ["table.greedy"]
+
+
+def test_a_callee_is_compiled_once_whatever_constants_it_is_given():
+    @kernel
+    def doubled(number):
+        return 2 * number
+
+    @kernel
+    def caller(number):
+        return doubled(1) + doubled(2) + doubled(number)
+
+    assert (caller(3), doubled(0.25)) == (12, 0.5)
+    assert len(doubled._callee.signatures) == 1

@@ -7,7 +7,7 @@ import numpy as np
 from kwikcheck.agents.optimism import knownness, optimistic_backup
 from kwikcheck.arrays import Floats
 from kwikcheck.planning.mdp import Integers
-from kwikcheck.runtime.jit import borrowing_kernel, kernel
+from kwikcheck.runtime.jit import borrowing_kernel
 
 
 class Model(NamedTuple):
@@ -16,6 +16,7 @@ class Model(NamedTuple):
     rewards: Floats  # (S, A), with any bonus
     knownness: Floats
     q: Floats  # (1, S, A)
+    values: Floats  # (S,): the greatest of each state's Q-values
     rule: int
     known_below: float
     gamma: float
@@ -54,7 +55,7 @@ class Factors(NamedTuple):
     """
 
     cells: Integers  # (S, A, factors)
-    outcomes: Integers  # (S, factors): each factor's value in each state
+    outcomes: Integers  # (S, factors): each factor's value in each state. The last state has the greatest
     smoothing: Floats
     laws: Floats  # (cells, outcomes)
     epsilon: Floats  # (cells,)
@@ -96,40 +97,42 @@ def learn_reward(rewards: Floats, pay: Tally, state: int, action: int, reward: f
     return due
 
 
-@kernel
+@borrowing_kernel
 def _renew(model: Model, factors: Factors, moves: Tally, cell: int, factor: int) -> None:
-    renewal, size = moves.renewals[cell] - 1, factors.outcomes[:, factor].max() + 1
+    renewal, size = moves.renewals[cell] - 1, factors.outcomes[-1, factor] + 1
     weight = factors.smoothing[renewal]
     for outcome in range(size):
         frequency = moves.sums[cell, outcome] / moves.visits[cell]
         factors.laws[cell, outcome] = (1 - weight) * frequency + weight / size
     factors.epsilon[cell] = moves.radii[renewal]
-    for state, action in np.ndindex(model.epsilon.shape):
-        if factors.cells[state, action, factor] == cell:
-            _multiply_factors(model, factors, state, action)
+    for state in range(len(factors.cells)):
+        for action in range(factors.cells.shape[1]):
+            if factors.cells[state, action, factor] == cell:
+                _multiply_factors(model.transitions, model.epsilon, factors, state, action)
 
 
-@kernel
-def _multiply_factors(model: Model, factors: Factors, state: int, action: int) -> None:
+@borrowing_kernel
+def _multiply_factors(
+    transitions: Floats, epsilon: Floats, factors: Factors, state: int, action: int
+) -> None:
     """Nouri 2011, Eq. 3.3. The L1 errors of independent factors add up."""
-    model.transitions[state, action] = 1.0
-    model.epsilon[state, action] = 0.0
-    for factor, cell in enumerate(factors.cells[state, action]):
-        model.epsilon[state, action] += factors.epsilon[cell]
+    epsilon[state, action] = 0.0
+    for factor in range(factors.cells.shape[2]):
+        cell = factors.cells[state, action, factor]
+        epsilon[state, action] += factors.epsilon[cell]
         for successor in range(len(factors.outcomes)):
-            model.transitions[state, action, successor] *= factors.laws[
-                cell, factors.outcomes[successor, factor]
-            ]
+            so_far = transitions[state, action, successor] if factor else 1.0
+            transitions[state, action, successor] = (
+                so_far * factors.laws[cell, factors.outcomes[successor, factor]]
+            )
 
 
-@kernel
+@borrowing_kernel
 def plan(model: Model) -> None:
     """Gauss-Seidel value iteration with the rule's backup, starting from the last plan."""
-    q, v_max = model.q[0], 1 / (1 - model.gamma)
+    q, values, v_max = model.q[0], model.values, 1 / (1 - model.gamma)
     n_states, n_actions = q.shape
-    values = np.empty(n_states)
     for state in range(n_states):
-        values[state] = q[state].max()
         for action in range(n_actions):
             model.knownness[state, action] = knownness(model.epsilon[state, action], model.known_below)
     change = np.inf

@@ -192,6 +192,7 @@ def _blank_model(spec: Spec, rule: int, known_below: float) -> Model:
         rewards=np.array(getattr(spec, "rewards", np.ones(shape[:2])), dtype=np.float64),
         knownness=np.zeros(shape[:2]),
         q=np.full((1, *shape[:2]), 1 / (1 - gamma)),
+        values=np.full(spec.n_states, 1 / (1 - gamma)),
         rule=rule,
         known_below=float(known_below),
         gamma=gamma,

@@ -54,15 +54,21 @@ class _Counts(NamedTuple):
 @kernel
 def _renew_bonuses(bonus: Floats, moves: Floats, values: Floats, stage: int, terms: _Bernstein) -> None:
     """The Bernstein bonuses of one stage, given the next one's values (Azar et al. 2017, Algorithm 4)."""
-    doubts = np.minimum(terms.burn_in / terms.arrivals[stage], len(terms.arrivals) ** 2)
-    for state, action in np.ndindex(bonus.shape):
-        counts = moves[state * bonus.shape[1] + action]
-        n = counts.sum()
+    doubts = np.empty(len(values))
+    for state in range(len(values)):
+        doubts[state] = min(terms.burn_in / terms.arrivals[stage, state], float(len(terms.arrivals) ** 2))
+    for pair in range(len(moves)):
+        n = total = doubt = squares = 0.0
+        for state in range(len(values)):
+            n += moves[pair, state]
+            total += moves[pair, state] * values[state]
+            doubt += moves[pair, state] * doubts[state]
         if n > 0:
-            deviations = values - np.dot(counts, values) / n
-            spread = math.sqrt(np.dot(counts, deviations**2) / n) + _REWARD_SD
-            slow = terms.by_spread * spread + terms.by_correction * math.sqrt(np.dot(counts, doubts) / n)
-            bonus[state, action] = slow / math.sqrt(n) + terms.by_range / n
+            for state in range(len(values)):
+                squares += moves[pair, state] * (values[state] - total / n) ** 2
+            spread = math.sqrt(squares / n) + _REWARD_SD
+            slow = terms.by_spread * spread + terms.by_correction * math.sqrt(doubt / n)
+            bonus[divmod(pair, bonus.shape[1])] = slow / math.sqrt(n) + terms.by_range / n
 
 
 @kernel
