@@ -1,5 +1,6 @@
 """The exact eluder dimension of a random binary class, against a plain search over subsets."""
 
+from functools import partial
 from typing import Any
 
 from benchmarks.harness import Case, Measurement, timed
@@ -19,7 +20,9 @@ def ours() -> Measurement:
     import kwikcheck
 
     values = binary_class()
-    seconds, result = timed(lambda: kwikcheck.eluder(values, 0.5), repeats=9)
+    work = partial(kwikcheck.eluder, values, 0.5)
+    # A process interprets its first searches, and compiles the rest.
+    seconds, result = timed(work, repeats=9, warm_up=lambda: [work() for _ in range(20)])
     return Measurement(seconds, result.dimension if result.exact else None)
 
 

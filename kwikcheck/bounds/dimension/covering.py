@@ -4,6 +4,7 @@ The distance between two functions is their largest Euclidean gap over the input
 """
 
 import math
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -25,30 +26,37 @@ class Slope(NamedTuple):
     radii: tuple[float, float]
 
 
-def covering_number(values: Floats, radius: float) -> tuple[int, int]:
-    """Lower and upper bounds on the fewest members within `radius` of every function."""
+def covering_number(values: Floats, radius: float, deadline: float = math.inf) -> tuple[int, int]:
+    """Lower and upper bounds on the fewest members within `radius` of every function.
+
+    Once `time.monotonic` passes the deadline, they are made from the balls that are known by then.
+    """
     values = _members(values)
     rounding = 4 * np.finfo(float).eps * (radius + np.abs(values).max())  # 0.4 is within 0.1 of 0.3
-    covers = np.array([_distances(values, centre) <= radius + rounding for centre in values])
-    lower, upper = _packing(covers), _greedy_cover(covers)
-    if lower < upper and len(covers) <= _SOLVED_EXACTLY:
-        least, found = _integer_programme(covers)
+    covers, known = np.eye(values.shape[-1], dtype=bool), 0
+    while known < len(covers) and (not known or time.monotonic() < deadline):
+        ball = _distances(values[..., known:], 0) <= radius + rounding
+        covers[known, known:] = covers[known:, known] = ball
+        known += 1
+    lower, upper = _packing(covers[:known]), _greedy_cover(covers)
+    if lower < upper and len(covers) <= _SOLVED_EXACTLY and time.monotonic() < deadline:
+        least, found = _integer_programme(covers, deadline - time.monotonic())
         return max(lower, least), min(upper, found)
     return lower, upper
 
 
-def kolmogorov_slope(values: Floats) -> Slope | None:
+def kolmogorov_slope(values: Floats, deadline: float = math.inf) -> Slope | None:
     """How fast a farthest-point cover grows as its radius shrinks; None if the class is too small to say.
 
     A finite class has Kolmogorov dimension 0, so this is about the class that it samples. Radii at which
-    the cover nears the number of members are left out.
+    the cover nears the number of members are left out, as are those not reached by the deadline.
     """
     values = _members(values)
-    nearest = _distances(values, values[0])
-    radii = []
-    for _ in range(len(values) // _MEMBERS_PER_CENTRE):
+    nearest = _distances(values, 0)
+    radii: list[float] = []
+    while len(radii) < len(nearest) // _MEMBERS_PER_CENTRE and time.monotonic() < deadline:
         radii.append(nearest.max())
-        nearest = np.minimum(nearest, _distances(values, values[nearest.argmax()]))
+        nearest = np.minimum(nearest, _distances(values, int(nearest.argmax())))
     # Each radius counts once, with the first cover that reaches it.
     distinct, first = np.unique(np.round(np.log(radii), 9), return_index=True)
     kept = first + 1 >= max(_FEWEST_CENTRES, math.sqrt(len(radii)))
@@ -62,34 +70,36 @@ def kolmogorov_slope(values: Floats) -> Slope | None:
 
 
 def _members(values: Floats) -> Floats:
+    """The distinct functions, by output, input and function, since numpy is slow along a short last axis."""
     values = values[distinct_rows(values)]
     if len(values) > MAX_COVERED or len(values) * values.size > MAX_COMPARISONS:
         raise UsageError(
             f"This class is too large to cover: the limits are {MAX_COVERED:,} functions, "
             f"and {MAX_COMPARISONS:,} for functions² × inputs × outputs."
         )
-    return values
+    return np.ascontiguousarray(values.T)
 
 
-def _distances(values: Floats, centre: Floats) -> Floats:
-    gaps = values - centre
-    distances: Floats = np.sqrt(np.einsum("fxo,fxo->fx", gaps, gaps).max(axis=1))
+def _distances(members: Floats, centre: int) -> Floats:
+    squares = members - members[..., centre, None]
+    squares *= squares
+    distances: Floats = np.sqrt((squares[0] if len(squares) == 1 else squares.sum(axis=0)).max(axis=0))
     return distances
 
 
 def _greedy_cover(covers: NDArray[np.bool_]) -> int:
     uncovered, gains, size = np.ones(len(covers), bool), covers.sum(axis=1), 0
-    while uncovered.any():
+    while gains.max() > 1:
         newly = covers[gains.argmax()] & uncovered
         gains -= covers[newly].sum(axis=0)
         uncovered &= ~newly
         size += 1
-    return size
+    return size + int(uncovered.sum())
 
 
 def _packing(covers: NDArray[np.bool_]) -> int:
-    """The size of a set of functions of which no ball holds two."""
-    used, size = np.zeros(len(covers), bool), 0
+    """The size of a set of functions of which no ball holds two, among those that have a row."""
+    used, size = np.zeros(covers.shape[1], bool), 0
     for function in np.argsort(covers.sum(axis=1), kind="stable"):
         if not (covers[function] & used).any():
             used |= covers[function]
@@ -97,11 +107,12 @@ def _packing(covers: NDArray[np.bool_]) -> int:
     return size
 
 
-def _integer_programme(covers: NDArray[np.bool_]) -> tuple[int, int]:
+def _integer_programme(covers: NDArray[np.bool_], seconds: float) -> tuple[int, int]:
     from scipy.optimize import LinearConstraint, milp
 
     ones = np.ones(len(covers))
-    solution = milp(
-        ones, constraints=LinearConstraint(covers, lb=1), integrality=ones, options={"node_limit": 500}
-    )
+    limits = {"node_limit": 500, "time_limit": max(seconds, 0.0)}
+    solution = milp(ones, constraints=LinearConstraint(covers, lb=1), integrality=ones, options=limits)
+    if solution.fun is None or not math.isfinite(solution.mip_dual_bound):  # it ran out of time
+        return 1, len(covers)
     return math.ceil(solution.mip_dual_bound - 1e-6), round(solution.fun)

@@ -4,10 +4,11 @@ It is the length of the longest sequence of inputs such that, for one ε′ ≥ 
 functions that differ there by more than ε′, and by at most ε′ in 2-norm over all earlier inputs.
 """
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,16 +19,20 @@ from kwikcheck.bounds.dimension.gaps import Gaps, Indices, distinct_rows, pair_g
 from kwikcheck.bounds.dimension.peeling import new_scratch
 from kwikcheck.bounds.dimension.wandering import wander
 from kwikcheck.bounds.dimension.witness import Step, Witness, is_independent
+from kwikcheck.runtime.interpreting import Interpreter, Kernel
 
 _SLICE = 4_000_000  # costs read between two looks at the clock; one step of a budget is a thousand
 _DECIDING_SLICES = 24
 _WANDERING_SLICES = 3
+_GAPS_A_SECOND, _ALWAYS_AFFORDED = 2_000_000, 200_000  # gaps that can be worked out before the search
+_MOST_INTERPRETED = 200_000  # gaps; with more, one call of a kernel could take long
 
 
 @dataclass(frozen=True)
 class Dimension:
     witness: Witness
     upper: int
+    seconds: float = field(default=0.0, compare=False)  # that it took, without compilation
 
     @property
     def lower(self) -> int:
@@ -41,21 +46,34 @@ def eluder_dimension(
     seconds: float = math.inf,
     steps: float = math.inf,
     on_pause: Callable[[int, int], None] | None = None,
+    interpreter: Interpreter | None = None,
 ) -> Dimension:
-    """Bounds for `values[function, input, output]`, which meet unless the seconds or steps run out."""
-    gaps, complete = pair_gaps(values, eps, rng)
+    """Bounds for `values[function, input, output]`, which meet unless the seconds or steps run out.
+
+    The `interpreter` tries the same search first, so that a short one need not wait for the compiler.
+    """
+    began = time.monotonic()
+    most_gaps = max(seconds * _GAPS_A_SECOND, _ALWAYS_AFFORDED)
+    gaps, complete = pair_gaps(values, eps, rng, most_gaps)
     upper = _first_upper_bound(values, gaps, complete, eps)
     if not len(gaps.pairs):
-        return Dimension(Witness([], eps), upper)
-    search = _Search(gaps, upper, rng)
-    deadline = time.monotonic() + seconds
-    for slices, _ in enumerate(search.slices(), 1):
-        if slices * _SLICE >= 1000 * steps or time.monotonic() > deadline:
-            break
-        if on_pause:
-            on_pause(search.lower, search.upper if complete else upper)
-    witness = _witness(values, eps, gaps, search.inputs, search.pairs)
-    return Dimension(witness, search.upper if complete else upper)
+        return Dimension(Witness([], eps), upper, time.monotonic() - began)
+    preparing = time.monotonic() - began
+
+    def searched(advance: Kernel, wander: Kernel) -> Dimension:
+        search = _Search(gaps, upper, copy.deepcopy(rng), advance, wander)
+        began = time.monotonic() - preparing
+        for slices, _ in enumerate(search.slices(), 1):
+            if slices * _SLICE >= 1000 * steps or time.monotonic() - began > seconds:
+                break
+            if on_pause:
+                on_pause(search.lower, search.upper if complete else upper)
+        witness = _witness(values, eps, gaps, search.inputs, search.pairs)
+        return Dimension(witness, search.upper if complete else upper, time.monotonic() - began)
+
+    is_small = gaps.cost.size <= _MOST_INTERPRETED
+    found = interpreter.attempt(searched, advance, wander) if interpreter and is_small else None
+    return found or searched(advance, wander)
 
 
 def _first_upper_bound(values: Floats, gaps: Gaps, complete: bool, eps: float) -> int:
@@ -74,8 +92,11 @@ def _first_upper_bound(values: Floats, gaps: Gaps, complete: bool, eps: float) -
 class _Search:
     """Asks for sequences of one length after another, and keeps the bounds that the answers give."""
 
-    def __init__(self, gaps: Gaps, upper: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, gaps: Gaps, upper: int, rng: np.random.Generator, advance: Kernel, wander: Kernel
+    ) -> None:
         self._gaps, self.upper, self._rng = gaps, upper, rng
+        self._advance_kernel, self._wander_kernel = advance, wander
         self._failures = new_failures(gaps)
         self._attempts: dict[int, Attempt] = {}
         self._keep(gaps.reach[:1].argmax(axis=1), np.zeros(1, np.intp))
@@ -111,7 +132,7 @@ class _Search:
             return
         attempt = self._attempts.get(target) or new_attempt(self._gaps, target)
         self._attempts[target] = attempt
-        outcome = advance(self._gaps, attempt, self._failures, _SLICE)
+        outcome = self._advance_kernel(self._gaps, attempt, self._failures, _SLICE)
         if outcome == FOUND:
             self._keep(attempt.path.input[:-1], attempt.path.pair[:-1])
         elif outcome == EXHAUSTED:
@@ -124,7 +145,9 @@ class _Search:
         size = self.lower + 1
         inputs, pairs = np.zeros(size, np.intp), np.zeros(size, np.intp)
         draws = self._rng.random((2000, 3))
-        grown = wander(self._gaps, self._order, inputs, pairs, new_scratch(size), draws, allowance)
+        grown: bool = self._wander_kernel(
+            self._gaps, self._order, inputs, pairs, new_scratch(size), draws, allowance
+        )
         if grown:
             self._keep(inputs, pairs)
         return grown

@@ -33,13 +33,16 @@ class Gaps(NamedTuple):
     inputs: Indices  # the class's input behind each column
 
 
-def pair_gaps(values: Floats, eps: float, rng: np.random.Generator) -> tuple[Gaps, bool]:
-    """The gaps of `values[function, input, output]`, and whether every pair is accounted for."""
+def pair_gaps(
+    values: Floats, eps: float, rng: np.random.Generator, most: float = math.inf
+) -> tuple[Gaps, bool]:
+    """The gaps of `values[function, input, output]`, up to about `most`, and whether every pair is there."""
     if np.abs(values).max() > _MAX_RATIO * eps:
         raise UsageError(f"eps is too small for these values: the limit on their ratio is {_MAX_RATIO:g}.")
     inputs = distinct_rows(values.swapaxes(0, 1))
     values = values[:, inputs]
-    pairs, complete = _choose_pairs(values, eps, rng)
+    room = max(int(min(most, MAX_GAPS)) // values[0].size, 1)
+    pairs, complete = _choose_pairs(values, eps, rng, room)
     pairs = _worth_keeping(values, pairs, eps)
     cost, reach = _rounded_outwards(values[pairs[:, 0]], values[pairs[:, 1]], eps)
     largest = reach.max(axis=1, keepdims=True)
@@ -77,13 +80,12 @@ def _rounded_outwards(first: Floats, second: Floats, eps: float) -> tuple[Floats
     return cost, reach
 
 
-def _choose_pairs(values: Floats, eps: float, rng: np.random.Generator) -> tuple[Indices, bool]:
+def _choose_pairs(values: Floats, eps: float, rng: np.random.Generator, room: int) -> tuple[Indices, bool]:
     """All pairs if they fit. Otherwise close ones, which end long sequences, and some at random."""
     functions = distinct_rows(values)
-    room = MAX_GAPS // values[0].size
     if len(functions) * (len(functions) - 1) // 2 <= room:
         return functions[np.column_stack(np.triu_indices(len(functions), 1))], True
-    functions = rng.permutation(functions)[:MAX_PAIRED_FUNCTIONS]
+    functions = rng.permutation(functions)[: min(max(room // 2, 2), MAX_PAIRED_FUNCTIONS)]
     flat = values[functions].reshape(len(functions), -1)
     flat = (flat - flat[0]) / eps
     norms = np.square(flat).sum(axis=1)

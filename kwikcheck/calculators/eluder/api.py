@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.bounds.dimension.covering import covering_number, kolmogorov_slope
-from kwikcheck.bounds.dimension.eluder import eluder_dimension
+from kwikcheck.bounds.dimension.eluder import Dimension, eluder_dimension
 from kwikcheck.bounds.dimension.witness import Witness
 from kwikcheck.bounds.reading import parse_formula
 from kwikcheck.calculators.eluder.assembly import Bounds, assemble
@@ -19,6 +19,7 @@ from kwikcheck.errors import UsageError
 from kwikcheck.results.eluder import Covering, EluderResult, KolmogorovEstimate
 from kwikcheck.runtime.budget import Budget
 from kwikcheck.runtime.importing import users_imports
+from kwikcheck.runtime.interpreting import Interpreter
 from kwikcheck.runtime.outputs import keeps_its_inputs
 from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.progress import progress_bar
@@ -26,6 +27,10 @@ from kwikcheck.runtime.subject import locate
 from kwikcheck.settings import positive
 
 _CURVE_POINTS = 12
+_COVERING_SHARE = 0.5  # of a budget of time, at most
+_LEAST_SHARE = 0.25  # of such a budget is the search's, however long the table took to read
+_GRACE = 0.5  # seconds past the budget, after which a curve's remaining points are not searched
+_interpreter = Interpreter(seconds=0.4)  # about what it takes to load the compiled search
 
 
 @keeps_its_inputs
@@ -57,12 +62,13 @@ def eluder(
     allowed, settings = Budget.parse(budget), settings or {}
     if seed < 0:
         raise UsageError(f"The seed must not be negative, not {seed}.")
-    rng = np.random.default_rng(seed)
+    rng, began = np.random.default_rng(seed), time.monotonic()
     if isinstance(functions, str) and functions in DEFAULTS:
         return _parametric(ParametricClass(functions, settings), eps, curve, radii)
     with users_imports() if isinstance(functions, str) else nullcontext():
         table, sampler = _tabulate(functions, outputs, header, settings, rng)
-    extras = _covers(table, radii, kolmogorov)
+    extras = _covers(table, radii, kolmogorov, _COVERING_SHARE * allowed.seconds)
+    allowed *= max(1 - (time.monotonic() - began) / allowed.seconds, _LEAST_SHARE)
     others = _other_levels(eps, curve, table.diameter)
 
     tasks = [(table, eps, allowed * (0.5 if others else 1), rng, progress)]
@@ -70,11 +76,16 @@ def eluder(
         tasks.append(
             (table, level, allowed * (0.5 / len(others)), np.random.default_rng([seed, 1, place]), progress)
         )
+    searched: dict[float, tuple[Witness, int]] = {}
     with Pool(jobs, scheduler) if jobs is not None or scheduler else nullcontext() as pool:
-        searched = dict(zip([eps, *others], (pool.map if pool else map)(_search, tasks), strict=True))
+        left = allowed.seconds + _GRACE
+        for level, found in zip([eps, *others], (pool.map if pool else map)(_search, tasks), strict=True):
+            searched[level] = found.witness, found.upper
+            if (left := left - found.seconds / (pool.jobs if pool else 1)) < 0:
+                break
 
     def measure(level: float) -> Bounds:
-        witness, upper = searched[level]
+        witness, upper = searched.get(level, (Witness([], level), len(table.input_names)))
         return Bounds(table, witness, upper if sampler is None else _declared_bound(sampler, level))
 
     subject = str(table) if sampler is None else f"a class, from a sample of {table}"
@@ -116,7 +127,7 @@ def _tabulate(
     return from_array(functions, outputs), None
 
 
-def _search(task: tuple[FiniteClass, float, Budget, np.random.Generator, bool]) -> tuple[Witness, int]:
+def _search(task: tuple[FiniteClass, float, Budget, np.random.Generator, bool]) -> Dimension:
     table, eps, budget, rng, progress = task
     seconds, steps = budget.seconds, budget.steps
     started = time.monotonic()
@@ -125,8 +136,7 @@ def _search(task: tuple[FiniteClass, float, Budget, np.random.Generator, bool]) 
         def show(lower: int, upper: int) -> None:
             advance_to(time.monotonic() - started, f"between {lower} and {upper}")
 
-        found = eluder_dimension(table.values, eps, rng, seconds, steps, show)
-    return found.witness, found.upper
+        return eluder_dimension(table.values, eps, rng, seconds, steps, show, _interpreter)
 
 
 def _declared_bound(sampler: Any, eps: float) -> float | None:
@@ -146,10 +156,19 @@ def _parametric(
     return result.model_copy(update={"theorems": functions.theorems(eps, radii)})
 
 
-def _covers(table: FiniteClass, radii: list[float], kolmogorov: bool) -> dict[str, Any]:
-    covering = [(radius, *covering_number(table.values, radius)) for radius in radii]
-    slope = kolmogorov_slope(table.values) if kolmogorov else None
-    notes = []
+def _covers(table: FiniteClass, radii: list[float], kolmogorov: bool, seconds: float) -> dict[str, Any]:
+    """Each radius, and the slope, gets an equal share of the time that is left."""
+    end, covering, is_cut = time.monotonic() + seconds, [], False
+    for place, radius in enumerate(radii):
+        now = time.monotonic()
+        deadline = now + (end - now) / (len(radii) + kolmogorov - place)
+        lower, upper = covering_number(table.values, radius, deadline)
+        covering.append(Covering(radius=radius, lower=lower, upper=upper))
+        is_cut |= lower < upper and time.monotonic() > deadline
+    slope = kolmogorov_slope(table.values, end) if kolmogorov else None
+    notes = ["The budget ran out while covering the class; a larger one may narrow those bounds."] * is_cut
+    if kolmogorov and time.monotonic() > end:
+        notes.append("The budget ran out before the Kolmogorov estimate had reached its smallest radii.")
     if kolmogorov:
         notes.append(
             "The Kolmogorov estimate is a slope at finite radii; its standard error leaves out that bias."
@@ -157,7 +176,7 @@ def _covers(table: FiniteClass, radii: list[float], kolmogorov: bool) -> dict[st
             else "There are too few distinct distances to estimate the Kolmogorov dimension."
         )
     return {
-        "covering": [Covering(radius=radius, lower=lower, upper=upper) for radius, lower, upper in covering],
+        "covering": covering,
         "kolmogorov": KolmogorovEstimate(**slope._asdict()) if slope else None,
         "notes": notes,
     }

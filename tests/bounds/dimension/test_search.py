@@ -7,7 +7,9 @@ import pytest
 
 import kwikcheck
 from kwikcheck.bounds.dimension import gaps
+from kwikcheck.bounds.dimension.eluder import eluder_dimension
 from kwikcheck.bounds.dimension.witness import Step, Witness, is_independent
+from kwikcheck.runtime.interpreting import Interpreter
 
 
 def dimension(values, eps, **options):
@@ -69,6 +71,16 @@ DRAWS = {
 def test_larger_classes_agree_with_a_sweep_over_subsets(kind, seed):
     values = DRAWS[kind](np.random.default_rng(seed), (3 + seed, 11))
     assert dimension(values, 0.5) == by_subsets(values, 0.5)
+
+
+@pytest.mark.parametrize("kind", DRAWS)
+def test_the_interpreted_search_finds_the_same_witness(kind):
+    values = DRAWS[kind](np.random.default_rng(0), (5, 10)).reshape(5, 10, -1).astype(float)
+    compiled, interpreted, given_up = (
+        eluder_dimension(values, 0.5, np.random.default_rng(0), interpreter=each)
+        for each in (None, Interpreter(seconds=100), Interpreter(seconds=1e-4))
+    )
+    assert compiled == interpreted == given_up
 
 
 def test_classes_with_a_known_dimension():

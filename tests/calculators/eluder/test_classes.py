@@ -2,13 +2,15 @@
 
 import json
 import math
-from itertools import combinations
+from itertools import combinations, count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import kwikcheck
+from kwikcheck.bounds.dimension import covering
 from kwikcheck.cli.app import app
 
 
@@ -71,13 +73,20 @@ def test_covering_numbers_agree_with_brute_force(seed):
     least = next(
         k for k in range(1, 12) if any(near[list(c)].any(axis=0).all() for c in combinations(range(11), k))
     )
-    [covering] = kwikcheck.eluder(values, 0.5, cover=[0.7]).covering
-    assert covering.lower == covering.upper == least
+    [cover] = kwikcheck.eluder(values, 0.5, cover=[0.7]).covering
+    assert cover.lower == cover.upper == least
+
+
+@pytest.mark.parametrize("balls", [0, 40, 200])
+def test_a_cover_that_runs_out_of_time_still_bounds_the_number(balls, monkeypatch):
+    monkeypatch.setattr(covering, "time", SimpleNamespace(monotonic=count().__next__))
+    lower, upper = covering.covering_number(np.arange(300.0)[:, None, None], 1, deadline=balls)
+    assert 0 < lower < 100 < upper < 300
 
 
 def test_a_grid_is_covered_in_runs():
-    [covering] = kwikcheck.eluder(np.arange(300)[:, None] / 10, 1, cover=[0.1]).covering
-    assert covering.lower == 100 <= covering.upper
+    [cover] = kwikcheck.eluder(np.arange(300)[:, None] / 10, 1, cover=[0.1]).covering
+    assert cover.lower == 100 <= cover.upper
 
 
 @pytest.mark.parametrize("dim", [1, 2, 3])
