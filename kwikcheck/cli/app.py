@@ -13,7 +13,8 @@ from kwikcheck.cli.streams import prepare_streams
 from kwikcheck.errors import UsageError
 
 app = typer.Typer(
-    help="Test guarantees in reinforcement-learning theory.",
+    help="Test guarantees in reinforcement-learning theory. Run kwikcheck COMMAND --help for a command's "
+    "options.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -17,29 +17,61 @@ if TYPE_CHECKING:
 
 _OUTPUTS = ("json", "report", "output", "csv", "plot")  # the parameters of commands that name a file to write
 _EXIT_CODES = (
-    "Exits with 0 if it is not refuted, 1 if it is, 2 on an error, and 3 if the check was inconclusive."
+    "The exit code is 0 if the claim is not refuted, 1 if it is refuted, 2 on an error, and 3 if the "
+    "check is inconclusive."
 )
 
-Json = Annotated[Path | None, typer.Option("--json", help="Write the result to this file.")]
-Report = Annotated[Path | None, typer.Option("--report", help="Write a report: .html, .md or .tex.")]
-Seed = Annotated[int, typer.Option(help="Seed of every random choice.")]
-Jobs = Annotated[int | None, typer.Option(help="Worker processes. Default: one for each core.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Alpha = Annotated[float, typer.Option(help="The chance allowed for a false refutation.")]
-Budget = Annotated[str, typer.Option(help="Seconds (30s) or steps (500000). A property's step is one run.")]
-StepTimeout = Annotated[float, typer.Option(help="Seconds after which one call counts as a hang.")]
+Json = Annotated[
+    Path | None,
+    typer.Option("--json", help="Save the result in this JSON file, which replay and report can read."),
+]
+Report = Annotated[
+    Path | None,
+    typer.Option("--report", help="Write a report to this file, which must end in .html, .md or .tex."),
+]
+Seed = Annotated[int, typer.Option(help="The seed for all random choices.")]
+Jobs = Annotated[int | None, typer.Option(help="The number of worker processes. Default: one for each core.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler has this address."),
+]
+Alpha = Annotated[
+    float, typer.Option(help="The significance level: a true claim is refuted with at most this probability.")
+]
+Budget = Annotated[
+    str,
+    typer.Option(
+        help="How long to search, as a time (30s) or a number of steps (500000). For falsify, each run "
+        "counts as one step."
+    ),
+]
+StepTimeout = Annotated[
+    float, typer.Option(help="Report an error if one call to your code takes more than this many seconds.")
+]
 Fit = Annotated[
     str | None,
     typer.Option(
-        metavar="C", help="Find the least valid value of this constant in --bound. C=2 also tests 2."
+        metavar="C",
+        help="Find how large this constant in --bound must be. With --fit C=2, the value 2 is tested as "
+        "well.",
     ),
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="K=V", help="Narrow or widen a range: dim=2, steps=1..100."),
+    typer.Option(
+        "--set",
+        metavar="K=V",
+        help="Fix a setting (dim=2), or give the range to search (steps=1..100). Repeat it for several "
+        "settings.",
+    ),
 ]
 Params = Annotated[
-    list[str] | None, typer.Option("--param", metavar="K=V", help="A keyword for the constructor.")
+    list[str] | None,
+    typer.Option(
+        "--param",
+        metavar="K=V",
+        help="Pass this keyword argument to your class or function. Repeat it for several.",
+    ),
 ]
 
 

@@ -271,4 +271,6 @@ def test_the_command_exits_with_0_and_is_the_same_alone_or_together(tmp_path):
     ]
     assert run("nouri.lemma-16", jobs=1).statements[0].evidence == statements[1]["evidence"]
     page = (tmp_path / "a.html").read_text().lower()
-    assert "false statement" in page and "broken twin (three quarters of the bound): refuted" in page
+    assert (
+        "false statement" in page and "made false on purpose (three quarters of the bound): refuted" in page
+    )

@@ -48,8 +48,8 @@ def measured(**fields):
             "check-mistakes",
             ["cap = inf", "Mistake bound", "the bound is 8.", "against the bound at each ε"],
         ),
-        ("check-tilted", ["under tilted noise", "not a typical one", "The learner was told"]),
-        ("check-repair", ["Repair.", "Weaker readings"]),
+        ("check-tilted", ["under importance sampling", "not a typical one", "The learner was told"]),
+        ("check-repair", ["Repair.", "Weaker versions of the claim"]),
         ("check-pass", ["as slack", "Ranges", "Not tested"]),
         ("check-error", ["line 30", "return 1 / 0", "about to divide"]),
         ("check-agent-expectation", ["mean regret", "2.047 (1.608 to", "where 1 is allowed", "V* − Q*"]),
@@ -89,7 +89,7 @@ def test_a_link_that_one_run_refutes_is_not_put_down_to_statistics():
 
 def test_a_conditioned_rate_has_no_upper_end():
     text = page(result_of("refuted", worst=measured(sampling="conditioned")))
-    assert "2% (at least 1%) from the failures that a model foresaw" in text
+    assert "2% (at least 1%), counting only the failures that a fitted model predicts" in text
     assert "100%" not in text.partition("<img")[0]
 
 

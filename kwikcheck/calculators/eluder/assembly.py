@@ -38,7 +38,8 @@ def assemble(
 def _checked(bounds: Bounds) -> Bounds:
     if not is_independent(bounds.table.values, bounds.witness):
         raise UsageError(
-            "The witness fails in exact arithmetic: eps is too near the rounding of these values."
+            "The witness fails in exact arithmetic, because eps is too near the rounding error of these "
+            "values. Try a slightly different eps, or rescale the values."
         )
     return bounds
 

@@ -22,35 +22,41 @@ _STATEMENTS = {
         f"{_THEOREM_22}, condition 1",
     ),
     "accuracy": (
-        _LIKELY + "at every step the agent's value is at most {eps} above its greedy policy's in the MDP "
-        "that is true on known pairs",
+        _LIKELY + "at every step the agent's value is at most {eps} above the value of its greedy policy in "
+        "the known-state MDP, which equals the true MDP on the state-action pairs that the agent "
+        "marks as known",
         r"\Pr\left(\exists t:\ V_t(s_t) - V^{\pi_t}_{M_{K_t}}(s_t) > {eps}\right) \leq \delta",
         f"{_THEOREM_22}, condition 2",
     ),
     "surprises": (
-        _LIKELY + "at most F = {bound} steps change Q or visit a pair that is not known",
+        _LIKELY
+        + "at most F = {bound} steps change the agent's Q-values or visit a state-action pair that it "
+        "has not marked as known",
         r"\Pr\left(|\{t : Q_{t+1} \neq Q_t \lor (s_t, a_t) \notin K_t\}| > F\right) \leq \delta",
         f"{_THEOREM_22}, condition 3, and Lemma 26",
     ),
     "certificates": (
-        _LIKELY + "at every step each pair's estimated law is within its certificate, in L1",
+        _LIKELY
+        + "at every step the L1 error of each state-action pair's estimated transition distribution is "
+        "at most the confidence radius (the certificate) that the agent states for it",
         r"\Pr\left(\exists t, s, a:\ \|\hat{T}_t(s,a) - T(s,a)\|_1 > \varepsilon_t(s,a)\right) \leq \delta",
         "What the proof of Nouri 2011, Theorem 14 asks of its learner",
     ),
     "pac-mdp": (
-        _LIKELY + "at most F = {bound} steps are mistakes: the agent's policy is eps or more below optimal",
+        _LIKELY + "at most F = {bound} steps are mistakes, which are steps where the value of the agent's "
+        "policy is eps or more below the optimal value",
         r"\Pr\left(|\{t : V^{\chi_t}(s_t) \leq V^*(s_t) - \varepsilon\}| > F\right) \leq \delta",
         "Nouri 2011, Definition 4",
     ),
     "best-policy": (
-        _LIKELY + "the policy that the agent recommends is within eps of optimal at the start{in_time}",
+        _LIKELY + "the policy that the agent recommends is within eps of optimal at the start state{in_time}",
         r"\Pr\left(V^* - V^{\hat{\pi}} > \varepsilon{late}\right) \leq \delta",
         "Even-Dar, Mannor and Mansour 2006",
     ),
     "pessimism": (
         _LIKELY
-        + "after its samples, whatever fixed behaviour gathered them, the agent's greatest Q-value at "
-        "the start is at most {eps} above the value of its greedy policy",
+        + "after the agent has seen its data, which any fixed behaviour policy may have gathered, its "
+        "greatest Q-value at the start state is at most {eps} above the value of its greedy policy",
         r"\Pr\left(\max_a \hat{Q}(s_1, a) > V^{\hat{\pi}}(s_1) + {eps}\right) \leq \delta",
         "Jin, Yang and Wang 2021",
     ),
@@ -58,30 +64,31 @@ _STATEMENTS = {
 # family: (words, LaTeX, source)
 _REGRETS = {
     "episodic": (
-        "the sum over episodes of V* less the value of the episode's policy, averaged over the start,",
+        "the regret (the sum over episodes of V* minus the value of that episode's policy, averaged over "
+        "the start state)",
         r"\sum_k \left(V^* - V^{\pi_k}\right)",
         "Osband and Van Roy 2014",
     ),
     "average": (
-        "steps times the optimal gain, less the rewards received,",
+        "the regret (the number of steps times the optimal average reward, minus the rewards received)",
         r"T\rho^* - \sum_t r_t",
         "Jaksch, Ortner and Auer 2010",
     ),
 }
 _BANDIT_REGRET = (
-    "the sum over steps of the best action's mean reward less that of the action taken",
+    "the regret (the sum over steps of the best action's mean reward minus that of the action taken)",
     r"\sum_t \left(\max_a \mu(s_t, a) - \mu(s_t, a_t)\right)",
     "Lattimore and Szepesvári 2020",
 )
 _FAILURES = {
-    "optimism": "optimism is lost",
-    "accuracy": "the agent overrates its own policy",
-    "certificates": "a certificate is wrong",
-    "surprises": "surprises pass F = {bound:.6g}",
-    "pac-mdp": "mistakes are shown to pass F = {bound:.6g}",
-    "regret": "regret is shown to pass F = {bound:.6g}",
+    "optimism": "the agent stops being optimistic",
+    "accuracy": "the agent overestimates the value of its own policy",
+    "certificates": "an estimate's error exceeds its confidence radius",
+    "surprises": "the number of steps that change Q or visit an unknown pair exceeds F = {bound:.6g}",
+    "pac-mdp": "the number of mistakes provably exceeds F = {bound:.6g}",
+    "regret": "the regret provably exceeds F = {bound:.6g}",
     "best-policy": "the agent's recommendation is more than eps below the best",
-    "pessimism": "the agent overrates its greedy policy by more than eps",
+    "pessimism": "the agent overestimates the value of its greedy policy by more than eps",
 }
 # a measure's quantity: the start of a clause that gives its amount
 _TOTALS = {
@@ -90,28 +97,35 @@ _TOTALS = {
     "regret so far, plus steps": "the regret plus the number of steps is",
     "gaps so far": "the sum of V* − Q* over the actions taken is",
     "mistakes so far": "the number of steps that are surely mistakes is",
-    "losses so far": "the agent's losses, V* less the value of its policy at each step, add up to",
-    "losses so far, beyond eps a step": "the agent's losses beyond eps a step add up to",
+    "losses so far": "the agent's losses, V* minus the value of its policy at each step, add up to",
+    "losses so far, beyond eps a step": "the parts of the agent's losses that exceed eps per step add up to",
     "steps so far that followed a change of Q or left the known set": (
         "the number of steps that changed Q or took a pair that is not known is"
     ),
 }
 _NEVER_EXPOSED = {
     "optimism": "The agent's value never fell below V_max in a state where V* is above eps",
-    "accuracy": "No pair ever became known",
-    "certificates": "No certificate ever beat a blind guess",
-    "best-policy": "The agent never recommended a policy in a world where one could lose more than eps",
-    "pessimism": "The agent's value never rose above V_min where its policy's was eps below V_max",
+    "accuracy": "The agent never marked a state-action pair as known",
+    "certificates": "No confidence radius was ever below the error bound that holds with no data at all",
+    "best-policy": (
+        "The agent never recommended a policy in a world where some policy is more than eps below the best"
+    ),
+    "pessimism": (
+        "The agent's value never rose above V_min in a world where its policy's true value was eps below "
+        "V_max"
+    ),
 }
 _SHAPES = {
     "bandit": "a bandit",
     "ring": "a cycle of states with a bandit in each",
     "lock": "a combination lock: one action advances and the others go back to the start",
-    "river": "a river: the pay is upstream, against a current",
-    "jackpot": "a jackpot: one action reaches a paying state by a rare transition",
-    "cliff": "a cliff: state 0 pays 1, and its actions differ in their chance of falling",
-    "fork": "a fork: state 0 leads to states of which half pay",
-    "maze": "a maze of certain moves",
+    "river": "a river: the reward is upstream, and a current pushes the agent back",
+    "jackpot": "a jackpot: one action reaches a rewarding state by a rare transition",
+    "cliff": (
+        "a cliff: state 0 gives a reward of 1, and its actions differ in their probability of falling off it"
+    ),
+    "fork": "a fork: state 0 leads to several states, half of which give a reward",
+    "maze": "a maze with deterministic moves",
 }
 _TITLES = {"pac-mdp": "Mistakes", "best-policy": "Best policy"}
 
@@ -161,9 +175,10 @@ def event(scenario: Scenario) -> str:
             return failure + late * (scenario.bound < scenario.stop)
         return f"{failure} {'after' if claim.guarantee.is_offline else 'within'} {steps}"
     if claim.claim == "regret":
-        return f"{where}, mean regret over {steps} is above F"
+        return f"{where}, the mean regret over {steps} is above the bound F"
     return (
-        f"{where}, the mean of the losses over {steps} is more than F = {scenario.bound:.6g} mistakes explain"
+        f"{where}, the agent's mean loss over {steps} is more than F = {scenario.bound:.6g} mistakes "
+        "could explain"
     )
 
 
@@ -191,12 +206,14 @@ def description(scenario: Scenario) -> str:
         sentences.append(f"A run is stopped after {count(length, 'step')}.")
     if scenario.patience and scenario.patience < scenario.stop:
         sentences.append(
-            f"From step {scenario.patience:,} on, a run is abandoned if its pace would not take it to F."
+            f"From step {scenario.patience:,} on, a run is stopped early if it is on course to stay below "
+            "the bound F."
         )
     if scenario.statistic == "margin":
         sentences.append(
-            "A run fails only if its losses pass the bound by more than luck explains. That margin can be "
-            f"too small, so this test allows a failure probability of {1 + MARGIN_SHARE:g}·δ."
+            "A run counts as a failure only if its losses exceed the bound by a margin that allows for "
+            "random noise. The noise occasionally exceeds that margin, so this test allows a failure "
+            f"probability of {1 + MARGIN_SHARE:g}·δ."
         )
     return " ".join(sentences)
 
@@ -215,12 +232,15 @@ def finding(run: Run, trace: AgentTrace, values: tuple[float, float] | None) -> 
         return f"{where}. {both} {_excess(values[1] - values[0], 'too low', allowed)}".rstrip()
     if name == "accuracy":
         return (
-            f"{where}. Its value there is compared with that of its greedy policy in the MDP that is true on "
-            f"known pairs, and pays its own Q-value on the others. {_excess(measured, 'too high', allowed)}"
+            f"{where}. Its value there is compared with that of its greedy policy in the known-state MDP, "
+            "which equals the true MDP on the state-action pairs that the agent marks as known and pays "
+            f"the agent's own Q-value on the others. {_excess(measured, 'too high', allowed)}"
         ).rstrip()
     if name == "certificates":
         ratio = apart(measured, 1)[0]
-        return f"At step {step:,}, the L1 error of one pair's estimate is {ratio} times its certificate."
+        return (
+            f"At step {step:,}, the L1 error of one pair's estimate is {ratio} times its confidence radius."
+        )
     total, limit = apart(measured, float(f"{trace.limits[-1]:.8g}"))
     ending = "the mean over runs may be at most" if run.measure.averaged else "the limit is"
     return f"By step {step:,}, {_TOTALS.get(trace.quantity, trace.quantity)} {total}, and {ending} {limit}."
@@ -235,12 +255,12 @@ def _excess(amount: float, how: str, allowed: float) -> str:
 
 def _final_policy(run: Run, step: int, allowed: float) -> str:
     if not (facts := run.measure.facts()):
-        return f"It ended after {count(step, 'sample')}, before the agent had all of its data."
+        return f"The run ended after {count(step, 'sample')}, before the agent had all of its data."
     claimed, actions, value = facts.values()
     own, true = apart(float(claimed), float(value))
     return (
-        f"After {count(step, 'sample')}, the agent's greedy actions are, by state, {actions}. "
-        f"It values the start at {own}, and that policy is really worth {true}. "
+        f"After {count(step, 'sample')}, the agent's greedy actions are, by state, {actions}. It "
+        f"estimates the start state's value as {own}, and that policy is really worth {true}. "
         f"{_excess(float(claimed) - float(value), 'too high', allowed)}"
     ).rstrip()
 
@@ -275,29 +295,39 @@ def untested(claim: AgentClaim, closest: Witness) -> str:
     longer = "Allow longer runs (a larger --budget, or --set steps=...)"
     if claim.claim in _NEVER_EXPOSED:
         return (
-            f"{_NEVER_EXPOSED[claim.claim]}, in the runs afforded, so the claim could not fail. "
-            f"{longer}, or settings under which the agent learns sooner."
+            f"{_NEVER_EXPOSED[claim.claim]}, so the runs that this budget allowed could not have refuted "
+            f"the claim. {longer}, or choose settings under which the agent learns sooner."
         )
     if closest.bound is None:
-        return f"The bound {claim.bound} was negative, infinite or undefined, so it claimed nothing."
+        return (
+            f"The bound {claim.bound} was negative, infinite or undefined, so there was nothing to test. "
+            "Check the formula, and the ranges of its variables."
+        )
     grid = (
-        " In a continuous world a gap must exceed eps by twice the error of the values, and "
-        "an agent that draws random numbers needs policy(state)."
+        " In a continuous world the true values are approximate, so a step counts as a mistake only if "
+        "its gap exceeds eps by twice their error. An agent that acts at random also needs a "
+        "policy(state) method there."
     )
     return (
-        "Not even the worst agent could have been shown to pass the bound, in the runs afforded. "
-        f"In the closest scenario F was {closest.bound:.4g}. {longer}, choose settings under which F is "
-        "smaller, or check a condition that its proof rests on (--claim optimism or certificates)."
+        "The bound was too large to test: in the runs that this budget allowed, not even the worst "
+        "possible agent could have been shown to exceed it. In the closest scenario, the bound F was "
+        f"{closest.bound:.4g}. {longer}, choose settings under which F is smaller, or check a condition "
+        "that its proof rests on (--claim optimism or certificates)."
     ) + grid * (closest.world is None)
 
 
 def not_tested(claim: AgentClaim) -> list[str]:
-    others = "worlds that the search did not come upon" if claim.is_searched else "other worlds"
-    notes = ["This agent is a heuristic: nobody promised the claim that was checked."] * claim.heuristic
+    others = "any worlds that the search did not try" if claim.is_searched else "other worlds"
+    notes = [
+        "This agent is a heuristic, so nobody has claimed that it has the guarantee that was checked."
+    ] * claim.heuristic
     notes += [
         f"Settings outside the ranges covered, and {others}.",
         "Failures too rare to show in the runs made.",
     ]
     if claim.claim == "pac-mdp":
-        notes.append("Mistakes that no single path proves, if F others could have lost as much.")
+        notes.append(
+            "Mistakes that cannot be proved from a single run. They are detected only if the agent loses "
+            "more in total than F mistakes could explain."
+        )
     return notes

@@ -155,7 +155,10 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
     check.conclude(result)
     _write_down(check, session, result)
     if stored and is_replay:
-        result.command, result.not_tested = stored.command, ["Any other scenario: a replay does not search."]
+        result.command, result.not_tested = (
+            stored.command,
+            ["Any scenario other than the stored ones, because a replay does not search."],
+        )
     return result
 
 
@@ -223,7 +226,10 @@ def _write_down(check: Check, session: Session, result: CheckResult) -> None:
         f"{part.title}: {part.summary}" if len(result.parts) > 1 else part.summary for part in deciding
     ]
     result.summary = (
-        str(fault) if result.verdict == "error" else "\n".join(sentences) or "Interrupted before any finding."
+        str(fault)
+        if result.verdict == "error"
+        else "\n".join(sentences)
+        or "Interrupted before anything was found. Run the check to its end for a verdict."
     )
     result.error = _failure(fault) if fault else None
     result.seed, result.alpha = options.seed, options.alpha

@@ -28,8 +28,8 @@ _FEWEST_TO_CALL_UNTESTED = 5
 _VISIBLY = 1.001  # a smaller factor does not show in the digits of a summary
 _SAMPLING = {
     "plain": "",
-    "tilted": " of tilted noise, weighted back",
-    "conditioned": " drawn where a model of the subject fails, weighted back",
+    "tilted": " with importance sampling",
+    "conditioned": " with importance sampling, aimed at failures that a fitted model of the code predicts",
 }
 
 
@@ -61,7 +61,10 @@ def judge(session: Session, search: Search, calculated: Sequence[tuple[float, fl
     if search.refutation:
         return part.model_copy(update=_refuted(session, search, search.refutation))
     if session.ended_early:
-        interrupted = f"Interrupted after {search.coverage.scenarios:,} scenarios, none of which broke it."
+        interrupted = (
+            f"Interrupted after {search.coverage.scenarios:,} scenarios, none of which had refuted the "
+            "claim. Run the check to its end for a verdict."
+        )
         verdict, summary = ("error", str(session.fault)) if session.fault else ("inconclusive", interrupted)
         return part.model_copy(update={"verdict": verdict, "summary": summary})
     if search.statement.untestable or not (closest and closest.outcomes):
@@ -72,13 +75,14 @@ def judge(session: Session, search: Search, calculated: Sequence[tuple[float, fl
     why_untested = "" if search.coverage.tested else search.claim.untested(witness)
     verdict, doubt = verdict_of(search, why_untested, calculated)
     found = {"verdict": verdict, "worst": witness, "usage": closest.usage if closest.lead.tested else None}
-    summary = doubt or f"{_survival(search)} In the closest one found, {passing_measurement(witness)}."
+    summary = doubt or f"{_survival(search)} In the closest case found, {passing_measurement(witness)}."
     if lead := search.worst_calculated:
         (calculation,) = session.ask(_calculation, search.claim, (lead,))
         found["calculation"] = calculation
         summary += (
-            f" Where a model of it fitted, the highest failure probability calculated was "
-            f"{chance(calculation.rate)}, against {chance(calculation.allowed)} allowed."
+            " In some scenarios the code matched a simple model, from which a failure probability can be "
+            f"calculated. The highest probability calculated was {chance(calculation.rate)}, where the "
+            f"claim allows {chance(calculation.allowed)}."
         )
     return part.model_copy(update=found | {"summary": summary})
 
@@ -97,7 +101,7 @@ def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str,
 
 def verdict_of(
     search: Search,
-    why_untested: str = "It could not have failed.",
+    why_untested: str = "No scenario could have violated the claim, so it was not tested.",
     calculated: Sequence[tuple[float, float]] = (),
 ) -> tuple[Verdict, str]:
     """Of a search that refuted nothing."""
@@ -155,21 +159,21 @@ def _survival(search: Search) -> str:
     for name, (least, most) in search.statement.ranges.items():
         low, high = reached.get(name, (least, most))
         if low > least * NEAR_END > 0 and name != "steps":
-            gaps.append(f"{name} below {low:.3g} (claimed from {least:.3g})")
+            gaps.append(f"{name} below {low:.3g} (the claim goes down to {least:.3g})")
         if high * NEAR_END < most:
-            gaps.append(f"{name} above {high:,.6g} (claimed to {most:,.12g})")
+            gaps.append(f"{name} above {high:,.6g} (the claim goes up to {most:,.12g})")
     unreached = f", but the search did not reach {' or '.join(gaps)}" if gaps else ""
     # A strategy with few values gives each of them many times.
-    tested = f"the {search.coverage.tested:,} scenarios in which it could have failed"
-    scenarios = "its few scenarios" if search.coverage.exhaustive else tested
-    return f"None of {scenarios} broke it{unreached}."
+    tested = f"the {search.coverage.tested:,} scenarios that really tested it"
+    scenarios = "any of its few possible scenarios" if search.coverage.exhaustive else tested
+    return f"The claim was not refuted in {scenarios}{unreached}."
 
 
 def passing_measurement(witness: Witness) -> str:
     assert witness.evidence
     rate = witness.evidence.rate
     is_above = rate.estimate > _VISIBLY * rate.allowed
-    return measurement(witness) + ", an excess that chance can explain" * is_above
+    return measurement(witness) + ". Chance can explain an excess of that size" * is_above
 
 
 def measurement(witness: Witness) -> str:
@@ -179,12 +183,14 @@ def measurement(witness: Witness) -> str:
     runs = f"{rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}"
     if mean:
         found = mean.at(rate.estimate, rate)
-        return f"{mean.quantity} was about {found:.4g} against {mean.limit:.6g}, over {runs}"
+        return f"{mean.quantity} was about {found:.4g} over {runs}, where the claim allows {mean.limit:.6g}"
     measured = (
         f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
     )
     at_most = f" (at most {chance(rate.upper)})" if rate.sampling == "plain" else ""
-    return f"the failure rate was {measured}{at_most}, where {chance(rate.allowed)} is allowed, over {runs}"
+    return (
+        f"the failure rate was {measured}{at_most} over {runs}, where the claim allows {chance(rate.allowed)}"
+    )
 
 
 def refutation(witness: Witness) -> str:
@@ -193,15 +199,15 @@ def refutation(witness: Witness) -> str:
     least = max(rate.lower, rate.allowed)
     if not rate.allowed:
         runs = f"{rate.failures:,} of {rate.runs:,} runs"
-        return f"{event}, where the claim allows no failure. It did so in {runs}."
+        return f"{event}, where the claim allows no failure. This happened in {runs}."
     if mean:
         found = (
-            f"{event}: it is about {mean.at(rate.estimate, rate):.4g} (at least {mean.at(least, rate):.4g}), "
-            f"where {mean.limit:.6g} is allowed"
+            f"{event}: it is about {mean.at(rate.estimate, rate):.4g} (at least "
+            f"{mean.at(least, rate):.4g}), where the claim allows {mean.limit:.6g}"
         )
     else:
         found = (
-            f"{event} with probability about {chance(rate.estimate)} (at least {chance(least)}), "
-            f"where {chance(rate.allowed)} is allowed"
+            f"{event} with probability about {chance(rate.estimate)} (at least {chance(least)}), where "
+            f"the claim allows {chance(rate.allowed)}"
         )
-    return f"{found}. Confirmed on {rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}."
+    return f"{found}. This was confirmed on {rate.runs:,} fresh runs{_SAMPLING[rate.sampling]}."

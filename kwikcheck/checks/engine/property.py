@@ -252,7 +252,11 @@ class Property(ABC, Generic[Scenario]):
 
     def untested(self, closest: Witness) -> str:
         """Why no scenario could have failed, and what would decide it. This one runs outside the workers."""
-        return "No run could have failed: its limit was infinite, or the chance allowed was 1 or more."
+        return (
+            "No run could have failed, so the claim was not tested. Either its limit was infinite, or "
+            "the failure probability that it allows was 1 or more. Choose settings under which the claim "
+            "says something."
+        )
 
     def revisit(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         """For a replay: a lead of just this scenario. Override it if `pilot` may change the scenario."""

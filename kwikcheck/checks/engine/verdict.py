@@ -14,7 +14,7 @@ _CLEAR_EXCESS, _EXCESS_LEVEL = 1.25, 0.05
 _FEWEST_FOR_T_TEST = 5
 NEGLIGIBLE_EXCESS = 1e-4  # of what is allowed, as rounding or a root finder may leave
 NEAR_END = 1.25  # a range counts as reached within this factor of its end
-TOO_FEW_RUNS = "Too few runs were made for this claim to have been refuted. Check it with {}."
+TOO_FEW_RUNS = "Too few runs were made to refute this claim, even if it is false. Check it with {}."
 _FEWEST_SCENARIOS = 15
 _REAL_RUN = 100  # steps: a search that never got this far, where the claim does, was starved
 
@@ -37,13 +37,13 @@ def decide(findings: Findings) -> tuple[Verdict, str]:
     if findings.refuted:
         return "refuted", ""
     suspect = (
-        "Fresh runs went against the claim, but were too few to confirm that at α. "
-        f"Check it with {findings.more}."
+        "Fresh runs went against the claim, but they were too few to refute it at the significance level "
+        f"α. Check it with {findings.more}."
     )
     weak = (
-        "The runs were too few to test so small a failure probability: at just the rate claimed, "
-        f"{findings.expected_failures:.2g} failures were to be expected. "
-        f"Check it at a larger δ, or with {findings.more}."
+        "The runs were too few to test so small a failure probability. If failures were exactly as "
+        f"likely as the claim allows, only {findings.expected_failures:.2g} of them would be expected in "
+        f"all these runs. Check it at a larger δ, or with {findings.more}."
     )
     underpowered = weak if findings.expected_failures < 1 else ""
     against = _calculated_excess(findings) or (suspect if findings.suspect else "")
@@ -57,8 +57,9 @@ def _calculated_excess(findings: Findings) -> str:
     if rate <= allowed * (1 + NEGLIGIBLE_EXCESS):
         return ""
     return (
-        f"By calculation it fails with probability {rate:.6g}, where {allowed:.6g} is allowed, "
-        f"but the runs were too few to confirm that at α. Check it with {findings.more}."
+        f"A calculation gives a failure probability of {rate:.6g}, where the claim allows {allowed:.6g}. "
+        "Only real runs can refute a claim, and they were too few to confirm this at the significance "
+        f"level α. Check it with {findings.more}."
     )
 
 
@@ -71,8 +72,8 @@ def starvation(
         return TOO_FEW_RUNS.format(more)
     if longest_run * NEAR_END < max(least, min(most, _REAL_RUN)):
         return (
-            f"The claim is about runs of up to {most:,.0f} steps, but this budget reached only "
-            f"{longest_run:,.0f}. Check it with {more}."
+            f"The claim is about runs of up to {most:,.0f} steps, but the longest run within this budget "
+            f"had only {longest_run:,.0f}. Check it with {more}."
         )
     return None
 

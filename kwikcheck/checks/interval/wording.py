@@ -12,7 +12,8 @@ def part(claim: IntervalClaim) -> Part:
         f"at every {sizes} at once" if claim.scope == "run" else f"at {'each fixed ' * (least < most)}{sizes}"
     )
     words = (
-        f"Given n independent {samples}, the interval holds {target} with probability at least 1 − δ, {when}."
+        f"Given n independent {samples}, the interval contains {target} with probability at least 1 − δ, "
+        f"{when}."
     )
     return Part(name="coverage", title="Coverage", claim=words)
 
@@ -21,7 +22,8 @@ def not_tested(claim: IntervalClaim) -> list[str]:
     notes = ["Samples that are not independent, or not all from one distribution."]
     if claim.scope == "step":
         notes.append(
-            "Reading the interval at several n, or choosing n by looking at the samples: see --scope run."
+            "Whether the interval stays valid if you look at it at several n, or choose n after seeing "
+            "the samples. To test that, use --scope run."
         )
     if not isinstance(claim.data, str):
         notes.append("Any distribution that the sampler does not draw from.")

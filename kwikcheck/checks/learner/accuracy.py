@@ -234,9 +234,13 @@ class Accuracy(LearnerProperty):
         )
 
     def untested(self, closest: Witness) -> str:
-        what = "The learner always abstained, or eps" if self.problem.claim.protocol == "kwik" else "ε"
+        what = (
+            "the learner always abstained, or eps"
+            if self.problem.claim.protocol == "kwik"
+            else "the radius ε"
+        )
         return (
-            f"{what} never beat a blind guess in the runs made, so no answer could miss. "
-            "Longer runs (--set steps=..., with a --budget that pays for them), or settings under which it "
-            "learns sooner, would decide it."
+            f"In the runs made, {what} was never smaller than the error bound that holds with no data at "
+            "all, so the claim was not really tested. Allow longer runs (--set steps=..., with a larger "
+            "--budget), or choose settings under which the learner learns sooner."
         )

@@ -13,7 +13,7 @@ from kwikcheck.results.check import Facts, Witness
 from kwikcheck.results.encoding import encode
 from kwikcheck.runtime.subject import reference_to
 
-OUTSIDE = "Anything outside the domains."
+OUTSIDE = "Values of the variables outside the domains that were given."
 _LONGEST_EXACT = 160  # characters; the result file always has every digit
 
 
@@ -33,7 +33,7 @@ def witness_at(point: Point, **more: Any) -> Witness:
     spec = {name: _in_full(value) for name, value in point.items()}
     exact, rounded = in_words(point), in_words(point, rounded=True)
     is_long = len(exact) > max(len(rounded), _LONGEST_EXACT)
-    description = f"At {rounded}, to four figures." if is_long else f"At {exact}."
+    description = f"At {rounded}, rounded to four figures." if is_long else f"At {exact}."
     return Witness(description=description, spec=spec, scenario=encode(point), world=world_in(point), **more)
 
 

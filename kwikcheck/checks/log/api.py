@@ -75,7 +75,7 @@ def check_log(
         verdict=verdict,
         summary=summary + remark,
         worst=Witness(
-            description=f"Scored on {wording.scored(log, trial, reading)}.",
+            description=f"The failure rate is measured on {wording.scored(log, trial, reading)}.",
             evidence=Evidence(rate=trial.rate, log_wealth=trial.log_wealth, alpha=alpha),
             trace=pictures.trace(log, ratios),
         ),
@@ -141,7 +141,7 @@ def _run_deltas(log: Log, deltas: Floats) -> Floats:
     differs = by_run[log.run] != deltas
     if differs.any():
         raise UsageError(
-            f"delta varies within run {log.label('run', log.run[differs.argmax()])}. "
-            "Say with --delta what chance of any miss in a run was claimed."
+            f"delta varies within run {log.label('run', log.run[differs.argmax()])}. Say with --delta "
+            "what failure probability is claimed for a whole run."
         )
     return by_run

@@ -29,7 +29,7 @@ def profile(log: Log, delta: Floats) -> list[Chart]:
         name: (log.step_numbers[firsts].tolist(), [group.mean() for group in np.split(column, starts[1:])])
         for name, column in (("missed", log.miss), ("δ", delta))
     }
-    caption = "The share of rows that missed, along the run."
+    caption = "The share of rows whose error is above ε, at each stage of a run."
     return [Chart(caption=caption, x_label="step", y_label="share", curves=curves)]
 
 

@@ -17,12 +17,21 @@ _MISS = {
 
 def claim(log: Log, scope: Scope, delta: float | None) -> str:
     when = (
-        "At each fixed step, the chance that" if scope == "step" else "The chance that, at any step of a run,"
+        "At each fixed step, the probability that"
+        if scope == "step"
+        else "The probability that, at one or more steps of a run,"
     )
     sentence = (
         f"{when} {_MISS[log.measured][0]} is at most {'the logged δ' if delta is None else f'{delta:g}'}."
     )
-    return sentence if log.measured == "error" else f"Coverage of observations, not accuracy. {sentence}"
+    return (
+        sentence
+        if log.measured == "error"
+        else (
+            "This claim is about covering the observations, and not about the accuracy of the estimate. "
+            f"{sentence}"
+        )
+    )
 
 
 def formula(log: Log, scope: Scope) -> str:
@@ -43,7 +52,7 @@ def scored(log: Log, trial: Trial, scope: Scope) -> str:
         return f"step {first}"
     if isinstance(steps, range):
         return f"steps {first} to {log.label('step', steps[-1])}"
-    return f"{len(steps):,} steps picked on half of the runs, such as step {first}"
+    return f"{len(steps):,} steps (such as step {first}) that were chosen by looking at half of the runs"
 
 
 def judged(log: Log, trial: Trial, scope: Scope) -> tuple[Verdict, str]:
@@ -60,29 +69,36 @@ def judged(log: Log, trial: Trial, scope: Scope) -> tuple[Verdict, str]:
     measured = _measured(trial, scope, scored(log, trial, scope))
     summary = f"{measured} {doubt}" if trial.finding == "suspect" else doubt or measured
     if copies := log.n_runs - trial.n_runs:
-        summary = f"{copies:,} of the {_runs(log.n_runs)} repeat another and are left out. {summary}"
+        summary = (
+            f"{copies:,} of the {_runs(log.n_runs)} are copies of other runs and are left out. {summary}"
+        )
     return verdict, summary
 
 
 def _measured(trial: Trial, scope: Scope, where: str) -> str:
     rate = trial.rate
     if scope == "run":
-        seen = f"{rate.failures:,} of {_runs(rate.runs)} had a miss"
+        seen = f"{rate.failures:,} of {_runs(rate.runs)} had an error above ε"
     else:
-        seen = f"at {where} the share of misses over {_runs(rate.runs)} is {_percent(rate.estimate)}"
-    seen += f", where {_percent(rate.allowed)} is allowed"
+        seen = (
+            f"at {where} the error is above ε in {_percent(rate.estimate)} of cases over {_runs(rate.runs)}"
+        )
+    seen += f", where the claim allows {_percent(rate.allowed)}"
     confidence = f"{100 * rate.confidence:.10g}% confidence"
     match trial.finding:
         case "refuted" if rate.estimate <= rate.allowed:
-            return f"The log refutes the claim: {seen} on average, but the misses are where δ is small."
+            return (
+                f"The log refutes the claim: {seen} on average, but the failures are concentrated in the "
+                "rows whose δ is small."
+            )
         case "refuted":
             return (
-                f"The log refutes the claim: {seen}. "
-                f"The true rate is at least {_percent(rate.lower)}, with {confidence}."
+                f"The log refutes the claim: {seen}. The true failure rate is at least "
+                f"{_percent(rate.lower)}, with {confidence}."
             )
         case "survived":
-            worst = "" if scope == "run" else " No step has more misses."
-            rate_of = "The rate of logged misses" if trial.is_ragged else "The true rate"
+            worst = "" if scope == "run" else " No other step has more failures."
+            rate_of = "The rate of failures that get logged" if trial.is_ragged else "The true failure rate"
             return (
                 f"The log does not refute the claim: {seen}.{worst} "
                 f"{rate_of} is at most {_percent(rate.upper)}, with {confidence}."
@@ -95,52 +111,63 @@ def _obstacle(trial: Trial) -> str | None:
     match trial.finding:
         case "too few runs":
             return (
-                f"The log has {_runs(trial.n_runs)}, too few to test the claim: it takes "
-                f"{trial.runs_needed:,} independent runs to see failures as rare as "
-                f"δ = {trial.typical_delta:.3g} and to refute a learner that has too many."
+                f"The log has {_runs(trial.n_runs)}, too few to test the claim. It takes "
+                f"{trial.runs_needed:,} independent runs to see failures as rare as δ = "
+                f"{trial.typical_delta:.3g} and to refute a learner that fails too often. Log at least "
+                "that many."
             )
         case "copies":
-            needed = f", of the {trial.runs_needed:,} that it takes" if trial.runs_needed else ""
+            needed = f" of the {trial.runs_needed:,} that are needed" if trial.runs_needed else ""
             return (
-                f"That leaves {_runs(trial.n_runs)}{needed}, and the claim undecided: runs that shared a "
-                "seed are one run. If their seeds differ and they are equal by chance, pass --independent."
+                f"That leaves {_runs(trial.n_runs)}{needed}, so the claim is undecided. Runs that shared "
+                "a seed count as one, so give each run its own seed. If the seeds do differ and the runs "
+                "are equal by chance, pass --independent."
             )
         case "rounding":
             return (
-                "As written the log misses too often, but the rounding of its numbers could explain that. "
-                "Write them with more digits, or pass --exact if they are not rounded."
+                "The logged errors are above ε too often, but the rounding of the numbers could explain "
+                "that. Write them with more digits, or pass --exact if they are not rounded."
             )
         case "suspect where logged":
             return (
-                "The logged steps miss too often, but many runs lack those steps, and which runs have them "
-                "may depend on their luck. Log the same steps in every run, numbered within the run."
+                "At some steps the error is above ε too often, but many runs lack those steps, so the "
+                "runs that have them may be a biased sample. Log the same steps in every run, numbered "
+                "within the run."
             )
         case "nothing stated":
             return (
-                "This log could not have refuted the claim: too few runs state a finite ε at the same steps. "
-                "Log more runs, or longer ones, with the steps numbered within each run, and with digits "
-                "enough to show an error of the size of ε."
+                "This log could not have refuted the claim: too few runs state a finite ε at the same "
+                "steps. Log more runs, or longer ones, with the steps numbered within each run, and with "
+                "enough digits to show an error of the size of ε."
             )
     return None
 
 
 def last_digits(log: Log) -> str:
     count = int(log.miss.sum() - log.clear.sum())
-    return f" That leaves out {count:,} errors that pass ε only in the last digit written, and by under 1%."
+    return (
+        f" This does not count {count:,} errors that exceed ε only in the last digit written, and by less "
+        "than 1%."
+    )
 
 
 def not_tested(log: Log, trial: Trial) -> list[str]:
     notes = [
-        "Worlds and inputs other than the logged ones: nothing was searched.",
-        "That the runs are independent, and that no run, step or δ was chosen for how it turned out.",
+        "Worlds and inputs other than the logged ones. Checking a log involves no search.",
+        "Whether the runs are independent, and whether any run, step or δ was selected after seeing its "
+        "outcome. The test assumes independence and no such selection.",
     ]
     if log.measured == "coverage":
         notes.append("The distance between the estimate and the true mean, which the log does not hold.")
     if lacking := log.n_runs * log.n_steps - len(log.run):
-        notes.append(f"{lacking:,} steps that some runs have and others lack. They count as no miss.")
+        notes.append(
+            f"{lacking:,} steps that some runs have and others lack. A missing step is not counted as a "
+            "failure."
+        )
     if doubtful := int(log.miss.sum() - log.sure.sum()):
         notes.append(
-            f"{doubtful:,} misses that rounding could explain. They are no evidence against the claim."
+            f"{doubtful:,} errors above ε that rounding could explain. They are not counted as evidence "
+            "against the claim."
         )
     if trial.finding == "survived" and (smallest := trial.delta.min()) * trial.n_runs < 1 - 1e-6:
         notes.append(

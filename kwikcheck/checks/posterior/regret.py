@@ -35,10 +35,15 @@ def sampling_identity(study: Study) -> Iterator[Part]:
             statistics.append(Statistic(values, 0.5, witness))
     has_unknowns = any(functions.diameter > 0 for functions in study.system.classes)
     yield study.by_betting(
-        link("sampling-identity", "Given the past, the model chosen has the same law as the truth."),
+        link(
+            "sampling-identity",
+            "Given the past, the model that the agent chooses has the same distribution as the true model.",
+        ),
         statistics,
         study.alpha,
-        untested=None if has_unknowns else "This system has nothing unknown to sample.",
+        untested=None
+        if has_unknowns
+        else "Nothing about this system is unknown, so there is no posterior to test.",
     )
 
 
@@ -74,12 +79,18 @@ def lipschitz(study: Study) -> Iterator[Part]:
             ratios = slopes[slopes > 0] / np.maximum(claimed[slopes > 0], 0)
         largest, closest = max(largest, slopes.max()), max(closest, ratios.max(initial=0))
     if study.system.classes[1].diameter > 0:
-        claim = f"The future value is Lipschitz in the next mean, with K = {study.formulas['lipschitz']}."
+        claim = (
+            "The expected future value is Lipschitz in the mean of the next state, with K = "
+            f"{study.formulas['lipschitz']}."
+        )
         yield by_calculation(
             link("lipschitz", claim),
-            f"The steepest slope met is {largest:.4g}. A slope reached {closest:.3g} times its K.",
+            f"The steepest slope seen is {largest:.4g}. The largest ratio of a slope to its claimed "
+            f"constant K is {closest:.3g}.",
             refuted=closest > 1 + ROUNDING,
-            untested=None if closest > 0 else "The future value was never wrong, so no K could have failed.",
+            untested=None
+            if closest > 0
+            else "The model's future value was never wrong, so no value of K could have been refuted.",
         )
 
 
@@ -100,11 +111,14 @@ def theorem(study: Study) -> Iterator[Part]:
     witness = Witness(
         description=f"The bound takes eluder dimensions of at most {values['eluder_dim_r']:g} and "
         f"{values['eluder_dim_p']:g}. An agent that never learns loses {blind.mean():.4g} on average.",
-        event="the mean regret passes the bound",
+        event="the mean regret exceeds the bound",
         mean=Mean(quantity="the mean regret", scale=most, limit=bound),
     )
     control = study.confirm(Statistic(blind / most, bound / most, witness), study.alpha)
-    vacuous = f"Never learning costs {blind.mean():.4g}, too little to refute it; run more episodes."
+    vacuous = (
+        f"Even an agent that never learns has a regret of only {blind.mean():.4g}, which would not refute "
+        "this bound. Run more episodes."
+    )
     yield study.by_betting(
         link("regret", f"The expected regret is at most {study.formulas['regret']}."),
         [Statistic(regrets / most, bound / most, witness)],

@@ -30,12 +30,17 @@ def coverage(study: Study) -> Iterator[Part]:
     """Proposition 5."""
     allowed = 2 * study.delta
     claim = (
-        f"With probability {1 - allowed:g}, every set of radius {study.formulas['coverage']} holds the truth."
+        f"With probability {1 - allowed:g}, every confidence set of radius {study.formulas['coverage']} "
+        "contains the true function."
     )
     witness = Witness(
-        description="Each run draws its truth from the prior.", event="the truth leaves its set"
+        description="Each run draws its true model from the prior.",
+        event="the true function falls outside its confidence set",
     )
-    wide = "No set was narrower than its class; more episodes would decide it."
+    wide = (
+        "No confidence set was narrower than the whole function class, so the claim was not tested. Run "
+        "more episodes."
+    )
     for index, about, _ in _unknown_classes(study):
         misses = [(log.sets[index].distance > log.radii[index] + ROUNDING).any() for log in study.logs]
         widths, full_widths = _widths(study, index)
@@ -57,8 +62,11 @@ def width_count(study: Study) -> Iterator[Part]:
             bound = study.bound("width-count", _values(study, index, eps))
             cases.append((count > bound, unlearned > bound, count - bound, count, unlearned, bound, eps))
         *_, count, unlearned, bound, eps = max(cases)  # the most telling
-        claim = f"In every run, at most {study.formulas['width-count']} steps have a width above eps."
-        found = f"At eps = {eps:.3g} the largest count is {count}, against {bound:.4g}."
+        claim = (
+            f"In every run, at most {study.formulas['width-count']} steps have a confidence set wider "
+            "than eps."
+        )
+        found = f"At eps = {eps:.3g} the largest count in any run is {count}, and the bound is {bound:.4g}."
         yield by_calculation(
             link("width-count", claim, about), found, *_compared(count, bound, unlearned, functions)
         )
@@ -70,10 +78,12 @@ def width_sum(study: Study) -> Iterator[Part]:
         values = _values(study, index, 1 / study.steps)
         total, unlearned = np.sum(_widths(study, index), axis=2).max(axis=1)
         bound = study.bound("width-sum", values)
-        claim = f"In every run, the widths sum to at most {study.formulas['width-sum']}."
+        claim = (
+            f"In every run, the widths of the confidence sets sum to at most {study.formulas['width-sum']}."
+        )
         found = (
-            f"The largest sum is {total:.4g}, against {bound:.4g} "
-            f"with an eluder dimension of at most {values['eluder_dim']:g}."
+            f"The largest sum in any run is {total:.4g}. The bound is {bound:.4g}, with an eluder "
+            f"dimension of at most {values['eluder_dim']:g}."
         )
         yield by_calculation(
             link("width-sum", claim, about), found, *_compared(total, bound, unlearned, functions)
@@ -96,6 +106,12 @@ def _compared(
 ) -> tuple[bool, str | None]:
     """Whether the widths refute the bound, and why they could not have."""
     if observed > bound * (1 + ROUNDING):
-        return functions.exact_widths, "This class's widths are only upper bounds, so that refutes nothing."
-    vacuous = f"Sets that never shrink give only {unlearned:.4g}; run more episodes."
+        return functions.exact_widths, (
+            "For this class only upper bounds on the widths are known, so exceeding the bound does not "
+            "refute it."
+        )
+    vacuous = (
+        f"Even confidence sets that never shrink would give only {unlearned:.4g}, so the bound could not "
+        "have been exceeded. Run more episodes."
+    )
     return False, vacuous if bound >= unlearned else None

@@ -70,7 +70,9 @@ class Study:
                 refuted=best.refuted,
                 suspect=goes_against([(each.values, each.allowed) for each in statistics]),
                 untested=untested,
-                starved=f"A refutation needs at least {needed} runs." if runs < needed else None,
+                starved=f"These runs are too few: a refutation needs at least {needed} runs."
+                if runs < needed
+                else None,
                 expected_failures=math.inf if witness.mean else runs * allowed,
                 more="more runs",
             )

@@ -10,8 +10,9 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="[DRAFT.py] [NAME]...",
-            help="A draft of your own, and the titles of any statements to pick from it. Without a draft: "
-            "published statements (nouri.lemma-16), papers (nouri) or patterns. Default: all.",
+            help="A Python file that lists your paper's statements, optionally followed by the titles of "
+            "those to check. Without a file, name built-in published statements (nouri.lemma-16), "
+            "whole papers (nouri) or patterns. Default: all of them.",
         ),
     ] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the statements, and check nothing.")] = False,

@@ -9,21 +9,31 @@ from kwikcheck.errors import UsageError
 
 def command(
     name: Annotated[
-        str | None, typer.Argument(help="A catalogue entry or a formula. Leave it out to list them.")
+        str | None,
+        typer.Argument(
+            help="The name of a bound in the catalogue, or a formula. Leave it out to list the catalogue."
+        ),
     ] = None,
     values: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[K=V]...", help="eps=0.1, or a range to sweep: eps=0.01..0.5:100 or eps=0.1,0.2."
+            metavar="[K=V]...",
+            help="A value for each variable, such as eps=0.1. To sweep a variable, give a range and a "
+            "number of points (eps=0.01..0.5:100), or a list (eps=0.1,0.2).",
         ),
     ] = None,
     search: Annotated[
-        str | None, typer.Option(metavar="WORDS", help="List the entries that mention these.")
+        str | None, typer.Option(metavar="WORDS", help="List the entries that mention these words.")
     ] = None,
     solve: Annotated[
-        str | None, typer.Option(metavar="VARIABLE", help="Find where the bound meets --target.")
+        str | None,
+        typer.Option(
+            metavar="VARIABLE", help="Find the value of this variable at which the bound equals --target."
+        ),
     ] = None,
-    target: Annotated[str | None, typer.Option(metavar="NUMBER", help="The value to solve for.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="The value that the bound should reach, for --solve.")
+    ] = None,
     compare: Annotated[
         list[str] | None,
         typer.Option(
@@ -37,19 +47,23 @@ def command(
         ),
     ] = None,
     learner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Put this learner's bound in for B.")
+        str | None, typer.Option(metavar="NAME", help="Substitute this learner's mistake bound for B.")
     ] = None,
     function_class: Annotated[
         str | None,
         typer.Option(
-            "--class", metavar="NAME", help="Put in the dimensions of finite, linear, quadratic or glm."
+            "--class",
+            metavar="NAME",
+            help="Substitute the dimensions of this function class: finite, linear, quadratic or glm.",
         ),
     ] = None,
     latex: Annotated[
         bool, typer.Option("--latex", help="Print the formula and any tables as LaTeX.")
     ] = False,
     csv: Annotated[Path | None, typer.Option(help="Write every point of a sweep to this file.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw a sweep: .png, .pdf or .svg.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw a sweep in this file, which must end in .png, .pdf or .svg.")
+    ] = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:

@@ -8,30 +8,51 @@ if TYPE_CHECKING:
     from kwikcheck.results.base import Result
 
 _FAMILIES = (
-    "discounted, episodic, average, bandit, linear-bandit, logistic-bandit, linear-mdp, mixture-mdp or "
-    "model-class."
+    "The kind of world that the guarantee is about: discounted, episodic, average, bandit, "
+    "linear-bandit, logistic-bandit, linear-mdp, mixture-mdp or model-class."
 )
 _CLAIMS = (
-    "optimism, pac-mdp, regret, best-policy or pessimism; for an agent that shows its model, accuracy, "
-    "surprises or certificates."
+    "The guarantee to test: optimism, pac-mdp, regret, best-policy or pessimism. An agent that exposes "
+    "its model can also be tested for accuracy, surprises or certificates."
 )
 
 
 @options.check_command
 def command(
-    agent: Annotated[str, typer.Argument(help="FILE.py:NAME, package.module:NAME, or a built-in's name.")],
+    agent: Annotated[
+        str,
+        typer.Argument(
+            help="The agent, as FILE.py:NAME, package.module:NAME, or the name of a built-in one."
+        ),
+    ],
     family: Annotated[str | None, typer.Option(help=_FAMILIES)] = None,
     claim: Annotated[str | None, typer.Option(help=_CLAIMS)] = None,
     bound: Annotated[
-        str | None, typer.Option(help="A formula in spec's names; O(...) fits exponents.")
+        str | None,
+        typer.Option(
+            help="The claimed bound, as a formula in the world's settings (such as n_states). Write "
+            "O(...) to test only its order of growth."
+        ),
     ] = None,
     fit: options.Fit = None,
     over: Annotated[
-        str | None, typer.Option(help="For regret: run (the default), expectation or prior.")
+        str | None,
+        typer.Option(
+            help="Whether a regret bound holds with high probability (run, the default), in expectation "
+            "(expectation), or on average over worlds drawn from --prior (prior)."
+        ),
     ] = None,
-    prior: Annotated[str | None, typer.Option(help="FILE.py:NAME of a function from rng to a world.")] = None,
-    eps: Annotated[float | None, typer.Option(help="Pin eps. Default: 0.01 to 1.")] = None,
-    delta: Annotated[float | None, typer.Option(help="Pin delta. Default: 0.001 to 0.5.")] = None,
+    prior: Annotated[
+        str | None,
+        typer.Option(help="A function that takes a random generator and returns a world, as FILE.py:NAME."),
+    ] = None,
+    eps: Annotated[
+        float | None, typer.Option(help="Test only this accuracy. Default: search from 0.01 to 1.")
+    ] = None,
+    delta: Annotated[
+        float | None,
+        typer.Option(help="Test only this failure probability. Default: search from 0.001 to 0.5."),
+    ] = None,
     settings: options.Settings = None,
     **shared: Any,
 ) -> "Result":

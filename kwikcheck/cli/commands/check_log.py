@@ -9,26 +9,37 @@ from kwikcheck.cli import options
 def command(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, JSON Lines or Parquet file.")],
     scope: Annotated[
-        str, typer.Option(help="step: each step misses with chance delta. run: any step does.")
+        str,
+        typer.Option(
+            help="Whether delta bounds the probability of a failure at each fixed step (step), or of any "
+            "failure in a whole run (run)."
+        ),
     ] = "step",
     delta: Annotated[
-        float | None, typer.Option(help="The chance claimed. Default: the delta column.")
+        float | None, typer.Option(help="The failure probability that is claimed. Default: the delta column.")
     ] = None,
     alpha: options.Alpha = 1e-6,
     confidence: Annotated[
-        float, typer.Option(help="The confidence of each end of the reported rate.")
+        float,
+        typer.Option(help="The confidence level of the lower and of the upper bound on the failure rate."),
     ] = 0.95,
-    exact: Annotated[bool, typer.Option("--exact", help="No number in the log was rounded.")] = False,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Declare that no number in the log was rounded.")
+    ] = False,
     independent: Annotated[
-        bool, typer.Option("--independent", help="Equal runs are equal by chance, and not copies.")
+        bool,
+        typer.Option(
+            "--independent", help="Declare that identical runs are identical by chance, and are not copies."
+        ),
     ] = False,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
     """Test the claim in a log of runs, from a learner in any language.
 
-    The columns are run, step, error, epsilon and optionally delta. With estimate and observed in place of
-    error, it tests coverage of the noisy observation instead.
+    The columns are run, step, error, epsilon and optionally delta. A row fails if its error is above its
+    epsilon. If the log has the columns estimate and observed in place of error, the claim tested is that
+    the noisy observation lies within epsilon of the estimate.
     """
     from kwikcheck.checks.log.api import check_log
 

@@ -10,15 +10,23 @@ def command(
         str,
         typer.Argument(
             metavar="CLASS",
-            help="A table (rows are functions, columns are inputs); linear, quadratic or glm; "
-            "or a sampler as FILE.py:NAME.",
+            help="The function class. Give a file with a table of values (a row for each function, a "
+            "column for each input), a built-in class (linear, quadratic or glm), or a sampler as "
+            "FILE.py:NAME.",
         ),
     ],
-    eps: Annotated[float, typer.Option(help="The scale: gaps must pass it.")],
-    outputs: Annotated[int, typer.Option(help="Adjacent columns that make up one input's vector.")] = 1,
+    eps: Annotated[float, typer.Option(help="The scale ε at which the dimension is computed.")],
+    outputs: Annotated[
+        int,
+        typer.Option(
+            help="For vector-valued functions, the number of adjacent columns that belong to each input."
+        ),
+    ] = 1,
     header: Annotated[
         bool | None,
-        typer.Option(help="Whether the first row names the inputs. Default: unless it is all numbers."),
+        typer.Option(
+            help="Whether the first row names the inputs. By default it does, unless it holds only numbers."
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="K=V", help="A constant of the class, such as dim=3.")
@@ -33,16 +41,18 @@ def command(
     kolmogorov: Annotated[
         bool, typer.Option("--kolmogorov", help="Also estimate the Kolmogorov dimension.")
     ] = False,
-    budget: Annotated[str, typer.Option(help="Seconds (30s) or search steps (500000).")] = "30s",
+    budget: Annotated[
+        str, typer.Option(help="How long to search, as a time (30s) or a number of steps (500000).")
+    ] = "30s",
     seed: options.Seed = 0,
     jobs: Annotated[
-        int | None, typer.Option(help="Worker processes, which search the points of --curve side by side.")
+        int | None, typer.Option(help="The number of worker processes, which share the points of --curve.")
     ] = None,
     scheduler: options.Scheduler = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
-    """Compute the eluder dimension of a class of functions, with a witness."""
+    """Compute the eluder dimension of a class of functions, with a witness sequence of inputs."""
     from kwikcheck.calculators.eluder import eluder
 
     result = eluder(

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 @options.check_command
 def command(
-    claim: Annotated[str, typer.Argument(metavar="PROPERTY", help="FILE.py:NAME or package.module:NAME.")],
+    claim: Annotated[
+        str, typer.Argument(metavar="PROPERTY", help="The property, as FILE.py:NAME or package.module:NAME.")
+    ],
     **shared: Any,
 ) -> "Result":
     """Try to refute a property of your own: an object with `scenarios`, `allowed` and `run`."""

@@ -9,7 +9,10 @@ from kwikcheck.cli import options
 def command(
     result: Annotated[Path, typer.Argument(help="A file written by --json.")],
     subject: Annotated[
-        str | None, typer.Argument(help="Another learner, agent or property to try it on.")
+        str | None,
+        typer.Argument(
+            help="Run the witnesses on this learner, agent or property instead, such as a corrected version."
+        ),
     ] = None,
     export: Annotated[
         Path | None,
@@ -20,7 +23,7 @@ def command(
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
-    """Run a result's witnesses again. This imports the code that the result names."""
+    """Run a saved result's witnesses again, with no new search. This imports the code that it names."""
     from kwikcheck.checks.replay import replay
 
     options.finish(replay(result, subject, export=export, jobs=jobs, step_timeout=step_timeout), json, report)

@@ -22,11 +22,11 @@ from kwikcheck.words import count, number
 _STATEMENTS_IN_FULL = 5  # in the terminal
 _VERDICTS = {
     "refuted": "a counterexample was calculated, or confirmed on fresh runs",
-    "inconsistent": "an order of growth that the fitted exponent contradicts",
-    "inconclusive": "untested, or tested and not decided; the reason is given",
-    "consistent": "an order of growth that the fitted exponent agrees with",
-    "not_refuted": "tested and not broken, which is not a proof",
-    "proved": "an identity or inequality shown symbolically",
+    "inconsistent": "the measured exponent contradicts the claimed order of growth",
+    "inconclusive": "it was not tested, or the test could not decide; the reason is given with it",
+    "consistent": "the measured exponent agrees with the claimed order of growth",
+    "not_refuted": "a test found no counterexample, which is evidence and not a proof",
+    "proved": "the identity or inequality was proved symbolically",
 }
 
 
@@ -87,6 +87,10 @@ def _statement(statement: AuditedStatement, ids: set[str]) -> Section:
     if twin := statement.twin:
         blocks = [
             *blocks,
-            Paragraph(twin.evidence, f"Broken twin ({twin.change}): {twin.verdict.replace('_', ' ')}."),
+            Paragraph(
+                twin.evidence,
+                f"Control, with the statement made false on purpose ({twin.change}): "
+                f"{twin.verdict.replace('_', ' ')}.",
+            ),
         ]
     return Section(statement.id, [*blocks, Facts(facts)], Badge(statement.verdict))

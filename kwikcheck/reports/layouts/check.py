@@ -39,13 +39,24 @@ _CHECKED = {
     "check-log": "a log",
     "check-psrl": "posterior sampling",
 }
-_HEURISTIC = Paragraph("This is a heuristic: nobody promised that the claim holds.")
+_HEURISTIC = Paragraph(
+    "This is a heuristic, so nobody has claimed that it has the guarantee that was checked."
+)
 _MEANINGS = {
     "refuted": "The claim allows no failure, so this one counterexample disproves it.",
-    "not_refuted": "The claim was tested and not broken. That is evidence, not proof: "
-    "it may fail in a case that was not tried.",
-    "inconclusive": "This check could not decide the claim. It is neither a pass nor a refutation.",
-    "error": "The code under test did not keep to its contract, so the claim was not judged.",
+    "not_refuted": (
+        "The claim was tested, and no counterexample was found. That is evidence, not proof: it may fail "
+        "in a case that was not tried. Read what was not tested, and use a larger budget for a stronger "
+        "test."
+    ),
+    "inconclusive": (
+        "This check could not decide the claim. It is neither a pass nor a refutation. The summary says "
+        "what stood in the way."
+    ),
+    "error": (
+        "The code under test crashed, hung or did not follow the required interface, so the claim was "
+        "not judged. Fix the fault shown below, and run the check again."
+    ),
 }
 
 
@@ -70,15 +81,15 @@ def _meaning(result: CheckResult) -> str:
     if result.verdict != "refuted" or result.alpha is None or is_sure:
         return _MEANINGS[result.verdict]
     return (
-        "The claim failed too often for chance to explain, allowing for how the case was found. "
-        f"A true claim gets this verdict with chance at most {number(result.alpha)}."
+        "The claim failed too often for chance to explain, even after allowing for how the failing case "
+        f"was found. A true claim gets this verdict with probability at most {number(result.alpha)}."
     )
 
 
 def failure(error: Failure, summary: str) -> Section:
     rows = [] if error.step is None else [("step", f"{error.step:,}")]
     rows += [("where", f"{error.file}, line {error.line}")] if error.file else []
-    output: Blocks = [Paragraph("The last that it printed:"), Code(error.output)] if error.output else []
+    output: Blocks = [Paragraph("The last output of the code:"), Code(error.output)] if error.output else []
     cause = None if error.cause in summary else Paragraph(error.cause)
     return Section("What went wrong", [cause, Facts(rows), Code(error.code or ""), *output])
 
@@ -103,7 +114,7 @@ def _part(part: Part, result: CheckResult) -> Section:
         _exact(part.exact) if part.exact else None,
         _widths(part.widths),
         _growth(part.exponents),
-        Section("Weaker readings", [Table(["scope", "inputs", "verdict", "finding"], readings)]),
+        Section("Weaker versions of the claim", [Table(["scope", "inputs", "verdict", "finding"], readings)]),
     ]
     return Section(part.title, blocks, Badge(part.verdict))
 
@@ -112,11 +123,16 @@ def _calculation(calculation: Calculation, closest: Witness | None) -> Section:
     found = f"{chance(calculation.rate)}, where {chance(calculation.allowed)} is allowed"
     is_closest = closest is not None and closest.description == calculation.description
     caveat = (
-        "This rate is calculated from a model of the subject, and not measured. It is the highest among the "
-        "scenarios that the model fitted. It says nothing of the others."
+        "This rate is calculated from a model of the code under test, and not measured. It is the "
+        "highest among the scenarios in which the code matched that model, and it says nothing about the "
+        "other scenarios."
     )
     blocks: Blocks = [
-        Paragraph("It is that of the closest case." if is_closest else calculation.description),
+        Paragraph(
+            "The scenario is the same as in the closest case above."
+            if is_closest
+            else calculation.description
+        ),
         Facts([("calculated rate", found)]),
         Detail([Paragraph(caveat)]),
         *map(drawn, calculation.charts),
@@ -137,7 +153,14 @@ def _exact(exact: ExactCoverage) -> Section:
 
 
 def _widths(widths: list[Width]) -> Section:
-    columns = ["samples from", "n", "its width", "narrowest valid", "that one's width", "ratio"]
+    columns = [
+        "samples from",
+        "n",
+        "this interval's width",
+        "narrowest valid reference",
+        "its width",
+        "ratio",
+    ]
     rows = [
         [
             it.distribution,
@@ -163,7 +186,13 @@ def _growth(exponents: list[Exponent]) -> Section:
         series = {"measured": (x, y), f"{label} slope": (x, [y[0] * (at / x[0]) ** slope for at in x])}
         caption = f"Growth with {each.variable}. The line of the {label} slope starts at the first point."
         figures.append(curves(caption, each.variable, each.quantity, series, slopes=True))
-    columns = ["in", "claimed exponent", "fitted", "interval", *["at"] * any(it.held for it in exponents)]
+    columns = [
+        "variable",
+        "claimed exponent",
+        "fitted",
+        "interval",
+        *["held fixed"] * any(it.held for it in exponents),
+    ]
     table = Table(columns, [row[: len(columns)] for row in rows])
     return Section("Order of growth", [table, *figures])
 
@@ -201,7 +230,10 @@ def _rerun(result: CheckResult) -> Section:
     facts += [] if result.alpha is None else [("α", number(result.alpha))]
     if result.verdict == "refuted" and effort:
         replay = [
-            Paragraph("To replay the witness from the result file, as written by --json:"),
+            Paragraph(
+                "After you change the code, you can try it on the same witness. Save this result with "
+                "--json RESULT.json, and then run:"
+            ),
             Code("kwikcheck replay RESULT.json"),
         ]
     method = Facts(facts, in_brief=1) if effort else Detail([Facts(facts)])

@@ -28,7 +28,9 @@ def document(result: EluderResult) -> Document:
         Detail([Facts(facts)]),
         Bullets(result.notes),
         _witness(result),
-        Section("Published upper bounds", [Table(["quantity", "at most", "entry", "source"], theorems)]),
+        Section(
+            "Published upper bounds", [Table(["quantity", "at most", "catalogue entry", "source"], theorems)]
+        ),
         _curve(result),
         _covering(result),
     ]
@@ -61,11 +63,13 @@ def _witness(result: EluderResult) -> Section | Detail:
     caption = "The gap at each input is above ε′, and the gap at the inputs before it is not."
     blocks: Blocks = [
         Paragraph(
-            f"At each input two functions are more than ε′ = {number(result.eps_prime, _DIGITS)} apart, "
-            "though the root of their summed squared gaps at the inputs before it is at most ε′."
+            "This sequence of inputs shows that the dimension is at least its length. For each input, "
+            "two functions of the class differ there by more than ε′ = "
+            f"{number(result.eps_prime, _DIGITS)}, although they nearly agree on all the earlier inputs: "
+            "the Euclidean norm of their differences on those is at most ε′."
         ),
         curves(caption, "place in the sequence", "gap between the two functions", gaps, references=["ε′"]),
-        Table(["step", "input", "functions", "gap before", "gap here"], rows),
+        Table(["step", "input", "functions", "gap at earlier inputs", "gap at this input"], rows),
     ]
     section = Section("Witness sequence", blocks if steps else [])
     return section if len(steps) <= _STEPS_IN_THE_TERMINAL else Detail([section])
@@ -95,7 +99,12 @@ def _covering(result: EluderResult) -> Section:
     }
     blocks: Blocks = [
         _kolmogorov(result.kolmogorov) if result.kolmogorov else None,
-        curves("Balls needed to cover the class.", "radius of a ball", "covering number", series),
+        curves(
+            "The number of balls of each radius that are needed to cover the class.",
+            "radius of a ball",
+            "covering number",
+            series,
+        ),
         Table(
             ["radius", "covering number"],
             [[number(each.radius), span(each.lower, each.upper)] for each in covers],
@@ -106,7 +115,7 @@ def _covering(result: EluderResult) -> Section:
 
 def _kolmogorov(fit: KolmogorovEstimate) -> Paragraph:
     return Paragraph(
-        f"About {number(fit.slope, 3)}, with standard error {number(fit.standard_error, 2)}, "
+        f"The estimate is {number(fit.slope, 3)}, with standard error {number(fit.standard_error, 2)}, "
         f"fitted over radii {span(*sorted(fit.radii))}.",
         "Kolmogorov dimension.",
     )

@@ -17,18 +17,26 @@ Rows = list[tuple[str, str]]
 
 _SPEC_LEADS = {"check": "The learner was told:", "lemma": "Point:"}
 _UNSEARCHED = ("check-log", "check-psrl")
-_WHY_WORST = "It is the worst by the lower end of its interval, as a multiple of what is allowed."
+_WHY_WORST = (
+    "Of the witnesses found, this one has the largest lower confidence bound, as a multiple of what the "
+    "claim allows."
+)
 _SAMPLING = {
     "plain": "",
-    "tilted": " under tilted noise, which the rate corrects for",
-    "conditioned": " when drawn where a model of the subject fails, which the rate corrects for",
+    "tilted": " under importance sampling, which makes failures more common; the rate corrects for that",
+    "conditioned": " under importance sampling aimed at predicted failures; the rate corrects for that",
 }
 _UNTYPICAL = {
     "plain": "",
-    "tilted": "The run shown had its noise tilted towards a miss, so it is not a typical one. "
-    "The failure rate is that of ordinary runs.",
-    "conditioned": "The run shown was drawn where a model of the subject fails, so it is not a typical one. "
-    "The failure rate is that of ordinary runs, but counts only the failures that the model foresaw.",
+    "tilted": (
+        "The run shown was drawn by importance sampling, which shifts the noise towards a failure, so it "
+        "is not a typical one. The failure rate is that of ordinary runs."
+    ),
+    "conditioned": (
+        "The run shown was drawn by importance sampling, aimed at the failures that a fitted model of "
+        "the code predicts, so it is not a typical one. The failure rate is that of ordinary runs, but "
+        "counts only the failures that the model predicts."
+    ),
 }
 
 
@@ -97,7 +105,12 @@ def _evidence(evidence: Evidence, mean: Mean | None) -> Rows:
     rows.append(("confidence", f"{chance(rate.confidence)} for {ends}"))
     if evidence.log_wealth is not None and rate.allowed:
         won, needed = evidence.log_wealth / log(10), -log(evidence.alpha, 10)
-        rows.append(("evidence", f"log10 of the e-value is {won:.1f}; refuting takes {needed:.1f}"))
+        rows.append(
+            (
+                "evidence",
+                f"log10 of the e-value against the claim is {won:.1f}, and a refutation needs {needed:.1f}",
+            )
+        )
     return rows
 
 
@@ -105,7 +118,7 @@ def _rate(rate: Rate) -> Rows:
     """Conditioned runs say nothing of the failures that their model missed, so they set no upper end."""
     estimate, low = chance(rate.estimate), chance(rate.lower)
     if rate.sampling == "conditioned":
-        found = f"{estimate} (at least {low}) from the failures that a model foresaw"
+        found = f"{estimate} (at least {low}), counting only the failures that a fitted model predicts"
     else:
         found = f"{estimate} ({low} to {chance(rate.upper)})"
     return [

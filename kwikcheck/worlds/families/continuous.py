@@ -278,11 +278,13 @@ class Continuous(Family):
     def describe(self, world: World) -> str:
         if not len(world.skews):
             return super().describe(world)
+        extremes = np.sign(world.skews) * world.spec["noise_bound"] + 0.0  # there is one zero
         return (
-            f"{super().describe(world)} Each coordinate's noise takes two values. One is noise_bound, "
-            f"with probability {at_each_input(world.skews)} "
-            "(a minus sign stands for −noise_bound, and 0 for no noise)."
-        )
+            f"{super().describe(world)} In each coordinate, the noise takes two values: an extreme one, and "
+            "one of the opposite sign that makes the mean zero. "
+            f"The extreme value is {at_each_input(extremes)}. "
+            f"Its probability is {at_each_input(np.abs(world.skews))}."
+        ) + " Where these are 0, there is no noise." * (not world.skews.all())
 
 
 def _other_skews(world: World, place: Any, rng: np.random.Generator) -> Floats:

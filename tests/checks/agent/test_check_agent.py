@@ -153,11 +153,15 @@ def test_regret_of_half_a_step_is_told_from_its_neighbours(family, over):
 @pytest.mark.parametrize(
     ("agent", "options", "reason"),
     [
-        (Stubborn, MISTAKES | {"bound": "rmax.pac-mdp"}, "Not even the worst agent"),
-        (Stubborn, {"family": "average", "claim": "regret", "bound": "ucrl2.regret"}, "Not even the worst"),
-        (Stubborn, MISTAKES | {"bound": -1}, "claimed nothing"),
+        (Stubborn, MISTAKES | {"bound": "rmax.pac-mdp"}, "not even the worst possible agent"),
+        (Stubborn, {"family": "average", "claim": "regret", "bound": "ucrl2.regret"}, "not even the worst"),
+        (Stubborn, MISTAKES | {"bound": -1}, "nothing to test"),
         # The worse of two coins loses a third on average, though far more in some worlds.
-        (Stubborn, {"family": "episodic", "claim": "regret", "bound": "T/2", "prior": two_coins}, "Not even"),
+        (
+            Stubborn,
+            {"family": "episodic", "claim": "regret", "bound": "T/2", "prior": two_coins},
+            "not even the worst",
+        ),
         (variant(q_values=lambda self: table(self.spec, np.inf)), OPTIMISM, "never fell below V_max"),
         (discounted.Bonus, {"settings": {"steps": 10**6}}, "--budget"),
         (discounted.Bonus, {"budget": 10}, "--budget"),

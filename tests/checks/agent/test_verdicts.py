@@ -77,7 +77,7 @@ def test_certificates_that_take_no_learning_are_no_test():
         return np.full((size, self.spec.n_actions, size), 1 / size), table(self.spec, 2 * (1 - 1 / size))
 
     result = check(variant(certificates=certificates), family="average", claim="certificates")
-    assert (result.verdict, "blind guess" in result.summary) == ("inconclusive", True)
+    assert (result.verdict, "with no data at all" in result.summary) == ("inconclusive", True)
 
 
 def test_a_tiny_delta_is_not_passed_by_an_agent_with_luck_of_its_own():

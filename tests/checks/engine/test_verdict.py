@@ -60,7 +60,7 @@ def test_a_learner_whose_excess_is_too_small_to_confirm_does_not_pass(factor, ou
             LearnerCheck(locate(Scaled, {}, "learner"), asked, {}, Options(40_000, progress=False)), pool
         )
     assert result.verdict == verdict, result.summary
-    assert ("By calculation" in result.summary) == (factor > 1)
+    assert ("A calculation gives" in result.summary) == (factor > 1)
 
 
 def test_an_excess_that_rests_on_one_heavy_run_is_no_pass_although_students_test_misses_it():

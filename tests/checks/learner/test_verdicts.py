@@ -89,7 +89,7 @@ def test_the_corrected_kernel_regression_stands_and_a_lower_bound_falls():
 
 
 def test_what_could_not_have_failed_is_inconclusive():
-    assert "blind guess" in kwikcheck.check(UNTESTABLE[0], budget=20_000).summary
+    assert "with no data at all" in kwikcheck.check(UNTESTABLE[0], budget=20_000).summary
     huge = kwikcheck.check("counts", bound="1e9", budget=40_000)
     assert [part.verdict for part in huge.parts] == ["not_refuted", "inconclusive"]
     assert (huge.verdict, huge.exit_code) == ("inconclusive", 3)
@@ -212,7 +212,7 @@ def test_a_slow_learner_is_not_passed_on_a_few_steps():
 
 def test_a_pass_names_the_range_that_it_did_not_reach():
     summary = kwikcheck.check(tabular.Weissman, budget=20_000).summary
-    assert "did not reach" in summary.split(". ")[0] and "claimed to 5,000" in summary
+    assert "did not reach" in summary.split(". ")[0] and "the claim goes up to 5,000" in summary
 
 
 def test_a_bound_that_claims_nothing_says_so():

@@ -65,7 +65,7 @@ def test_fixed_n_width_holds_at_each_step_but_not_for_whole_runs(tmp_path):
         (slice(None), 0.07, "all 200 steps"),
         (slice(36, 37), 0.4, "step 37"),
         (slice(192, None), 0.15, "steps 193 to 200"),
-        (slice(None, None, 5), 0.13, "picked on half of the runs"),
+        (slice(None, None, 5), 0.13, "chosen by looking at half of the runs"),
     ],
 )
 def test_faults_are_found_and_placed(write, bad, rate, scored):
@@ -347,13 +347,16 @@ def test_observations_are_labelled_as_coverage(write):
     result = kwikcheck.check_log(write("run,step,estimate,observed,epsilon\n" + lines), delta=0.05)
     assert (result.verdict, result.parts[0].name) == ("refuted", "coverage")
     assert result.facts["misses"] == (np.abs(observed) > 1).sum()
-    assert "Coverage" in result.parts[0].claim
+    assert "covering the observations" in result.parts[0].claim
 
 
 def test_steps_may_be_text(write):
     log = write(csv_of(misses([0, 0.9, 0], 40), step_label=lambda t: f"t{t}"))
     result = kwikcheck.check_log(log, delta=0.05, independent=True)
-    assert (result.verdict, result.worst.description) == ("refuted", "Scored on step t2.")
+    assert (result.verdict, result.worst.description) == (
+        "refuted",
+        "The failure rate is measured on step t2.",
+    )
 
 
 @pytest.mark.parametrize(
