@@ -100,7 +100,8 @@ def _pairs(seen: Snapshot, horizon: int, is_relative: bool, states: Sequence[int
     caption = f"The agent after {count(seen.steps, 'step')}, beside the truth."
     if horizon > 1:
         caption += (
-            f" Q is for {count(horizon - seen.stage, 'step')} left of {horizon}, and visits are over all."
+            f" Q is for {count(horizon - seen.stage, 'step')} left of {horizon}, and visits are summed "
+            "over all stages."
         )
     caption += " Q* is relative: only its differences have a meaning." * is_relative
     if any(each["value lost"] for each in rows):
@@ -118,7 +119,11 @@ def _stages(seen: Snapshot) -> Table:
         if stage < ends or stage >= horizon - ends or stage == seen.stage
     ]
     where = "the likeliest start" if seen.state is None else f"state {seen.state}"
-    return Table(["steps left", "its greatest Q", "V*"], rows, f"Its value of {where}, through an episode.")
+    return Table(
+        ["steps left", "its greatest Q", "V*"],
+        rows,
+        f"The agent's value of {where}, at each stage of an episode.",
+    )
 
 
 def _steps(seen: Snapshot, horizon: int) -> Table:

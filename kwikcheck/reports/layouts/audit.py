@@ -89,7 +89,7 @@ def _statement(statement: AuditedStatement, ids: set[str]) -> Section:
             *blocks,
             Paragraph(
                 twin.evidence,
-                f"Control, with the statement made false on purpose ({twin.change}): "
+                f"Broken twin, which is the statement made false on purpose ({twin.change}): "
                 f"{twin.verdict.replace('_', ' ')}.",
             ),
         ]

@@ -46,8 +46,7 @@ _MEANINGS = {
     "refuted": "The claim allows no failure, so this one counterexample disproves it.",
     "not_refuted": (
         "The claim was tested, and no counterexample was found. That is evidence, not proof: it may fail "
-        "in a case that was not tried. Read what was not tested, and use a larger budget for a stronger "
-        "test."
+        "in a case that was not tried."
     ),
     "inconclusive": (
         "This check could not decide the claim. It is neither a pass nor a refutation. The summary says "
@@ -57,6 +56,10 @@ _MEANINGS = {
         "The code under test crashed, hung or did not follow the required interface, so the claim was "
         "not judged. Fix the fault shown below, and run the check again."
     ),
+}
+_NEXT_STEPS = {
+    "refuted": "Correct the code or the claim, and then repeat the check with this command:",
+    "not_refuted": "This is evidence, not proof. For a stronger test, raise --budget in this command:",
 }
 
 
@@ -237,4 +240,7 @@ def _rerun(result: CheckResult) -> Section:
             Code("kwikcheck replay RESULT.json"),
         ]
     method = Facts(facts, in_brief=1) if effort else Detail([Facts(facts)])
-    return Section("Run it again", [Code(result.command), method, Detail(replay)])
+    advice = _NEXT_STEPS.get(result.verdict) if "--budget" in result.command else None
+    return Section(
+        "Run it again", [Paragraph(advice) if advice else None, Code(result.command), method, Detail(replay)]
+    )

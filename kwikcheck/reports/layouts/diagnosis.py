@@ -10,11 +10,12 @@ _METHOD = (
     "of that one witness: where it held, another scenario may still fail. The verdict does not rest on them."
 )
 _CAPTION = (
-    "The share used is {amount} divided by {limit}, at the level that is passed just as often as the claim "
-    "allows. Above 1 it is a failure, and it is rough where the runs are few. A calculation comes from "
-    "a model of the subject, which may pick a worse truth or step than the witness has."
+    "The share used is {amount} divided by {limit}, taken at the quantile that is exceeded as often as "
+    "the claim allows. A share above 1 is a failure. It is a rough estimate where the runs are few. A "
+    "calculation comes from a model of the code under test, which may pick a worse truth or step than "
+    "the witness has."
 )
-_OTHER = "It also fails under a weaker reading of the claim, so this simpler witness is the one explained."
+_OTHER = "It also fails under a weaker version of the claim, so the explanation is of that simpler witness."
 _OUTCOMES = {"untested": "could not have failed", "error": "the code broke"}
 
 

@@ -106,7 +106,9 @@ def _basis(features: Any, pairs: list[tuple[int, int]]) -> Table | None:
         for following, vector in enumerate(features[state][action])
         if any(vector)
     ]
-    caption = _cut_short("The features of each move, whose product with theta is its chance.", rows)
+    caption = _cut_short(
+        "The features of each move, whose inner product with theta is that move's probability.", rows
+    )
     return Table(["state", "action", "next state", "features"], rows[: 2 * _PAIRS_LISTED], caption)
 
 
