@@ -162,7 +162,7 @@ def _survival(search: Search) -> str:
             gaps.append(f"{name} below {low:.3g} (the claim goes down to {least:.3g})")
         if high * NEAR_END < most:
             gaps.append(f"{name} above {high:,.6g} (the claim goes up to {most:,.12g})")
-    unreached = f", but the search did not reach {' or '.join(gaps)}" if gaps else ""
+    unreached = f", but the search did not reach {', or '.join(gaps)}" if gaps else ""
     # A strategy with few values gives each of them many times.
     tested = f"the {search.coverage.tested:,} scenarios that really tested it"
     scenarios = "any of its few possible scenarios" if search.coverage.exhaustive else tested

@@ -46,7 +46,7 @@ def scored(log: Log, trial: Trial, scope: Scope) -> str:
     if scope == "run":
         return "whole runs"
     if len(steps) == log.n_steps > 1:
-        return f"all {log.n_steps:,} steps"
+        return f"all {log.n_steps:,} steps taken together"
     first = log.label("step", steps[0])
     if len(steps) == 1:
         return f"step {first}"
