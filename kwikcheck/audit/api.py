@@ -150,7 +150,11 @@ def examine(task: tuple[Statement, Trial], jobs: int = 1) -> AuditedStatement:
         twin = AuditedTwin(change=statement.twin.change, verdict=broken.verdict, evidence=broken.evidence)
     untested = found.method == "none"
     if found.verdict in _STANDING and not (twin and twin.verdict in _FALLEN):
-        reason = "its broken twin was not refuted either" if twin else "it has no broken twin"
+        reason = (
+            "its broken twin, a version made false on purpose, was not refuted either"
+            if twin
+            else "it has no broken twin, a version made false on purpose"
+        )
         evidence = f"Nothing shows that this check can fail: {reason}. {found.evidence}"
         found, untested = found._replace(verdict="inconclusive", evidence=evidence), True
     return AuditedStatement(

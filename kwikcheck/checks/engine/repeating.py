@@ -53,7 +53,7 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         part.summary = f"{'Reproduced exactly' if same else 'It still fails, in other runs'}. {part.summary}"
         return part
     (witness,) = judging.witnesses(session, search, bets[:1])
-    untested = "The subject as it is now could not have failed in the stored scenario. Run the check again."
+    untested = "The code as it is now could not have failed in the stored scenario. Run the check again."
     verdict, doubt = decide(
         Findings(
             untested=None if any(bet.lead.tested for bet in bets) else untested,
@@ -64,8 +64,8 @@ def repeat(session: Session, search: Search, stored: Part) -> Part:
         )
     )
     survived = (
-        f"The stored scenario does not break it: {judging.passing_measurement(witness)}. "
-        "A replay does not search."
+        f"The stored scenario does not refute the claim: {judging.passing_measurement(witness)}. A replay "
+        "does not search."
     )
     found = {"verdict": verdict, "summary": doubt or survived, "worst": witness, "usage": bets[0].usage}
     return search.statement.part.model_copy(update=found)

@@ -85,7 +85,7 @@ class SimpleProperty(Property[Scenario]):
         named = data if isinstance(data, dict) and data else {"scenario": data}
         return Witness(
             description=f"{assignments(named)}.",
-            event="the value passes its limit" if run.figures else "a run fails",
+            event="the value exceeds its limit" if run.figures else "a run fails",
             spec={
                 str(name): each if type(each) in (int, float) else readable(each)
                 for name, each in named.items()
@@ -97,9 +97,9 @@ class SimpleProperty(Property[Scenario]):
 
     def untested(self, closest: Witness) -> str:
         return (
-            "No run could have failed: assume() rejected it, the chance allowed was 1 or more, "
-            "or its limit was infinite or too small to tell from rounding. "
-            "Narrow the scenarios, or rescale the value and the limit."
+            "No run could have failed: assume() rejected it, the failure probability allowed was 1 or "
+            "more, or its limit was infinite or too small to tell from rounding. Narrow the scenarios, "
+            "or rescale the value and the limit."
         )
 
     def plays(self, scenario: Scenario, seed: int, indexes: range, meter: Meter) -> Iterator[_Run]:

@@ -146,8 +146,9 @@ class Coverage(Property[Scenario]):
 
     def untested(self, closest: Witness) -> str:
         return (
-            "No interval that it gave could have missed: each was infinite or NaN, or held every possible "
-            "value. More samples (--set n=..., with a --budget that pays) or a larger δ may decide it."
+            "No interval that it gave could have missed: each was infinite or NaN, or held every "
+            "possible value. More samples (--set n=..., with a larger --budget) or a larger δ may decide "
+            "it."
         )
 
     def sample_scenario(self) -> Scenario:

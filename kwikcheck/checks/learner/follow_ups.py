@@ -74,7 +74,8 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tup
                 summary=f"A short search did not decide it; check it with {flags}.",
             )
         summary = (
-            f"It survived a short search ({trial.coverage.tested} scenarios). For a full one use {flags}."
+            f"A short search ({trial.coverage.tested} scenarios) did not refute it. For a full search, "
+            f"use {flags}."
         )
         return Reading(**named, verdict="not_refuted", summary=summary)
 

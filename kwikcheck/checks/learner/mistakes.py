@@ -229,16 +229,21 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
             y_label="steps",
             curves={name: (levels.tolist(), values.tolist()) for name, values in curves.items()},
         )
-        event = f"at eps = {eps:.6g} the count of mistakes passes B = {bound:.6g} by step {scenario.length:,}"
+        event = (
+            f"at eps = {eps:.6g} the number of mistakes exceeds B = {bound:.6g} by step {scenario.length:,}"
+        )
         recorded = witness.record(run, event, eps, int(counted(run, eps).sum()))
         return recorded.model_copy(update={"bound": bound, "charts": [chart]})
 
     def untested(self, closest: Witness) -> str:
         if closest.bound == math.inf:
             bound = self.problem.claim.bound
-            return f"The bound {bound} was negative, infinite or undefined, so it claimed nothing."
+            return (
+                f"The bound {bound} was negative, infinite or undefined, so there was nothing to test. "
+                "Check the formula, and the ranges of its variables."
+            )
         return (
-            "B was never below the steps run, so no run could pass it. In the closest scenario B was "
-            f"{closest.bound:.4g}, in a run of {closest.steps:,} steps. Allow longer runs "
-            "(--set steps=...), or settings under which B is smaller."
+            "The bound B was never smaller than the number of steps run, so no run could have exceeded "
+            f"it. In the closest scenario B was {closest.bound:.4g}, in a run of {closest.steps:,} steps. "
+            "Allow longer runs (--set steps=...), or choose settings under which B is smaller."
         )

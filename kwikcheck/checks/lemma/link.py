@@ -168,7 +168,8 @@ class LinkSearch:
             )
         elif worst and verdict == "not_refuted":
             summary = (
-                "Not refuted at {:,} points. At the closest, the left side was {} and the right side {}."
+                "Not refuted at any of the {:,} points tried. At the point that came closest to failing, "
+                "the left side was {} and the right side {}."
             ).format(self.points_tried, *worst[1].figures())
             if worst[1].small > worst[1].large and isinstance(lemma, Code):
                 summary += f" That is within the tolerance of {lemma.tolerance:g}."

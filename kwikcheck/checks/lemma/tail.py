@@ -287,7 +287,7 @@ class TailBound(Property[Point]):
         limits = self.limits(scenario)
         facts = {"threshold": limits[0].amount} if limits else {}
         return witness_at(
-            scenario, event=f"at {in_words(scenario, rounded=True)}, X passes its threshold", facts=facts
+            scenario, event=f"at {in_words(scenario, rounded=True)}, X exceeds its threshold", facts=facts
         )
 
     def restore(self, witness: Witness) -> Point:

@@ -216,7 +216,7 @@ def test_a_pass_names_the_range_that_it_did_not_reach():
 
 
 def test_a_bound_that_claims_nothing_says_so():
-    assert "claimed nothing" in kwikcheck.check("counts", bound="-1", budget=20_000).summary
+    assert "nothing to test" in kwikcheck.check("counts", bound="-1", budget=20_000).summary
     with pytest.raises(kwikcheck.UsageError, match="bound is empty"):
         kwikcheck.check("counts", bound="")
 
