@@ -23,6 +23,7 @@ _EXCESS_WEIGHT = 0.2  # for a rate that is too high, but on too few runs to say 
 _CALCULATED_BONUS = 0.05  # or the luckiest sampled leads would always rank above it
 _DEAR = 1e7  # steps: a refutation that costs this much is worth little more than a near miss
 _DOUBT = 6.0  # the log of a rate that rests on n tilted failures may be too low by this over √n
+_OTHER_TIMES = 8  # a pilot aims at a condition's first failure, and it may fail at many times and pairs
 _ENOUGH_FAILURES = 24  # to fit a tilt
 _PAIRS, _HORIZONS, _LENGTH_FACTOR = (4, 12), (2.5, 6, 15, 40), 6  # where one cell ends and the next begins
 _SLOW_MIXING = 0.3  # the span of V*, as a share of V_max
@@ -56,6 +57,8 @@ class AgentLead(Lead[Scenario]):
         if self.sampling != "tilted" or self.averaged or failures >= _ENOUGH_FAILURES:
             return 0.0
         rate = (sum(outcome.value for outcome in self.outcomes) + self.least_rate) / len(self.outcomes)
+        if self.scenario.claim.guarantee.is_condition and not self.retested:
+            rate *= _OTHER_TIMES
         return rate / self.allowed * math.exp(_DOUBT / math.sqrt(max(failures, len(self.outcomes) / 4, 1)))
 
     @property

@@ -48,7 +48,7 @@ _STARTING_SHARES = {
     "optimism": ((3, 0, 3, 0, 0), ((3, 0), (0.5, 0)), 0),
     "accuracy": ((0, 3, 0, 0, 1), ((0, 3), (0, 3)), 0),
     "pessimism": ((0, 3, 0, 0.5, 2), ((0, 2), (0, 3)), 0),
-    "certificates": ((1, 1, 0, 0, 0), ((3, 3), (3, 3)), 0),
+    "certificates": ((0.2, 0.2, 0, 0, 0), ((3, 3), (3, 3)), 0),
 }
 _SHARES_FOR_TOTALS = ((0.3, 0.3, 2, 1.5, 0.5), ((2, 0), (0, 1)), 4)
 _ALONE, _IN_DUEL = slice(-4, -2), slice(-2, None)  # each is a layer that leans down and one that leans up

@@ -156,6 +156,7 @@ class Variation:
     def _harder_world(self, scenario: Scenario) -> Scenario:
         worlds, rivals_matter = self.space.worlds, scenario.claim.guarantee.is_about_actions
         chances = {worlds.trimmed: 0.5, worlds.noisiest: 0.5, worlds.crowded: 0.5 if rivals_matter else 0.25}
+        chances[worlds.spread] = 0.0 if rivals_matter else 0.25  # it would close the gaps that moves make
         for change, chance in chances.items():
             if worlds.is_free and self._by_chance(chance):
                 scenario = self.space.changed(change, scenario)

@@ -74,6 +74,10 @@ class Worlds:
     def noisiest(self, setting: Setting) -> Draft:
         return setting.draft
 
+    def spread(self, setting: Setting) -> Draft:
+        """With the noisiest moves."""
+        return setting.draft
+
     def quietened(self, setting: Setting) -> Draft:
         """Only the start's best action has a noisy reward."""
         return setting.draft
@@ -169,6 +173,9 @@ class TabularWorlds(Worlds):
 
     def noisiest(self, setting: Setting) -> Draft:
         return self._edited(mutation.make_noisiest, setting)
+
+    def spread(self, setting: Setting) -> Draft:
+        return self._edited(mutation.spread_moves, setting) if self.assumed.any_moves else setting.draft
 
     def scaled(self, setting: Setting, factor: float) -> Draft:
         return self._edited(partial(mutation.scale_gaps, factor), setting)

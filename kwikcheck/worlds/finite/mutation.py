@@ -87,6 +87,11 @@ def make_noisiest(tables: Tables) -> None:
     tables.noisy[:] = True
 
 
+def spread_moves(tables: Tables) -> None:
+    """Every move goes anywhere with equal chance, which is the hardest distribution to estimate."""
+    tables.transitions[:] = 1 / tables.n_states
+
+
 def _switch_noise(site: _Site) -> None:
     site.tables.noisy[site.pairs] = not site.tables.noisy[site.state, site.action]
 
