@@ -266,6 +266,8 @@ def _shrinking_allowance(session: Session, lead: Lead[Any]) -> float:
 def _confirming_share(bet: Confirmation, done: float) -> float:
     """The less likely that a lead is luck, the more of the work it gets; and all, if it is nearly won."""
     trust = 1 / (1 + bet.promise.odds_of_luck)
-    if trust > 0.5 and bet.cost_to_refute() < done:
+    if trust > 0.5 and bet.cost_to_refute() < done * (
+        _AFFORDABLE_FACTOR if bet.bet.log_wealth > _WINNING else 1
+    ):
         return 1.0
     return _LEAST_CONFIRMING + trust * (_MOST_CONFIRMING - _LEAST_CONFIRMING)

@@ -69,7 +69,7 @@ def document(result: CheckResult) -> Document:
         _HEURISTIC if result.options.get("heuristic") else None,
         Detail([Paragraph(_meaning(result), "What the verdict means.")]),
         failure(result.error, result.summary) if result.error else None,
-        *(_part(part, result) for part in result.parts),
+        *(_part(part, result) for part in sorted(result.parts, key=lambda part: part.verdict != "refuted")),
         Section("Details", [Facts(named(result.facts)), *map(drawn, result.charts)]),
         *coverage(result),
         _rerun(result),
@@ -98,7 +98,7 @@ def failure(error: Failure, summary: str) -> Section:
 
 
 def _part(part: Part, result: CheckResult) -> Section:
-    worst = part.worst
+    worst, witnesses = part.worst, witness_sections(part, result)
     rates = part.rates or ([worst.evidence.rate] if worst and worst.evidence and not worst.mean else [])
     whose = ", in the worst witness found" if part.smallest and part.smallest != worst else ""
     readings: list[list[Cell]] = [
@@ -110,8 +110,9 @@ def _part(part: Part, result: CheckResult) -> Section:
         None if part.formula else Detail([Paragraph(part.source, "Source.")]),
         None if part.summary in result.summary else Paragraph(part.summary),
         Paragraph(part.repair.summary, "Repair.") if part.repair else None,
-        *witness_sections(part, result),
+        *witnesses[:1],
         why_it_fails(part.diagnosis) if part.diagnosis else None,
+        *witnesses[1:],
         Section(f"Failure rate against δ{whose}", [rate_against_delta(rates)]),
         _calculation(part.calculation, worst) if part.calculation else None,
         _exact(part.exact) if part.exact else None,
