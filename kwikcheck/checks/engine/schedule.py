@@ -37,7 +37,7 @@ _ALWAYS_AFFORDABLE = 30_000
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
 _SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at least
-_SHRINKING_TIME, _SHRINKING_DELAY = 0.008, 0.2  # at most: a share of a budget of time, or of the time so far
+_SHRINKING_TIME = 0.006  # of a budget of time
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
@@ -229,6 +229,7 @@ def shrink_witness(session: Session, search: Search) -> None:
     refutation = search.smallest = search.refutation
     if refutation is None or session.used >= 1:
         return
+    session.status = "refuted; looking for a simpler case and for the cause"
     lead, found = replace(refutation.lead, outcomes=refutation.outcomes), list[list[Lead[Any]]]()
     allowance = _shrinking_allowance(session, lead)
     # Hypothesis shrinks the same way each time, but the search for a readable scenario is a matter of luck.
@@ -255,12 +256,11 @@ def shrink_witness(session: Session, search: Search) -> None:
 
 
 def _shrinking_allowance(session: Session, lead: Lead[Any]) -> float:
-    """A slow subject gets fewer steps, since its user is waiting for a verdict that is already known."""
-    budget, pace = session.budget, max(session.total.pace, 1e-9)
+    budget = session.budget
     factor = _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
     steps = factor * max(_SHRINKING_SHARE * session.total.spent, session.work(_LEAST_SHRINKING))
-    seconds = budget.seconds * max(factor * _SHRINKING_TIME, _SHRINKING_DELAY * session.used)
-    return min(steps, seconds / pace, (1 - session.used) * min(budget.steps, budget.seconds / pace) / 4)
+    left = (1 - session.used) * min(budget.steps, budget.seconds / max(session.total.pace, 1e-9))
+    return min(session.after_verdict(steps, factor * _SHRINKING_TIME), left / 4)
 
 
 def _confirming_share(bet: Confirmation, done: float) -> float:

@@ -21,6 +21,7 @@ from kwikcheck.runtime.watchdog import WorkerDied
 
 _RUN_SHARE_OF_TIME = 0.1  # no one run of the search may take more
 _SECONDS_FOR_A_PACE = 0.5  # until then, that of the first few runs is taken
+_LONGEST_DELAY = 0.2
 _MOST_PROMISED = 0.1  # tasks under way are taken to add at most this share to the time spent
 
 
@@ -75,6 +76,7 @@ class Session:
         self.began = self.clock_start = time()
         self.fault: Fault | None = None
         self.interrupted = False
+        self.status = ""  # shown beside the progress bar, in place of the counts
         self.steps_to_verdict: float | None = None  # a step budget that comes to the same refutation
         self.under_way, self._report = 0.0, report
 
@@ -135,6 +137,14 @@ class Session:
         now = self.spending()
         return max((now.steps - before.steps) / budget.steps, (now.seconds - before.seconds) / budget.seconds)
 
+    def after_verdict(self, steps: float, share: float) -> float:
+        """So many steps, or fewer of a slow subject, whose user is waiting for a verdict that is known.
+
+        Under a budget of time they may take that share of it, or a fifth of the time so far.
+        """
+        seconds = self.budget.seconds * max(share, _LONGEST_DELAY * self.used)
+        return min(steps, seconds / max(self.total.pace, 1e-9))
+
     def work(self, amount: float) -> float:
         """Steps of a quick Python subject, as steps of this one."""
         return amount * self.total.scale
@@ -172,7 +182,7 @@ class Session:
                 total.add(meter)
                 total.cut_at = min(total.cut_at, meter.cut_at)
                 task.then(answer, meter)
-                self._report(self.used, f"{total.scenarios:,} scenarios, {total.runs:,} runs")
+                self._report(self.used, self.status or f"{total.scenarios:,} scenarios, {total.runs:,} runs")
                 if is_decided():
                     break
         finally:
