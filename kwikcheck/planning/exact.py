@@ -21,6 +21,7 @@ from kwikcheck.planning.mdp import (
 
 # Stands in for γ = 1, so that a policy with several closed classes still has a linear system to solve.
 _ALMOST_ONE = 1 - 1e-12
+_PLAIN_ITERATIONS = 12
 
 
 @dataclass(frozen=True)
@@ -127,10 +128,19 @@ def diameter(mdp: MDP) -> float:
 
 def communicates(mdp: MDP) -> bool:
     """Whether every state can reach every other."""
-    reaches = mdp.transitions.any(axis=1) | np.eye(mdp.n_states, dtype=bool)
-    for _ in range(mdp.n_states.bit_length()):
-        reaches = reaches @ reaches
-    return bool(reaches.all())
+    return all(len(reachable(edges)) == mdp.n_states for edges in (mdp.edges, mdp.edges.T))
+
+
+def reachable(edges: Any, moves: int | None = None, start: Any = 0) -> Integers:
+    """The states that `edges` (S, S) reach in at most so many moves, from a state or a mask of states."""
+    seen = np.zeros(len(edges), dtype=bool)
+    seen[start] = True
+    newest = seen
+    for _ in range(len(edges) if moves is None else moves):
+        if not (newest := edges[newest].any(axis=0) & ~seen).any():
+            break
+        seen |= newest
+    return np.flatnonzero(seen)
 
 
 def _relative_values(chain: Any, rewards: Floats, gamma: float) -> Floats:
@@ -153,4 +163,18 @@ def _improve_until_stable(
         if not better.any():
             return values, q_values, policy, iteration
         policy = np.where(better, q_values.argmax(axis=1), policy)
+        if iteration >= _PLAIN_ITERATIONS:
+            policy = _looking_ahead(mdp, gamma, policy, q_values, mdp.n_states // 4)
     raise NotConverged(f"The policy is still changing after {max_iterations} iterations.")
+
+
+def _looking_ahead(mdp: MDP, gamma: float, policy: Integers, q_values: Floats, sweeps: int) -> Integers:
+    """Along a chain an improvement moves one state for each linear solve, and a sweep does that for less.
+
+    Sweeps from a policy's values only raise them, so the greedy policy after them is an improvement too.
+    """
+    for _ in range(sweeps):
+        q_values = mdp.q_values(q_values.max(axis=1), gamma)
+    best = q_values.max(axis=1)
+    better = best > q_values[np.arange(len(best)), policy] + 16 * rounding_error(best)
+    return np.where(better, q_values.argmax(axis=1), policy)

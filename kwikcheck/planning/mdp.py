@@ -51,6 +51,9 @@ class MDP:
         )
         self.row_sum_range = self._checked_row_sums(terminating)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return without_caches(self)
+
     def _checked_row_sums(self, terminating: bool) -> tuple[float, float]:
         if not self.matrix.min() >= 0:
             raise UsageError(f"Transition chances must be numbers from 0 to 1; found {self.matrix.min()}.")
@@ -79,6 +82,38 @@ class MDP:
             chances = self.matrix[pairs, successors]
         return Rows(starts.astype(np.uint32), successors.astype(np.uint32), chances)
 
+    @cached_property
+    def likeliest(self) -> tuple[Integers, Floats]:
+        """Each pair's first successor of the greatest chance, and that chance. No row may be empty."""
+        starts, successors, chances = self.rows
+        firsts = starts[:-1].astype(np.int64)
+        greatest = np.maximum.reduceat(chances, firsts)
+        candidates = np.where(chances == np.repeat(greatest, np.diff(starts)), successors, self.n_states)
+        first = np.minimum.reduceat(candidates, firsts).astype(np.int64)
+        return first.reshape(self.rewards.shape), greatest.reshape(self.rewards.shape)
+
+    @cached_property
+    def edges(self) -> NDArray[np.bool_]:
+        """(S, S): whether some action can lead from one state to the other."""
+        starts, successors, chances = self.rows
+        edges = np.zeros((self.n_states, self.n_states), dtype=bool)
+        states = np.repeat(np.arange(self.n_states), np.diff(starts[:: self.n_actions]))
+        edges[states[chances > 0], successors[chances > 0]] = True
+        return edges
+
+    def law(self, state: int, action: int) -> Floats:
+        """The chance of each next state."""
+        row = self.matrix[[state * self.n_actions + action]]
+        return np.asarray((row.toarray() if self.sparse else row)[0])
+
+    def chances(self, states: Integers, actions: Integers, successors: Integers) -> Floats:
+        """Of each of these moves."""
+        chances = self.matrix[states * self.n_actions + actions, successors] if len(states) else []
+        return np.asarray(chances).ravel()
+
+    def with_rewards(self, rewards: Floats) -> "MDP":
+        return MDP(self.matrix if self.sparse else self.transitions, rewards)
+
     def q_values(self, values: Floats, gamma: float = 1.0) -> Floats:
         """One step of lookahead: r + γ·P·values."""
         expected: Floats = (self.matrix @ values).reshape(self.rewards.shape)
@@ -99,6 +134,26 @@ class Solution:
     policy: Integers
     error_bound: float
     iterations: int
+
+
+def without_caches(thing: Any) -> dict[str, Any]:
+    """Its attributes, less those that a cached property would work out again."""
+    return {
+        name: value
+        for name, value in vars(thing).items()
+        if not isinstance(getattr(type(thing), name, None), cached_property)
+    }
+
+
+def from_successors(successors: Integers, chances: Floats) -> Any:
+    """Sparse transitions, from arrays (S, A, k) of each pair's next states and their chances."""
+    from scipy.sparse import csr_array
+
+    n_states, n_actions, count = successors.shape
+    pairs = np.repeat(np.arange(n_states * n_actions), count)
+    matrix = csr_array((chances.ravel(), (pairs, successors.ravel())), (n_states * n_actions, n_states))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def check_discount(mdp: MDP, gamma: float) -> None:

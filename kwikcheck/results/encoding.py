@@ -35,7 +35,8 @@ def encode(value: Any) -> Any:
         case bytes():
             return {"$": "bytes", "text": value.hex()}
         case np.ndarray():
-            items = encode(value.tolist())
+            is_plain = value.dtype.kind in "biu" or (value.dtype == float and np.isfinite(value).all())
+            items = value.tolist() if is_plain else encode(value.tolist())
             return {"$": "array", "dtype": str(value.dtype), "shape": list(value.shape), "items": items}
         case MDP():
             return {"$": "MDP", "transitions": value.transitions.tolist(), "rewards": value.rewards.tolist()}

@@ -24,7 +24,7 @@ from kwikcheck.runtime.interpreting import Interpreter, Kernel
 _SLICE = 4_000_000  # costs read between two looks at the clock; one step of a budget is a thousand
 _DECIDING_SLICES = 24
 _WANDERING_SLICES = 3
-_GAPS_A_SECOND, _ALWAYS_AFFORDED = 2_000_000, 200_000  # gaps that can be worked out before the search
+_GAPS_A_SECOND, _GAPS_A_STEP, _FEWEST_GAPS = 2_000_000, 100, 200_000  # that a budget affords
 _MOST_INTERPRETED = 200_000  # gaps; with more, one call of a kernel could take long
 
 
@@ -53,7 +53,7 @@ def eluder_dimension(
     The `interpreter` tries the same search first, so that a short one need not wait for the compiler.
     """
     began = time.monotonic()
-    most_gaps = max(seconds * _GAPS_A_SECOND, _ALWAYS_AFFORDED)
+    most_gaps = max(min(seconds * _GAPS_A_SECOND, steps * _GAPS_A_STEP), _FEWEST_GAPS)
     gaps, complete = pair_gaps(values, eps, rng, most_gaps)
     upper = _first_upper_bound(values, gaps, complete, eps)
     if not len(gaps.pairs):

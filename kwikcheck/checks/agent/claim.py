@@ -1,5 +1,6 @@
 """An agent's claim: what it declares, overridden by what the user asks for, and checked for sense."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -34,6 +35,7 @@ _LIMITS: dict[str, Range] = {
     "slack": (0, 100),
     "rewards": (-1e6, 1e6),
 }
+_MOST_VALUES = 5_000_000  # optimal Q-values of one world
 _CHOICES = {
     "known_rewards": ("false", "true"),
     "keeps_plans": ("false", "true"),
@@ -238,4 +240,9 @@ def _settings(family: str, given: dict[str, Any], has_prior: bool, folder: str |
                 f"An episode has {shortest} steps, which is more than the {steps} that steps allows."
             )
         settings["horizon"] = (shortest, min(longest, steps))
+        values = math.prod(settings.get(name, (1, 1))[1] for name in ("horizon", *SIZES))
+        if values > _MOST_VALUES:
+            raise UsageError(
+                f"horizon × n_states × n_actions must be at most {_MOST_VALUES:,}, not {values:,}."
+            )
     return settings

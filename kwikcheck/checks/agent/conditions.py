@@ -87,7 +87,12 @@ class Accuracy(Measure):
         followed = self._model.known & greedy
         never_chosen = min(q_values.min(), self.truth.floors[0], 0) - 1
         rewards = np.where(followed, mdp.rewards, np.where(greedy, q_values, never_chosen))
-        known_state = MDP(mdp.transitions * followed[:, :, None], rewards, terminating=True)
+        moves = (
+            mdp.matrix.multiply(followed.reshape(-1, 1))
+            if mdp.sparse
+            else mdp.transitions * followed[..., None]
+        )
+        known_state = MDP(moves, rewards, terminating=True)
         return policy_iteration(known_state, gamma, tolerance=np.inf).values
 
     def _measure(self, block: Block) -> Series:

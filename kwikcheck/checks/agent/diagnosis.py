@@ -17,7 +17,7 @@ from kwikcheck.checks.agent.run import statistics
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario, Tilt
 from kwikcheck.checks.agent.space import Space, reach, with_length, within_reach
-from kwikcheck.checks.agent.worlds import FeaturedWorlds, ShapedWorlds, TabularWorlds
+from kwikcheck.checks.agent.worlds import FeaturedWorlds, TabularWorlds
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.variations import (
     Calculated,
@@ -158,7 +158,7 @@ def _sizes(space: Space, scenario: Scenario, in_world: Callable[..., Case | None
     def resized(name: str, size: Any) -> Any:
         if isinstance(worlds, FeaturedWorlds):
             return setting.design.taken(name, (np.arange(size) % setting.design.sizes[name]).tolist())
-        if isinstance(worlds, ShapedWorlds):
+        if setting.design:
             return replace(setting.design, **{name: size})
         assert isinstance(worlds, TabularWorlds)
         tables = Tables.of(setting.world)
@@ -204,7 +204,7 @@ def _reversed_actions(tables: Tables) -> None:
 
 def _switches(space: Space, scenario: Scenario, in_world: Callable[..., Case | None]) -> Iterator[Switch]:
     """Only those that the claim's assumptions leave room for."""
-    if not isinstance(worlds := space.worlds, TabularWorlds):
+    if scenario.setting.design or not isinstance(worlds := space.worlds, TabularWorlds):
         return
     edits: list[tuple[Callable[[Tables], None], str, str, str, str]] = [
         (

@@ -28,7 +28,7 @@ def sure_losses(setting: Setting, block: Block, gaps: Floats) -> Floats:
     levels, is_high = world.levels[pairs], block.rewards[:-1] > world.reward_range[0]
     paid = np.where(world.noisy[pairs], np.where(is_high, levels, 1 - levels), 1.0)
     onward: Any = block.stages[1:] > 0 if setting.horizon else setting.gamma
-    weights = onward * paid * world.mdp.transitions[*pairs, block.states[1:]]
+    weights = onward * paid * world.mdp.chances(*pairs, block.states[1:])
     losses, span = gaps.copy(), 1
     while len(weights) and weights.max() > _NEGLIGIBLE:  # each pass doubles the steps that are summed
         losses[:-span] += weights * losses[span:]

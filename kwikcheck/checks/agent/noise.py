@@ -9,7 +9,7 @@ import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.checks.agent import gaussian
-from kwikcheck.worlds.finite.tables import reachable
+from kwikcheck.planning.exact import reachable
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 MOST_RECORDED = 2**16  # draws of one pair
@@ -31,16 +31,16 @@ class RandomPair:
 
 def random_pairs(world: FiniteWorld, horizon: int | None, most: int) -> list[RandomPair]:
     """The first few of those that a run can reach."""
-    transitions, rewards, pairs = world.mdp.transitions, world.mdp.rewards, []
+    mdp, pairs = world.mdp, []
     levels, (low, high) = world.levels, world.reward_range
     tossed = world.noisy & (levels > 0) & (levels < 1)
-    is_random = tossed | (transitions.max(axis=2) < 1) | (world.noise_sd > 0)
-    for state in reachable(transitions, horizon and horizon - 1, world.start > 0).tolist():
+    is_random = tossed | (mdp.likeliest[1] < 1) | (world.noise_sd > 0)
+    for state in reachable(mdp.edges, horizon and horizon - 1, world.start > 0).tolist():
         for action in np.flatnonzero(is_random[state]).tolist():
             mean, level, law = (
-                float(rewards[state, action]),
+                float(mdp.rewards[state, action]),
                 levels[state, action],
-                transitions[state, action],
+                mdp.law(state, action),
             )
             pays = {low: 1 - level, high: level} if tossed[state, action] else {mean: 1.0}
             if (

@@ -170,7 +170,7 @@ class ExpectedRegret(MeanTotal, Regret):
     def _measure(self, block: Block) -> Series:
         gaps = self._gaps(block)
         if not self.scenario.setting.horizon and block.first + len(block) == self.scenario.steps:
-            gaps[-1] += self.truth.mdp.transitions[block.states[-1], block.actions[-1]] @ _bias(self.scenario)
+            gaps[-1] += self.truth.mdp.law(block.states[-1], block.actions[-1]) @ _bias(self.scenario)
         return self._against_limit(self._accumulate(gaps))
 
 

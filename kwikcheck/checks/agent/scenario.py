@@ -16,7 +16,7 @@ from kwikcheck.checks.agent.claim import COMPUTED, AgentClaim
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.exact import diameter, policy_iteration
-from kwikcheck.planning.mdp import MDP
+from kwikcheck.planning.mdp import MDP, from_successors
 from kwikcheck.worlds.featured import model_class
 from kwikcheck.worlds.finite.world import UNIT
 
@@ -91,11 +91,13 @@ class Setting(_Uncached):
     @cached_property
     def provable_losses(self) -> Floats:
         """By stage and state, the most that a path of likeliest outcomes could prove (see losses.py)."""
-        transitions, rewards, gaps = self.world.mdp.transitions, self.world.levels, self.truth.gaps
-        onward = transitions.max(axis=2) * np.where(self.world.noisy, np.maximum(rewards, 1 - rewards), 1.0)
-        likeliest = transitions.argmax(axis=2)
+        (likeliest, chances), rewards, gaps = self.world.mdp.likeliest, self.world.levels, self.truth.gaps
+        onward = chances * np.where(self.world.noisy, np.maximum(rewards, 1 - rewards), 1.0)
         if self.gamma is not None:
-            moves = onward[:, :, None] * (likeliest[:, :, None] == np.arange(len(rewards)))
+            if self.world.mdp.sparse:
+                moves = from_successors(likeliest[:, :, None], onward)
+            else:
+                moves = onward[:, :, None] * (likeliest[:, :, None] == np.arange(len(rewards)))
             path = MDP(moves, gaps[0], terminating=True)
             return policy_iteration(path, self.gamma, tolerance=np.inf).values[None]
         losses = [np.zeros(len(rewards))]

@@ -62,14 +62,14 @@ class Truth:
         if self.gamma is None:
             return exact.evaluate_episode(self.mdp, allowed)
         never_chosen = self.reward_range[0] - 2 * (self.ceilings[0] - self.floors[0])
-        limited = MDP(self._transitions, np.where(allowed[0], self.mdp.rewards, never_chosen))
+        limited = self.mdp.with_rewards(np.where(allowed[0], self.mdp.rewards, never_chosen))
         return exact.policy_iteration(limited, self.gamma, tolerance=np.inf).values
 
     @cached_property
     def worst_losses(self) -> Floats:
         """V* less the value of the worst policy, at each stage and state, rounded up."""
         low, high = self.reward_range
-        worst = solve(MDP(self._transitions, -self.mdp.rewards), self.gamma, self._horizon, (-high, -low))
+        worst = solve(self.mdp.with_rewards(-self.mdp.rewards), self.gamma, self._horizon, (-high, -low))
         return np.asarray(self.values + worst.values + self.error + worst.error)
 
     @cached_property
@@ -85,10 +85,6 @@ class Truth:
     @property
     def _horizon(self) -> int | None:
         return len(self.q_values) if self.gamma is None else None
-
-    @property
-    def _transitions(self) -> Any:
-        return self.mdp.matrix if self.mdp.sparse else self.mdp.transitions
 
 
 def solve(mdp: MDP, gamma: float | None, horizon: int | None, reward_range: Range = UNIT) -> Truth:

@@ -10,6 +10,8 @@ from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.results.check import Part, Witness
 from kwikcheck.results.traces import AgentTrace
 from kwikcheck.words import apart, count, number, series
+from kwikcheck.worlds.finite.assumptions import FREE_SHAPES
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 from kwikcheck.worlds.finite.world import UNIT
 
 _THEOREM_22 = "Nouri 2011, Theorem 22"
@@ -325,6 +327,10 @@ def not_tested(claim: AgentClaim) -> list[str]:
         f"Settings outside the ranges covered, and {others}.",
         "Failures too rare to show in the runs made.",
     ]
+    if (assumed := claim.assumptions) and assumed.shape in FREE_SHAPES and assumed.may_be_large:
+        notes.append(
+            f"Where n_states² × n_actions is over {MOST_DENSE:,}, any world but those of a few shapes."
+        )
     if claim.claim == "pac-mdp":
         notes.append(
             "Mistakes that cannot be proved from a single run. They are detected only if the agent loses "

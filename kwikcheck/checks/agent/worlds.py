@@ -125,13 +125,7 @@ class ShapedWorlds(Worlds):
         return mutation.mutated_design(setting.design, self.assumed, rng)
 
     def simplifications(self, setting: Setting) -> Sequence[Sequence[Change]]:
-        return [
-            [
-                partial(_resized, name, size)
-                for size in range(getattr(self.assumed, name)[0], getattr(setting.design, name))[:9]
-            ]
-            for name in ("n_states", "n_actions")
-        ]
+        return _smaller(setting.design, self.assumed)
 
     def _built(self, draft: Draft) -> tuple[Any, Any]:
         return shapes.build(draft, self.assumed.communicating), draft
@@ -139,7 +133,7 @@ class ShapedWorlds(Worlds):
 
 @dataclass(frozen=True)
 class TabularWorlds(Worlds):
-    """Any MDP: the search edits its tables."""
+    """Any MDP: the search edits its tables. A large one is a design, of which only the numbers vary."""
 
     assumed: Assumptions
 
@@ -150,18 +144,20 @@ class TabularWorlds(Worlds):
         return self.assumed.any_moves
 
     def strategy(self) -> "SearchStrategy[Draft]":
-        from kwikcheck.worlds.finite.strategies import searched_worlds
+        from kwikcheck.worlds.finite.strategies import searched_drafts
 
-        return searched_worlds(self.assumed)
+        return searched_drafts(self.assumed)
 
     def modest(self, **chosen: Any) -> Draft:
-        return self.assumed.world(Tables.of(shapes.build(_modest_design(self.assumed, chosen))))
+        return _modest_design(self.assumed, chosen)
 
     def setting(self, draft: Draft, gamma: float | None, horizon: int | None) -> Setting:
         setting, order = super().setting(draft, gamma, horizon), self.assumed.order
         return _in_order(setting, order) if order in ("first", "last") else setting
 
     def mutated(self, setting: Setting, rng: np.random.Generator) -> Draft:
+        if setting.design:
+            return mutation.mutated_design(setting.design, self.assumed, rng)
         return mutation.mutated(setting.world, self.assumed, rng, setting.horizon)
 
     def narrowed(self, setting: Setting, most: float) -> Draft:
@@ -184,7 +180,9 @@ class TabularWorlds(Worlds):
         return self._edited(partial(mutation.quieten_others, int(setting.truth.gaps[0, 0].argmin())), setting)
 
     def crowded(self, setting: Setting) -> Draft:
-        edit = partial(mutation.add_rivals, setting.truth.gaps[0], self.assumed.n_actions[1])
+        n_states, n_actions = setting.world.mdp.rewards.shape
+        most = min(self.assumed.n_actions[1], max(shapes.MOST_DENSE // n_states**2, n_actions))
+        edit = partial(mutation.add_rivals, setting.truth.gaps[0], most)
         return self._edited(edit, setting)
 
     def trimmed(self, setting: Setting) -> Draft:
@@ -198,12 +196,21 @@ class TabularWorlds(Worlds):
         return self._edited(partial(_set_coin, coin, chance), setting)
 
     def simplifications(self, setting: Setting) -> Sequence[Sequence[Change]]:
+        if setting.design:
+            return _smaller(setting.design, self.assumed)
         edits = simplifying.simplifications(setting.world, self.assumed, setting.horizon)
         return [[partial(self._edited, edit) for edit in aspect] for aspect in edits]
 
     def _edited(self, edit: simplifying.Edit, setting: Setting) -> Draft:
+        if setting.design:
+            return setting.design
         edit(tables := Tables.of(setting.world))
         return self.assumed.world(tables)
+
+    def _built(self, draft: Draft) -> tuple[Any, Any]:
+        if not isinstance(draft, shapes.Design):
+            return draft, None
+        return self.assumed.built(draft), draft if draft.is_large else None
 
 
 @dataclass(frozen=True)
@@ -277,6 +284,16 @@ def _redesigned(edit: Callable[[Blueprint], Blueprint], setting: Setting) -> Blu
     return edit(setting.design)
 
 
+def _smaller(design: shapes.Design, assumed: Assumptions) -> Sequence[Sequence[Change]]:
+    return [
+        [
+            partial(_resized, name, size)
+            for size in range(getattr(assumed, name)[0], getattr(design, name))[:9]
+        ]
+        for name in ("n_states", "n_actions")
+    ]
+
+
 def _resized(name: str, size: Any, setting: Setting) -> shapes.Design:
     design: shapes.Design = setting.design
     return replace(design, **{name: size})
@@ -292,10 +309,8 @@ def _set_coin(coin: RandomPair, chance: float, tables: Tables) -> None:
 
 def _in_order(setting: Setting, order: str) -> Setting:
     """Each state's best action, at an episode's first step, is moved to the first place or the last."""
-    tables, best = Tables.of(setting.world), setting.truth.gaps[0].argmin(axis=1)
+    n_actions, best = setting.world.mdp.n_actions, setting.truth.gaps[0].argmin(axis=1)
     turn = best[:, None] + (order == "last")
-    tables.take_actions((np.arange(tables.n_actions) + turn) % tables.n_actions)
-    world = setting.world.of(
-        tables.transitions, tables.rewards, bernoulli=tables.noisy, name=setting.world.name
+    return replace(
+        setting, sealed=Sealed(setting.world.with_actions((np.arange(n_actions) + turn) % n_actions))
     )
-    return replace(setting, sealed=Sealed(world.rescaled(setting.world.reward_range)))

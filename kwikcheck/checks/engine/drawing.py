@@ -60,8 +60,16 @@ def drive(
     return True
 
 
-def examples_of(strategy: st.SearchStrategy[Example], count: int, seed: int = 0) -> list[Example]:
+def examples_of(
+    strategy: st.SearchStrategy[Example], count: int, seed: int = 0, is_late: Callable[[], bool] = bool
+) -> list[Example]:
     """Up to so many, the simplest first."""
     found: list[Example] = []
-    drive(strategy, found.append, seed, count)
+
+    def keep(example: Example) -> None:
+        found.append(example)
+        if is_late():
+            raise Stop
+
+    drive(strategy, keep, seed, count)
     return found

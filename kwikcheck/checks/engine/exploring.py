@@ -173,7 +173,9 @@ class Explorer:
         while meter.spent < drawing * meter.allowance and not meter.exhausted:
             usual_cost = _USUAL_DRAWN_COST * meter.scale + min(meter.longest, _USUAL_DRAWN_RUN)
             count = int(min(max(drawing * meter.allowance / usual_cost, _FEWEST_DRAWN), _MOST_DRAWN))
-            drawn = examples_of(self.claim.scenarios(), count, self._seeds.getrandbits(64))
+            drawn = examples_of(
+                self.claim.scenarios(), count, self._seeds.getrandbits(64), lambda: meter.exhausted
+            )
             # Hypothesis begins with the simplest example, which only the first task needs.
             for scenario in drawn[1:] if self._standings and len(drawn) > 1 else drawn:
                 if meter.spent < drawing * meter.allowance and not meter.exhausted:

@@ -73,6 +73,9 @@ class Family(ABC):
     noises: Sequence[str] = ()  # choices for the setting "noise", the default first
     truths: Sequence[str] = ("given",)  # kinds of truth to start from, the simplest first
     default_metric: str | None = None
+    table: tuple[Sequence[str], int] | None = (
+        None  # the axes of one that every run copies, and its most entries
+    )
 
     def searched(self, settings: Values) -> dict[str, Range]:
         """The ranges among a claim's settings that shape a world."""

@@ -41,9 +41,8 @@ class Pairs(Family):
     def moved(self, world: World, place: int, rng: np.random.Generator) -> World:
         """To a pair that is not yet an input, if there is one, or else to any."""
         n_actions = world.spec["n_actions"]
-        free = np.setdiff1d(
-            np.arange(world.spec["n_states"] * n_actions), world.states * n_actions + world.actions
-        )
+        pairs, taken = np.arange(world.spec["n_states"] * n_actions), world.states * n_actions + world.actions
+        free = np.delete(pairs, taken[taken < len(pairs)])
         pair = rng.choice(free) if len(free) and rng.random() < 0.8 else rng.integers(len(free) + len(world))
         states, actions = (
             with_row(world.states, place, pair // n_actions),

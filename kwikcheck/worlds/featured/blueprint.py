@@ -38,6 +38,7 @@ class Blueprint:
     limits: ClassVar[Mapping[str, Range]] = {}
     settings: ClassVar[tuple[str, ...]] = ()  # the others that it takes
     in_bounds: ClassVar[tuple[str, ...]] = ()  # further names that a bound may use
+    built_axes: ClassVar[tuple[str, ...]] = ()  # of a world's largest array, if that is none of the parts
     build: ClassVar[Callable[..., FiniteWorld]]  # from a paper's own terms, which it checks
 
     def world(self) -> FiniteWorld:
@@ -58,11 +59,9 @@ class Blueprint:
 
     @classmethod
     def require_room(cls, settings: Settings) -> None:
-        for kind in cls.arrays().values():
-            if (entries := math.prod(settings[axis][1] for axis in kind.axes)) > _MOST_ENTRIES:
-                raise UsageError(
-                    f"{' × '.join(kind.axes)} must be at most {_MOST_ENTRIES:,}, not {entries:,}."
-                )
+        for axes in (*(kind.axes for kind in cls.arrays().values()), cls.built_axes):
+            if (entries := math.prod(settings[axis][1] for axis in axes)) > _MOST_ENTRIES:
+                raise UsageError(f"{' × '.join(axes)} must be at most {_MOST_ENTRIES:,}, not {entries:,}.")
 
     @classmethod
     def drawn(cls, seed: int, **chosen: Any) -> Self:

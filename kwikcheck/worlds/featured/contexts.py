@@ -7,10 +7,12 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from kwikcheck.arrays import Floats
+from kwikcheck.planning.mdp import from_successors
 from kwikcheck.settings import Range, positive
 from kwikcheck.worlds.featured.blueprint import Blueprint
 from kwikcheck.worlds.featured.building import require_norm, shaped
 from kwikcheck.worlds.featured.parts import Choice, Counts, Number, Vectors
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 RULES = {  # how the next context is picked, once the present one has had its stay
@@ -87,7 +89,10 @@ def scores_of(features: Any, theta: Any, norm_bound: float) -> tuple[Floats, dic
 def contextual(means: Floats, **details: Any) -> FiniteWorld:
     """Each step is an episode, which ends in the context that it began in. Contexts are equally likely."""
     n_states, n_actions = means.shape
-    transitions = np.repeat(np.eye(n_states)[:, None], n_actions, axis=1)
+    if n_states**2 * n_actions > MOST_DENSE:
+        transitions = from_successors(np.indices((n_states, n_actions, 1))[0], np.ones(means.shape))
+    else:
+        transitions = np.repeat(np.eye(n_states)[:, None], n_actions, axis=1)
     return FiniteWorld.of(transitions, means, np.full(n_states, 1 / n_states), horizon=1, **details)
 
 

@@ -65,6 +65,7 @@ class LinearMdp(Blueprint):
     words = "linear MDP (Jin, Yang, Wang and Jordan 2020, Assumption A)"
     ranges = {"horizon": (1, 10), "n_states": (2, 10), "n_actions": (2, 4), "dim": (2, 8)}
     settings = ("known_rewards", "reward_noise", "keeps_plans")
+    built_axes = ("n_states", "n_actions", "n_states")
     build = linear_mdp
 
     def world(self) -> FiniteWorld:

@@ -17,6 +17,7 @@ Shape = tuple[int, ...]
 
 _GRIDS = (1, 2, 10, 100, 1000)  # numbers are rounded to multiples of one over these
 _SMALLEST_CHANCE = 1e-7
+_VARYING_WORK = 10**6  # each variant takes a pass over the array, so a large one has few
 _LONGEST_STAY = 10**5
 
 
@@ -46,7 +47,7 @@ class Array:
             return self.legal(self._drawn(style, shape, rng))
         first = self._fresh(shape, rng)
         array = np.repeat(first[:1], len(first), axis=0)
-        for place in range(1, len(array)):
+        for place in range(1, min(len(array), 2 + _VARYING_WORK // array.size)):
             for _ in range(rng.integers(1, 3)):
                 self._change(array, self._some_rows(shape, rng, place), rng)
                 array = self.legal(array)

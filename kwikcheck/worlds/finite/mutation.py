@@ -13,7 +13,7 @@ import numpy as np
 from kwikcheck.settings import varied
 from kwikcheck.worlds.finite.assumptions import Assumptions
 from kwikcheck.worlds.finite.shapes import LADDERS, Design
-from kwikcheck.worlds.finite.tables import Tables, reachable
+from kwikcheck.worlds.finite.tables import Tables
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _ANYWHERE = 0.1  # the chance of changing a state whether or not a run can reach it
@@ -208,7 +208,7 @@ def mutated(
     world: FiniteWorld, assumed: Assumptions, rng: np.random.Generator, horizon: int | None = None
 ) -> FiniteWorld:
     tables = Tables.of(world)
-    states = reachable(tables.transitions, horizon and horizon - 1)
+    states = tables.reachable(horizon and horizon - 1)
     moves_matter = assumed.shape != "bandit" and horizon != 1
     if assumed.shape == "bandit":
         states = states[:1]

@@ -4,19 +4,21 @@ Every shape starts in state 0, and is written with action 0 as the one worth fin
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.planning.exact import communicates
-from kwikcheck.planning.mdp import MDP
+from kwikcheck.planning.mdp import MDP, from_successors
 from kwikcheck.worlds.finite.world import FiniteWorld
 
-_Arrays = tuple[Floats, Floats]  # transitions and rewards
+_Arrays = tuple[Any, Floats]  # transitions, dense or sparse, and rewards
 
+MOST_DENSE = 100_000  # entries of a table of transitions; a larger world is sparse
 _LEAK = 0.1
+_SUCCESSORS = 3  # of a pair in a large random world
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Design:
     @property
     def decoy(self) -> float:
         return self.level * (1 - self.gap)
+
+    @property
+    def is_large(self) -> bool:
+        return self.n_states**2 * self.n_actions > MOST_DENSE
 
     def blank(self) -> _Arrays:
         """Every action leads to state 0, and pays nothing."""
@@ -117,6 +123,9 @@ def _fork(design: Design) -> _Arrays:
 
 def _random(design: Design) -> _Arrays:
     rng, shape = np.random.default_rng(design.layout), (design.n_states, design.n_actions)
+    if design.is_large:
+        chances = rng.dirichlet(np.ones(_SUCCESSORS), size=shape)
+        return _scattered(chances, rng), rng.random(shape) ** (1 / design.level)
     transitions = rng.dirichlet(np.full(design.n_states, max(2 * design.chance, 0.1)), size=shape)
     transitions[transitions < 1e-3] = 0.0
     return transitions / transitions.sum(axis=2, keepdims=True), rng.random(shape) ** (1 / design.level)
@@ -125,7 +134,16 @@ def _random(design: Design) -> _Arrays:
 def _maze(design: Design) -> _Arrays:
     rng, shape = np.random.default_rng(design.layout), (design.n_states, design.n_actions)
     rewards = np.where(rng.random(shape) < 0.3, 1.0, design.decoy * rng.integers(2, size=shape))
+    if design.is_large:
+        return _scattered(np.ones((*shape, 1)), rng), rewards
     return np.eye(design.n_states)[rng.integers(design.n_states, size=shape)], rewards
+
+
+def _scattered(chances: Floats, rng: np.random.Generator) -> Any:
+    """Successors are random, but the last action can go round all the states, so that they communicate."""
+    successors = rng.integers(len(chances), size=chances.shape)
+    successors[:, -1, 0] = np.roll(np.arange(len(chances)), -1)
+    return from_successors(successors, chances)
 
 
 SHAPES: dict[str, Callable[[Design], _Arrays]] = {
@@ -155,14 +173,26 @@ LADDERS: dict[str, tuple[Any, ...]] = {
 
 def build(design: Design, communicating: bool = False) -> FiniteWorld:
     """With `communicating`, one action leaks to every state if some state could not reach another."""
-    transitions, rewards = SHAPES[design.shape if design.n_states > 1 else "bandit"](design)
-    if communicating and not communicates(MDP(transitions, rewards)):
-        transitions[:, -1] = (1 - _LEAK) * transitions[:, -1] + _LEAK / design.n_states
+    world = _unordered(design, communicating)
     actions = np.tile(np.arange(design.n_actions), (design.n_states, 1))
     if design.order == "shuffled":
         actions = np.random.default_rng(design.layout).permuted(actions, axis=1)
     elif design.order == "last":
         actions = actions[:, ::-1]
-    pairs = np.arange(design.n_states)[:, None], actions
     noisy = actions == 0 if design.reward_noise == "mixed" else design.reward_noise == "bernoulli"
-    return FiniteWorld.of(transitions[pairs], rewards[pairs], bernoulli=noisy, name=design.shape)
+    return replace(world.with_actions(actions), bernoulli=noisy)
+
+
+def _unordered(design: Design, communicating: bool) -> FiniteWorld:
+    """Most shapes differ only in their first and last actions, so a large one is built with three."""
+    is_repeated = design.is_large and design.shape not in ("random", "maze")
+    core = replace(design, n_actions=min(design.n_actions, 3)) if is_repeated else design
+    transitions, rewards = SHAPES[design.shape if design.n_states > 1 else "bandit"](core)
+    if communicating and not communicates(MDP(transitions, rewards)):
+        transitions[:, -1] = (1 - _LEAK) * transitions[:, -1] + _LEAK / design.n_states
+    world = FiniteWorld.of(transitions, rewards, name=design.shape)
+    if not is_repeated:
+        return world
+    actions = np.minimum(np.arange(design.n_actions), 1)
+    actions[-1] = core.n_actions - 1
+    return world.with_actions(actions, sparse=True)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kwikcheck.worlds.finite.assumptions import Assumptions
-from kwikcheck.worlds.finite.tables import Tables, reachable
+from kwikcheck.worlds.finite.tables import Tables
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 Edit = Callable[[Tables], None]
@@ -60,7 +60,7 @@ def _remove_action(action: int, least: int, tables: Tables) -> None:
 
 def clear_unreached(least: int, horizon: int | None, tables: Tables) -> None:
     """States that no run can be in go, or if there must be so many, pay nothing and lead to the start."""
-    reached = reachable(tables.transitions, horizon and horizon - 1)
+    reached = tables.reachable(horizon and horizon - 1)
     for state in np.setdiff1d(np.arange(tables.n_states), reached)[::-1]:
         tables.transitions[state], tables.rewards[state] = np.arange(tables.n_states) == 0, 0.0
         _remove_state(state, None, least, tables)

@@ -1,6 +1,7 @@
 """Hypothesis strategies of finite worlds: where the search starts, and for property tests of one's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -82,6 +83,26 @@ def searched_worlds(assumed: Assumptions) -> st.SearchStrategy[FiniteWorld]:
     """Tables from a few rules that repeat from state to state, or else one of the named shapes."""
     if assumed.shape not in FREE_SHAPES:
         return designs(assumed).map(lambda design: build(design, assumed.communicating))
+    return searched_drafts(assumed).map(
+        lambda draft: assumed.built(draft) if isinstance(draft, Design) else draft
+    )
+
+
+def searched_drafts(assumed: Assumptions) -> st.SearchStrategy[FiniteWorld | Design]:
+    """For the free shapes. A world that is too large for its tables to be edited is left as a design."""
+
+    def of_its_size(design: Design) -> st.SearchStrategy[FiniteWorld | Design]:
+        sizes = (design.n_states, design.n_states), (design.n_actions, design.n_actions)
+        return (
+            st.just(design)
+            if design.is_large
+            else _dense(replace(assumed, n_states=sizes[0], n_actions=sizes[1]))
+        )
+
+    return designs(assumed).flatmap(of_its_size) if assumed.may_be_large else _dense(assumed)
+
+
+def _dense(assumed: Assumptions) -> st.SearchStrategy[FiniteWorld]:
     by_rules = st.builds(
         _tables,
         _sizes("n_states", *assumed.n_states),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.arrays import Floats
+from kwikcheck.planning.exact import reachable
 from kwikcheck.planning.mdp import Integers
 from kwikcheck.worlds.finite.world import FiniteWorld
 
@@ -55,13 +56,5 @@ class Tables:
     def make_certain(self, pairs: Any = ...) -> None:
         self.transitions[pairs] = np.eye(self.n_states)[self.transitions[pairs].argmax(axis=-1)]
 
-
-def reachable(transitions: Floats, moves: int | None = None, start: Any = 0) -> Integers:
-    """The states that can be reached in at most so many moves, from a state or a mask of states."""
-    edges, seen = np.asarray(transitions.any(axis=1)), np.zeros(len(transitions), dtype=bool)
-    seen[start] = True
-    for _ in range(len(edges) if moves is None else moves):
-        if (wider := seen | edges[seen].any(axis=0)).sum() == seen.sum():
-            break
-        seen = wider
-    return np.flatnonzero(seen)
+    def reachable(self, moves: int | None = None) -> Integers:
+        return reachable(self.transitions.any(axis=1), moves)

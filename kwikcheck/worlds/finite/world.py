@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from kwikcheck.arrays import Floats
 from kwikcheck.errors import UsageError
-from kwikcheck.planning.mdp import MDP, ROW_SUM_TOLERANCE, Rows
+from kwikcheck.planning.mdp import MDP, ROW_SUM_TOLERANCE, Integers, Rows, without_caches
 from kwikcheck.settings import Range
 
 UNIT: Range = (0.0, 1.0)
+_MOST_LISTED = 10_000
 _normal_quantile = NormalDist().inv_cdf
 
 
@@ -49,6 +50,9 @@ class FiniteWorld:
         if self.start.shape != (self.mdp.n_states,) or not is_law:
             raise UsageError(f"start must be a state, or the chances of {self.mdp.n_states} states.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return without_caches(self)
+
     @classmethod
     def of(cls, transitions: Any, rewards: ArrayLike, start: ArrayLike = 0, **details: Any) -> Self:
         """From transitions (S, A, S), mean rewards (S, A), and a start state or a law over states."""
@@ -65,8 +69,21 @@ class FiniteWorld:
             structure["rewards"] = move(structure["rewards"])
         if "models" in structure:
             structure["models"] = [(laws, move(rewards)) for laws, rewards in structure["models"]]
-        mdp = MDP(self.mdp.matrix if self.mdp.sparse else self.mdp.transitions, move(self.mdp.rewards))
+        mdp = self.mdp.with_rewards(move(self.mdp.rewards))
         return replace(self, mdp=mdp, reward_range=reward_range, structure=structure)
+
+    def with_actions(self, actions: Integers, sparse: bool = False) -> Self:
+        """Each state has the old actions that its row lists. With `sparse`, so are the transitions made."""
+        pairs, matrix = np.arange(self.mdp.n_states)[:, None] * self.mdp.n_actions + actions, self.mdp.matrix
+        if sparse or self.mdp.sparse:
+            from scipy.sparse import csr_array
+
+            transitions = csr_array(matrix)[pairs.ravel()]
+        else:
+            transitions = matrix[pairs]
+        return replace(
+            self, mdp=MDP(transitions, self.mdp.rewards.take(pairs)), bernoulli=self.noisy.take(pairs)
+        )
 
     @property
     def reward_span(self) -> float:
@@ -111,9 +128,10 @@ class FiniteWorld:
         return bool(self.noise_sd or uncertain.any()) or len(self.mdp.rows.chances) > self.mdp.rewards.size
 
     @cached_property
-    def _lists(self) -> list[list[Any]]:
+    def _lists(self) -> list[Any]:
+        """Python reads a list soonest, and a view of an array in an eighth of the memory."""
         arrays = *self.cumulative, self.mdp.rewards, self.noisy, self.levels
-        return [array.ravel().tolist() for array in arrays]
+        return [each.ravel().tolist() if each.size <= _MOST_LISTED else each.ravel().data for each in arrays]
 
     def reset(self, draw: float) -> int:
         """The start state, for a uniform `draw` from [0, 1)."""
