@@ -68,7 +68,7 @@ def of_witness(sampler: Sampler, seed: int, meter: Meter) -> Iterator[Finding]:
         return
     is_certain = not (is_random(scenario) or path.run.randomness.drawn)
     if is_certain:
-        text = "Bias accounts for it: nothing in this witness is random, so it takes no bad luck."
+        text = "Noise plays no part: nothing in this witness is random, so it fails in every run."
         yield Finding(about="bias", text=text)
     elif not is_random(scenario):
         yield Finding(
@@ -142,7 +142,7 @@ def _losses(path: _Path) -> Iterator[Finding]:
         text += f" The agent never takes the best one{f' after step {last:,}' * bool(last)}"
         text += f", when {luck}." if (luck := path.luck(stage, state, best)) else "."
     elif late > _STILL_LOSING:
-        text += " The agent goes on trying the best one, but has not settled on it."
+        text += " Near the end the agent still takes the best one at some visits, and others at the rest."
     yield Finding(about="loss", text=text)
     rises = np.diff(path.measured, prepend=0) > 0
     if (

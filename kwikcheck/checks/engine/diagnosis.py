@@ -191,6 +191,9 @@ def _trial(case: Case, witness: _Witness, meter: Meter) -> Trial:
     is_in_doubt = trial.outcome in ("undecided", "borderline") or (trial.outcome != "failed" and is_marginal)
     is_affordable = _RUNS_A_CALCULATION * case.steps < _OVERRUN * meter.allowance
     calculated = case.calculated(witness.seed, meter) if is_in_doubt and is_affordable else None
+    # A model counts only the failures that it foresees, so a near thing cannot overrule the real runs.
+    if calculated and not calculated.fails and (calculated.rate or 0) > _CLEARLY_BELOW * case.allowed:
+        calculated = None if (trial.rate or 0) > case.allowed else calculated
     if calculated and (calculated.rate or trial.outcome != "untested"):
         trial.outcome = "failed" if calculated.fails else "held"
         trial.is_calculated, trial.rate = True, calculated.rate

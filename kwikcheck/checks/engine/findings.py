@@ -164,7 +164,7 @@ def _what_happened(trial: Trial, names: Diagnosis) -> str:
         )
     if trial.is_calculated:
         return (
-            "it holds by a calculation from a model of the subject"
+            "it holds by a calculation, from a simple model that was fitted to the code's answers"
             + f" (its failure rate is {rate})" * bool(rate)
         )
     if trial.is_certain:

@@ -92,7 +92,7 @@ def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str,
     bets = list(dict.fromkeys([first, search.smallest or first]))
     found = witnesses(session, search, bets)
     excesses = [betting.lower_bound(bet.bet.values) / bet.bet.mean for bet in bets]
-    worst = excesses.index(max(excesses))
+    worst = excesses.index(max(excesses)) if found[0].description != found[-1].description else -1
     summary = refutation(found[-1])
     return {"verdict": "refuted", "summary": summary, "smallest": found[-1], "worst": found[worst]} | {
         "usage": bets[worst].usage

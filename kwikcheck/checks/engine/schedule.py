@@ -252,6 +252,7 @@ def shrink_witness(session: Session, search: Search) -> None:
             confirm(session, search, bet, go_on, allowance / 4)
         if bet.refuted:
             search.smallest = bet
+            search.coverage.widen({name: (value, value) for name, value in simpler.covered.items()})
             return
 
 

@@ -32,7 +32,7 @@ def telling_step(run: Run) -> int:
 
 def of_accuracy(stage: Stage, seed: int, meter: Meter) -> Iterator[Finding]:
     """The inputs are as planned and the noise as in nature, so that neither moves the mean error."""
-    stage = Stage(stage.problem, replace(stage.scenario, rule=FIXED, tilt=0.0))
+    tilted, stage = stage, Stage(stage.problem, replace(stage.scenario, rule=FIXED, tilt=0.0))
     is_random = stage.family.is_random(stage.world)
     runs = [Run(stage, seed, index, meter).play() for index in range(1 if is_random else 2)]
     is_certain = not is_random and np.array_equal(runs[0].estimates, runs[1].estimates)
@@ -51,8 +51,11 @@ def of_accuracy(stage: Stage, seed: int, meter: Meter) -> Iterator[Finding]:
     if len(answered) >= _FEWEST_RUNS and (not is_steady or answered[0].ratios[step] > 1):
         yield _bias_or_noise(answered, quiet, step)
     missed = [run for run in answered if run.ratios[step] > 1]
+    if len(missed) < 2 and tilted.tilt:  # misses are rare in nature
+        unlucky = (Run(tilted, seed, index, meter).play() for index in range(len(runs) // 2))
+        missed += [run for run in unlucky if run.ratios[step] > 1]
     widths = [np.median([run.epsilons[step] for run in group]) for group in (missed, answered) if group]
-    if len(missed) > 1 and widths[0] < _MOSTLY * widths[-1]:
+    if len(missed) > 1 and answered and widths[0] < _MOSTLY * widths[-1]:
         yield Finding(
             about="random epsilon",
             text=f"It misses when the samples make ε small: ε is about {number(widths[0], 3)} in the "
@@ -157,5 +160,8 @@ def of_mistakes(stage: Stage, seed: int, meter: Meter) -> Iterator[Finding]:
         f"{count(actions, 'action')}, with {each} at each input.",
     )
     if visits.min() > 1 and 0 < len(inputs) - bound_at(stage, eps) < len(visits):
-        text = "Rounding may account for it: the excess over B is less than one mistake for each input."
+        text = (
+            "Rounding up to whole samples may account for it: "
+            "the excess over B is less than one mistake for each input."
+        )
         yield Finding(about="rounding", text=text)

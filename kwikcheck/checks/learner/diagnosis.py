@@ -294,7 +294,8 @@ def _of_inputs(changes: _Changes, case: Callable[[Scenario], Case]) -> Iterator[
             "adaptive inputs",
             "with the inputs fixed in advance",
             lambda: case(start.without_adversary()),
-            "An ε that is right for one input and a fixed number of samples needs a union bound here.",
+            "An ε that is right for one input and a fixed number of samples needs a union bound over "
+            "the inputs and the numbers of samples.",
             is_cause=True,
         )
     if start.opening_delta is not None:
