@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from kwikcheck.bounds.catalogue import catalogue, lookup, unknown_bound
 from kwikcheck.bounds.formula import Formula, as_formula
+from kwikcheck.bounds.functions import FUNCTIONS
 from kwikcheck.bounds.inequality import Inequality
 from kwikcheck.bounds.syntax import Tree
 from kwikcheck.bounds.variables import SYMBOLS, symbols_for
@@ -66,6 +67,11 @@ def read_formula(text: str, given: Collection[str], arguments: Arguments | None 
     """As `parse_formula`, but any name is allowed."""
     formula = _with_entries(text, given, arguments or {}) if _DOTTED.search(text) else as_formula(text)
     _refuse_bad_constants(formula.tree)
+    if name := min(_constants_in(formula.tree) & set(given), default=""):
+        raise UsageError(
+            f"In a formula, {name} is the constant {FUNCTIONS[name].floats():.5f}, so it cannot also be a "
+            f"variable. Give the variable another name, such as {name}1."
+        )
     return formula
 
 
@@ -99,6 +105,11 @@ def _with_entries(text: str, given: Collection[str], arguments: Arguments) -> Fo
     if misspelt := _ENTRY_NAME.search(plain):
         raise unknown_bound(misspelt[0])
     return as_formula(plain).substitute(parts)
+
+
+def _constants_in(tree: Tree) -> set[str]:
+    own = {tree.operation} if tree.operation in FUNCTIONS and not tree.operands else set()
+    return own.union(*map(_constants_in, tree.operands))
 
 
 def _refuse_bad_constants(tree: Tree) -> None:

@@ -22,7 +22,7 @@ _TRIAL_RUNS = 2  # each must fail at just the toss that the model says
 _DEAR_RUN = 2000  # steps, from which on one trial must do
 _SPARSE_SLACK = 1.1
 _CALCULATING, _COMPARING = 2, 60  # in steps of a quick Python agent: for each toss, and for all the arms
-_FIRST_STRIDE, _SHARPENINGS = 0.01, 10  # in the coin's log odds
+_FIRST_STRIDE, _SHARPENINGS = 0.01, 14  # in the coin's log odds
 _SHIFTS = np.linspace(-1, 1, 10)  # of the coin's log odds, in the chart
 _CHART_ALLOWANCE, _CHART_POINTS = 10_000, 200
 
@@ -86,13 +86,13 @@ def sharpened(
 
     That peak is at the edge past which one of the counts no longer fails.
     """
-    stride = _FIRST_STRIDE
+    start, stride, growth = found, _FIRST_STRIDE, 2  # strides grow until they have passed the edge
     for _ in range(_SHARPENINGS if found[0].coin and _can_move_coin(found[0].scenario) else 0):
         moved = _shifted(found[0], stride, seed, meter, allowance)
         if moved and (moved[0].calculated or 0) > (found[0].calculated or 0):
-            found = moved
+            found, stride = moved, stride * growth
         else:
-            stride /= -2
+            stride, growth = stride / -2, 1 if found is not start else growth
     return found
 
 

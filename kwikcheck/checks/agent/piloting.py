@@ -55,7 +55,8 @@ def _calculated(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> Ag
     if not (found := calculation.modelled(scenario, factory, seed, meter, allowance)):
         return None
     lead = lead_of(*found)
-    is_slight = 1 < (lead.calculated or 0) / lead.allowed < _CHEAPEST_EXCESS
+    least = 1 if seed % 2 else _WORTH_FITTING
+    is_slight = least < (lead.calculated or 0) / lead.allowed < _CHEAPEST_EXCESS
     is_short = lead.scenario.model and not lead.scenario.model.is_sparse
     if is_slight and is_short and not scenario.statistic:
         return lead_of(*calculation.sharpened(found, seed, meter, allowance))

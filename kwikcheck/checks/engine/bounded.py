@@ -16,7 +16,17 @@ from kwikcheck.settings import positive
 
 _PRECISION = 1e-6
 _FAR_LARGER = 1e3
-_LADDER = (0.01, 0.1, 1.0, 2.0, 10.0, 1e3)  # constants at which the bound is seen not to fall
+_LADDER = (
+    1e-9,
+    1e-4,
+    0.01,
+    0.1,
+    1.0,
+    2.0,
+    10.0,
+    1e3,
+    1e6,
+)  # constants at which the bound is seen not to fall
 
 
 class Bounded(Property[Scenario]):

@@ -159,7 +159,8 @@ def _survival(search: Search) -> str:
     for name, (least, most) in search.statement.ranges.items():
         low, high = reached.get(name, (least, most))
         if low > least * NEAR_END > 0 and name != "steps":
-            gaps.append(f"{name} below {low:.3g} (the claim goes down to {least:.3g})")
+            enough = " with enough runs" * (name == "delta")
+            gaps.append(f"{name} below {low:.3g}{enough} (the claim goes down to {least:.3g})")
         if high * NEAR_END < most:
             gaps.append(f"{name} above {high:,.6g} (the claim goes up to {most:,.12g})")
     unreached = f", but the search did not reach {', or '.join(gaps)}" if gaps else ""
@@ -184,6 +185,8 @@ def measurement(witness: Witness) -> str:
     if mean:
         found = mean.at(rate.estimate, rate)
         return f"{mean.quantity} was about {found:.4g} over {runs}, where the claim allows {mean.limit:.6g}"
+    if not rate.failures and rate.sampling != "plain":
+        return f"none failed of {runs}, where the claim allows {chance(rate.allowed)}"
     measured = (
         f"about {chance(rate.estimate)}" if rate.estimate > 1e-3 * rate.allowed else "too small to measure"
     )

@@ -15,7 +15,7 @@ from kwikcheck.checks.lemma.arrays import arrays_in, float_arrays_in, nudged
 from kwikcheck.checks.lemma.domains import Domain, Point
 from kwikcheck.checks.lemma.runner import Runner
 from kwikcheck.checks.lemma.search import Batch
-from kwikcheck.checks.lemma.terms import Function, over_batch, require_domains
+from kwikcheck.checks.lemma.terms import Function, in_words, over_batch, require_domains
 from kwikcheck.errors import UsageError
 
 _NUDGES = 16
@@ -97,6 +97,7 @@ class Code:
         self.link, self.names, self.runner = link, self.function.names, runner
         self.links: int | None = None  # in the chain, once the function has answered
         self.met_rounding = self.met_size = self.met_large_side = False  # at any point so far
+        self.infinite_at: Point | None = None  # where the small side was infinite, and the large one was not
         self.default_points = 30_000 if arrays_in(domains) else 5_000
         self.how = f"beyond a tolerance of {tolerance:g}"
 
@@ -114,6 +115,8 @@ class Code:
                 raise _not_a_chain(self.function, terms)
         pairs = [terms[self.link : self.link + 2] if terms else (math.nan, math.nan) for terms in answers]
         small, large = np.array(pairs).reshape(-1, 2).T
+        if self.infinite_at is None and (beyond := np.isposinf(small) & np.isfinite(large)).any():
+            self.infinite_at = list(batch.points())[int(beyond.argmax())]
         if not (self.met_size and self.met_large_side):
             with np.errstate(over="ignore"):
                 sizes = np.abs(small) + np.abs(large)
@@ -148,7 +151,16 @@ class Code:
             return bool(np.all(np.abs(small - large - excess) <= _STEADY * excess))
 
     def blindness(self) -> str | None:
-        """A large side that is always zero is another matter: the small one is then a rounding error."""
+        """Why a pass would mean nothing.
+
+        A large side that is always zero is another matter: the small one is then a rounding error.
+        """
+        if self.infinite_at is not None:
+            return (
+                f"The left side is infinite and the right side is not, at {in_words(self.infinite_at)}. "
+                "Unless that is an overflow, the claim is false there. If such points are not meant, "
+                "exclude them with `assume` or a narrower domain."
+            )
         if self.met_size or not self.met_large_side:
             return None
         return (

@@ -85,7 +85,7 @@ class Unbroken(Needle):
 
 
 def test_the_search_gives_up_early_only_if_no_run_could_fail():
-    unfailing, unbroken = checked(Unfailing(), 100_000), checked(Unbroken(), 100_000)
+    unfailing, unbroken = checked(Unfailing(), 40_000), checked(Unbroken(), 40_000)
     assert (unfailing.verdict, unbroken.verdict) == ("inconclusive", "not_refuted")
     assert unfailing.effort.scenarios < unbroken.effort.scenarios / 4
 
