@@ -9,7 +9,7 @@ REQUIREMENTS = ["quantecon==0.11.4"]
 CASES = [
     Case("plan, 100k states, sparse random", 2, {"kind": "sparse"}),
     Case("plan, 100k states, slow-mixing grid", 2, {"kind": "grid"}),
-    Case("plan, 1,000 states, dense", 1, {"kind": "dense"}),
+    Case("plan, 1,000 states, dense", 2, {"kind": "dense"}),
 ]
 GAMMA, TOLERANCE, N_ACTIONS, SIDE = 0.99, 1e-6, 4, 316
 SWEEPS = {"sparse": (3, 5, 10, 20), "grid": (10, 20, 50), "dense": (1, 2, 3, 5)}

@@ -27,54 +27,59 @@ Step = Callable[[Backup], Floats]
 
 
 class Evaluation:
-    """Synchronous sweeps under the greedy policy: few while it keeps changing, and more as it settles."""
+    """Synchronous sweeps under the greedy policy: few while it keeps changing, and more as it settles.
+
+    They carry the change in the values, in single precision, which moves fewer bytes. Rounding is then in
+    proportion to that change, so it fades as they converge. The error bound comes from full backups alone.
+    """
 
     def __init__(self, mdp: MDP, gamma: float, max_sweeps: int) -> None:
         self._mdp, self._gamma, self._max_sweeps = mdp, gamma, max_sweeps
         self._policy = np.full(mdp.n_states, -1)
         self._terminates = mdp.row_sum_range[0] < 1 - 1e-6
         self._patience = 1 if mdp.sparse else 3  # a dense chain mixes in a few sweeps
-        self._chain: Any = None
+        self._chain: Any = None if mdp.sparse else np.empty((mdp.n_states, mdp.n_states), np.float32)
         self.mixes_slowly = False
 
     def __call__(self, backup: Backup) -> Floats:
         changed = np.flatnonzero(backup.policy != self._policy)
         if len(changed):
             self._adopt(backup.policy, changed)
-        values = backup.after
-        last = span = self._span(values, backup.before)
+        values, change = backup.after, backup.after - backup.before
+        last = span = self._span(change)
         enough = span * max(min(len(changed) / len(values), 0.3) ** self._patience, backup.shortfall / 2)
+        # Each sweep's change is offset + scale·shape. A chain that never stops keeps a constant as it is.
+        offset, scale = 0.0 if self._terminates else float(change.mean()), span or 1.0
+        shape = ((change - offset) / scale).astype(np.float32)
         for _ in range(self._max_sweeps):
-            previous, values = values, self._sweep(values)
-            last, span = span, self._span(values, previous)
+            offset, scale, shape = self._gamma * offset, self._gamma * scale, self._onward(shape)
+            sweeps.add_scaled(values, offset, scale, shape)
+            last, span = span, scale * self._span(shape)
             if span <= enough:
                 return values
         self.mixes_slowly = span > _SLOW_MIXING * self._gamma * last
         return values
 
-    def _span(self, after: Floats, before: Floats) -> float:
+    def _span(self, change: Floats | sweeps.Singles) -> float:
         """How far the change is from a constant that the error bound could absorb."""
-        change = after - before
         least, most = float(change.min()), float(change.max())
         return max(most, 0) - min(least, 0) if self._terminates else most - least
 
     def _adopt(self, policy: Integers, changed: Integers) -> None:
         mdp, self._policy = self._mdp, policy
-        pairs = np.arange(mdp.n_states) * mdp.n_actions + policy
-        self._rewards = mdp.rewards.ravel()[pairs]
-        if mdp.sparse:
-            self._chain = sweeps.select(mdp.rows, pairs)
-        elif len(changed) == len(policy):
-            self._chain = mdp.matrix[pairs]
-        else:
-            self._chain[changed] = mdp.matrix[pairs[changed]]
+        pairs = np.arange(0, mdp.rewards.size, mdp.n_actions) + policy
+        if not mdp.sparse:
+            sweeps.replace_dense_rows(mdp.matrix, pairs, changed, self._chain)
+        elif self._chain is None or not sweeps.replace_rows(mdp.rows, pairs, changed, self._chain):
+            usual = round(len(mdp.rows.chances) / mdp.rewards.size)
+            self._chain = sweeps.select(mdp.rows, pairs, np.float32, room=usual)
 
-    def _sweep(self, values: Floats) -> Floats:
+    def _onward(self, shape: sweeps.Singles) -> sweeps.Singles:
         if not self._mdp.sparse:
-            return np.asarray(self._rewards + self._gamma * (self._chain @ values))
-        updated = np.empty_like(values)
-        sweeps.backup(self._chain, self._rewards, self._gamma, values, updated)
-        return updated
+            return np.asarray(self._chain @ shape)
+        onward = np.empty_like(shape)
+        sweeps.multiply(self._chain, shape, onward)
+        return onward
 
 
 class GaussSeidel:

@@ -3,10 +3,13 @@
 import heapq
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kwikcheck.arrays import Floats
 from kwikcheck.planning.mdp import Integers, Rows
 from kwikcheck.runtime.jit import borrowing_kernel, kernel
+
+Singles = NDArray[np.float32]
 
 _POPS_PER_STATE = 50  # prioritised sweeping then hands back, so that its caller's limits apply
 
@@ -37,19 +40,64 @@ def maximise(q_values: Floats) -> tuple[Floats, Integers]:
     return best, policy
 
 
-@kernel
-def select(rows: Rows, pairs: Integers) -> Rows:
-    """The given rows, packed together so that sweeping them reads memory in order."""
+def select(rows: Rows, pairs: Integers, precision: type = np.float64, room: int = 0) -> Rows:
+    """The given rows, packed together so that sweeping them reads memory in order.
+
+    Each is padded with zeros to `room` entries, so that another can take its place.
+    """
     starts = np.zeros(len(pairs) + 1, dtype=np.uint32)
+    _pack(rows.starts, pairs, room, starts)
+    chain = Rows(starts, np.zeros(starts[-1], dtype=np.uint32), np.empty(starts[-1], dtype=precision))
+    replace_rows(rows, pairs, np.arange(len(pairs)), chain)
+    return chain
+
+
+@borrowing_kernel
+def _pack(starts: NDArray[np.uint32], pairs: Integers, room: int, packed: NDArray[np.uint32]) -> None:
     for place, pair in enumerate(pairs):
-        starts[place + 1] = starts[place] + rows.starts[pair + 1] - rows.starts[pair]
-    successors, chances = np.empty(starts[-1], dtype=np.uint32), np.empty(starts[-1])
-    filled = 0
-    for pair in pairs:
-        for entry in range(rows.starts[pair], rows.starts[pair + 1]):
-            successors[filled], chances[filled] = rows.successors[entry], rows.chances[entry]
-            filled += 1
-    return Rows(starts, successors, chances)
+        packed[place + 1] = packed[place] + max(np.int64(starts[pair + 1] - starts[pair]), room)
+
+
+@borrowing_kernel
+def replace_rows(rows: Rows, pairs: Integers, places: Integers, chain: Rows) -> bool:
+    """Put the row `pairs[place]` in each of these places of the chain. False if one is too long for it."""
+    for place in places:
+        entry, end = rows.starts[pairs[place]], rows.starts[pairs[place] + 1]
+        slot, stop = chain.starts[place], chain.starts[place + 1]
+        if end - entry > stop - slot:
+            return False
+        while entry < end:
+            chain.successors[slot], chain.chances[slot] = rows.successors[entry], rows.chances[entry]
+            entry, slot = entry + np.uint32(1), slot + np.uint32(1)
+        for spare in range(slot, stop):
+            chain.chances[spare] = 0.0
+    return True
+
+
+@borrowing_kernel
+def replace_dense_rows(matrix: Floats, pairs: Integers, places: Integers, chain: Singles) -> None:
+    """numpy would first copy the rows in double precision."""
+    for place in places:
+        source, target = matrix[pairs[place]], chain[place]
+        for state in range(len(source)):
+            target[state] = source[state]
+
+
+@borrowing_kernel
+def multiply(chain: Rows, vector: Singles, results: Singles) -> None:
+    entry = chain.starts[0]
+    for row in range(len(results)):
+        expected, end = np.float32(0), chain.starts[row + 1]
+        while entry < end:
+            expected += chain.chances[entry] * vector[chain.successors[entry]]
+            entry += np.uint32(1)
+        results[row] = expected
+
+
+@borrowing_kernel
+def add_scaled(values: Floats, offset: float, scale: float, change: Singles) -> None:
+    for state in range(len(values)):
+        values[state] += offset + scale * change[state]
 
 
 @borrowing_kernel

@@ -68,6 +68,15 @@ def test_a_discount_within_rounding_of_one_gives_the_value_or_an_error(solver):
         solver(MDPS["river"], 1.0)
 
 
+@pytest.mark.parametrize("name", ["dense", "sparse"])
+@pytest.mark.parametrize("unit", [1e-60, 1.0, 1e60])
+def test_sweeps_in_single_precision_lose_no_digits_at_any_scale(name, unit):
+    mdp, truth = MDPS[name], quantecon_values(MDPS[name], 0.9)
+    solution = iterative.solve(mdp.with_rewards(unit * mdp.rewards), 0.9, tolerance=1e-12 * unit)
+    assert solution.iterations < 15
+    assert solution.values / unit == pytest.approx(truth, abs=2e-12, rel=0)
+
+
 def test_running_out_of_iterations_raises():
     with pytest.raises(NotConverged, match="after 3 iterations"):
         iterative.value_iteration(MDPS["river"], 0.99, max_iterations=3)
