@@ -24,8 +24,13 @@ COMMANDS = [
     "check ckwik-kr-printed",
     "check ckwik-kr --bound 1",
     "replay check.json",
+    "replay check.json --export witness.py",
     "report check.json -o check.html",
     "check-agent ckwik-rmax-printed",
+    "check-agent idle.py:Idle --family discounted --claim optimism",
+    "check-interval wald.py:wald --data bernoulli",
+    "falsify false_positives.py:PooledTTest",
+    "audit draft.py --report draft.html",
     "check-log log.csv",
     "bound rmax.pac-mdp eps=0.1 delta=0.05 n_states=10 n_actions=2 gamma=0.95 steps=1e6",
     "eluder class.csv --eps 0.5",
@@ -38,6 +43,27 @@ GROWTH = [
     ("check counts --bound none --set n_states={} --budget 200000", 30),
     ("check-agent rmax --claim optimism --budget {}", 20_000_000),
 ]
+WALD = """
+from statistics import NormalDist
+
+def wald(samples, delta):
+    radius = -NormalDist().inv_cdf(delta / 2) * samples.std() / len(samples) ** 0.5
+    return samples.mean() - radius, samples.mean() + radius
+"""
+# It never leaves V_max, so its claim cannot fail.
+IDLE = """
+import numpy as np
+
+class Idle:
+    def __init__(self, spec):
+        self.table = np.full((spec.n_states, spec.n_actions), 1 / (1 - spec.gamma))
+    def act(self, state):
+        return 0
+    def update(self, *step):
+        pass
+    def q_values(self):
+        return self.table
+"""
 LONG_CHECK = "check counts --bound none --budget 4000000 --jobs {}"
 
 
@@ -60,7 +86,12 @@ def run(command, folder, cache):
 
 def write_inputs(folder):
     rng = np.random.default_rng(0)
-    shutil.copy(Path(__file__).parents[1] / "examples" / "my_learner.py", folder / "mine.py")
+    examples = Path(__file__).parents[1] / "examples"
+    shutil.copy(examples / "my_learner.py", folder / "mine.py")
+    for name in ("false_positives.py", "draft.py"):
+        shutil.copy(examples / name, folder)
+    (folder / "wald.py").write_text(WALD)
+    (folder / "idle.py").write_text(IDLE)
     names = ",".join(f"x{column}" for column in range(20))
     np.savetxt(folder / "class.csv", rng.integers(3, size=(48, 20)), "%d", ",", header=names, comments="")
     runs, steps = np.divmod(np.arange(100_000), 100)

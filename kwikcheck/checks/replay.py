@@ -40,6 +40,7 @@ def replay(
     params: dict[str, Any] | None = None,
     export: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     step_timeout: float = 30.0,
     progress: bool = True,
 ) -> CheckResult:
@@ -73,7 +74,7 @@ def replay(
         given = {name: each for name, each in (("family", family), ("data", data)) if each}
         check, stored = _check(stored, project, subject, given, params)
         check.options = replace(check.options, step_timeout=step_timeout, progress=progress)
-        with Pool(jobs) as pool:
+        with Pool(jobs, scheduler) as pool:
             replayed = run(check, pool, stored)
             if script:
                 files = exporting.of_check(check, pool, stored, replayed, script)

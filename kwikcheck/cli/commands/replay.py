@@ -19,6 +19,7 @@ def command(
         typer.Option(metavar="FILE.py", help="Also write the witness as a script in plain numpy."),
     ] = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     step_timeout: options.StepTimeout = 30.0,
     json: options.Json = None,
     report: options.Report = None,
@@ -26,4 +27,5 @@ def command(
     """Run a saved result's witnesses again, with no new search. This imports the code that it names."""
     from kwikcheck.checks.replay import replay
 
-    options.finish(replay(result, subject, export=export, jobs=jobs, step_timeout=step_timeout), json, report)
+    again = replay(result, subject, export=export, jobs=jobs, scheduler=scheduler, step_timeout=step_timeout)
+    options.finish(again, json, report)
