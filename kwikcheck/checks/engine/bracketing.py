@@ -87,13 +87,21 @@ def rounded(constant: float, digits: int, up: bool) -> float:
 
 
 def judged_with_fit(
-    name: str, demand: float | None, tried: float | None, verdict: Verdict, summary: str
+    name: str,
+    demand: float | None,
+    tried: float | None,
+    verdict: Verdict,
+    summary: str,
+    is_final: bool = False,
 ) -> tuple[Verdict, str]:
     """A verdict and its summary, with what a fit found. `demand` is `LARGEST` if no value is enough.
 
     `tried` is the constant that the verdict is about, unless the user stated one. That a value of our own
-    choosing failed says nothing against the claim that some constant will do.
+    choosing failed says nothing against the claim that some constant will do, unless that failure
+    `is_final`, as when it is in a link of a chain that no constant repairs.
     """
+    if demand is None and verdict == "refuted" and not is_final:
+        demand = tried
     if demand is None:
         found = f"No case was found that sets a lower limit on {name}."
     elif demand == LARGEST:
@@ -102,6 +110,9 @@ def judged_with_fit(
         found = f"{name} must be at least {rounded(demand, 4, up=False):g}."
     if tried is None:
         return verdict, f"{summary} {found}"
-    if verdict == "refuted" and demand not in (None, LARGEST):
-        return "inconclusive", f"{found} It may need more: the last value tried, {tried:g}, failed. {summary}"
+    if verdict == "refuted" and demand != LARGEST and not is_final:
+        return (
+            "inconclusive",
+            f"{found} The last value tried, {tried:g}, failed, but another may do. {summary}",
+        )
     return verdict, f"{found} With {name} = {tried:g}: {summary}"

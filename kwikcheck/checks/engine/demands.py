@@ -50,8 +50,9 @@ class Case:
         """The least limit that it keeps to, moved by so many standard errors."""
         count, allowed = len(self.amounts), self.lead.allowed
         if self.lead.averaged:
-            values = self.amounts * self.weights
-            return float(values.mean() + errors * values.std() / math.sqrt(count))
+            weights = self.weights / max(self.weights.mean(), 1)  # but for luck, they average 1
+            mean = np.mean(weights * self.amounts)
+            return float(mean + errors * np.std(weights * (self.amounts - mean)) / math.sqrt(count))
         level = allowed * max(1 - errors / math.sqrt(count * allowed), _LEAST_LEVEL)
         order = np.argsort(-self.amounts)
         passed = self.amounts[order][np.cumsum(self.weights[order]) > level * count]

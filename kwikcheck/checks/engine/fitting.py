@@ -163,8 +163,6 @@ class Fit:
             part.verdict = "inconclusive"
             part.summary = "Some runs suggest that this is too small. Check it with a larger --budget."
         tried = None if stated and self._tried >= stated else self._tried
-        if part.verdict == "refuted" and tried and not demand:  # interrupted before this was noted
-            demand = tried
         part.verdict, part.summary = judged_with_fit(name, demand or None, tried, part.verdict, part.summary)
         part.exponents = part.exponents or [exponent for _, exponent, _ in self._outgrown]
         for sweep, _, rise in self._outgrown:

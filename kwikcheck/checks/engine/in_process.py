@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any, Self
@@ -22,7 +23,13 @@ class ThisProcess(ExitStack):
         return self
 
     def map(self, function: Any, items: Iterable[Any], ahead: int | None = None) -> Iterator[Any]:
-        return map(function, items)
+        """It reads items as far ahead of their answers as a pool does, and so gets the same tasks."""
+        waiting: deque[Any] = deque()
+        for item in items:
+            waiting.append(item)
+            if len(waiting) >= (ahead or 1):
+                yield function(waiting.popleft())
+        yield from map(function, waiting)
 
     def settle(self) -> None:
         """No work is ever left under way."""

@@ -42,20 +42,18 @@ def demand_at(point: Point, name: str, fails: Callable[[Point], bool], precision
     return found and Demand(*found, point)
 
 
-def with_fit(result: CheckResult, name: str, demand: Demand | None, tried: float | None) -> CheckResult:
-    """`tried` is the constant that the verdict is about, unless the user stated one."""
+def with_fit(
+    result: CheckResult, name: str, demand: Demand | None, tried: float | None, is_final: bool = False
+) -> CheckResult:
+    """`tried` and `is_final` are as for `judged_with_fit`."""
     if demand and demand.fails < LARGEST:
         case = {key: value for key, value in demand.point.items() if key != name}
         result.fitted = {name: demand.fails}
         result.facts[f"the case that demands most of {name}"] = in_words(case, rounded=True)
-    is_chain = len(result.parts) > 1  # then the link that failed may be one without the constant
     verdict, result.summary = judged_with_fit(
-        name,
-        demand.fails if demand else None,
-        tried,
-        "inconclusive" if is_chain else result.verdict,
-        result.summary,
+        name, demand.fails if demand else None, tried, result.verdict, result.summary, is_final
     )
-    if not is_chain:
-        result.verdict = result.parts[0].verdict = verdict
+    for part in result.parts:
+        part.verdict = verdict if part.verdict == result.verdict else part.verdict
+    result.verdict = verdict
     return result

@@ -63,11 +63,13 @@ def _check(chain: "Chain", given: dict[str, Any], fit: str | None) -> CheckResul
     ranges = read_domains(given if fit in given else given | {fit: 1.0})
     require_constant(fit, {name for link in chain.links(ranges) for name in link.lemma.names}, ranges)
     demand, constant, links = _fit(chain, ranges, fit)
-    if fit in given:
-        links = chain.search(ranges)
-        for link in links:
-            link.judge([demand.point | {fit: ranges[fit].ladder[0]}] if demand else [])
-    return with_fit(chain.result(links), fit, demand, None if fit in given else constant)
+    if fit not in given:
+        is_final = any(_is_beyond_repair(link, fit, demand) for link in links)
+        return with_fit(chain.result(links), fit, demand, constant, is_final)
+    links = chain.search(ranges)
+    for link in links:
+        link.judge([demand.point | {fit: ranges[fit].ladder[0]}] if demand else [])
+    return with_fit(chain.result(links), fit, demand, None)
 
 
 @dataclass
@@ -151,9 +153,10 @@ def _fit(
     for _ in range(_FITTING_ROUNDS):
         constant = following
         links = chain.search(pinned(domains, {name: constant}), stop_at_failure=False)
-        demands = [(demand, link) for link in links if (demand := _demand_of(link, name, len(links) == 1))]
+        demands = [(demand, link) for link in links if (demand := _demand_of(link, name))]
         finite = [(demand, link) for demand, link in demands if demand.holds < math.inf]
         if not finite:
+            _require_weakening(links, name)
             return (demands[0][0] if demands else best), constant, links
         demand, link = max(finite, key=lambda found: found[0].fails)
         if best is None or demand.fails > best.fails:
@@ -165,15 +168,22 @@ def _fit(
     return best, constant, links
 
 
-def _demand_of(link: LinkSearch, name: str, is_alone: bool) -> Demand | None:
+def _demand_of(link: LinkSearch, name: str) -> Demand | None:
     if link.worst is None or name not in link.lemma.names:
         return None
-    point = link.worst[0]
-    demand = demand_at(point, name, link.fails, _PRECISION)
-    is_unbounded = demand is None or demand.holds == math.inf
-    if is_alone and is_unbounded and link.fails(point | {name: 1e9}) and not link.fails(point | {name: 1e-9}):
+    return demand_at(link.worst[0], name, link.fails, _PRECISION)
+
+
+def _require_weakening(links: Sequence[LinkSearch], name: str) -> None:
+    if any(link.worst_fails_with(name, 1e9) and not link.worst_fails_with(name, 1e-9) for link in links):
         raise UsageError(
             f"fit finds the least valid constant, but this claim gets stronger as {name} grows. "
             f"Write it with 1/{name} in its place."
         )
-    return demand
+
+
+def _is_beyond_repair(link: LinkSearch, name: str, demand: Demand | None) -> bool:
+    """Whether it fails with the least constant that the chain could have, and no larger one helps."""
+    if not link.worst_fails_with(name, demand.fails if demand else 1.0):
+        return False
+    return (own := _demand_of(link, name)) is None or own.holds == math.inf

@@ -43,6 +43,9 @@ class LinkSearch:
     def fails(self, point: Point) -> bool:
         return self.assumptions.hold(point) and bool((sides := self.lemma.at(point)) and sides.fails)
 
+    def worst_fails_with(self, name: str, value: float) -> bool:
+        return self.worst is not None and self.fails(self.worst[0] | {name: value})
+
     def judge(self, points: Iterable[Point]) -> tuple[Point, Sides] | None:
         """Decide these points exactly, and give the worst."""
         before = len(self.judged)

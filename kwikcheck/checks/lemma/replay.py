@@ -9,7 +9,7 @@ from kwikcheck.checks.lemma.domains import Point, read_domains
 from kwikcheck.checks.lemma.inequality import Chain
 from kwikcheck.checks.lemma.records import point_of
 from kwikcheck.checks.lemma.runner import Runner
-from kwikcheck.checks.lemma.tail import TailBound, check_once
+from kwikcheck.checks.lemma.tail_bound import TailBound, check_once
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import CheckResult, Part, Witness
 from kwikcheck.results.encoding import Unreadable

@@ -1,8 +1,7 @@
 """Where a lemma's own code runs: in this process, or in workers that notice a hang or a crash."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from time import process_time
@@ -41,7 +40,7 @@ class Runner(ExitStack):
             yield self._pool
             self._pool.settle()
         else:
-            with _AsIfInWorkers() as here:
+            with ThisProcess() as here:
                 yield here
 
     def require_sendable(self, function: Callable[..., Any]) -> None:
@@ -81,18 +80,6 @@ class Runner(ExitStack):
             fault = failure if isinstance(failure, Fault) else death_fault(failure, self.step_timeout)
             where = f" The point was {in_words(point_of(fault.step - 1))}." if point_of and fault.step else ""
             raise UsageError(f"{replace(fault, step=None)}{where}") from None
-
-
-class _AsIfInWorkers(ThisProcess):
-    """It takes tasks as far ahead of their answers as a pool does, and so gets the same tasks."""
-
-    def map(self, function: Any, items: Iterable[Any], ahead: int | None = None) -> Iterator[Any]:
-        waiting: deque[Any] = deque()
-        for item in items:
-            waiting.append(item)
-            if len(waiting) >= (ahead or 1):
-                yield function(waiting.popleft())
-        yield from map(function, waiting)
 
 
 def _ask_in_worker(task: tuple[Any, ...]) -> tuple[list[Any], float]:

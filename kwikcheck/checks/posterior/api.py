@@ -133,9 +133,8 @@ def _replay_of_format_1(stored: CheckResult, agent: Any, system: Any, jobs: int)
         seed=stored.seed or 0,
         jobs=jobs,
     )
-    is_same_run = agent or np.allclose(
-        *([each.facts[name] for name in stored.facts] for each in (stored, again))
-    )
+    before, now = (np.array([each.facts[name] for name in stored.facts]) for each in (stored, again))
+    is_same_run = agent or np.allclose(before, now)
     formulas = decode(again.options)["formulas"]
     is_same_claim = all(
         re.search(rf"(most|radius|=) {re.escape(formulas[link.name])}(\.$| [a-z])", link.claim)
