@@ -14,7 +14,6 @@ import numpy as np
 from kwikcheck.checks import own_variations
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.check import Check, run
-from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.property import Lead, Origin, Property
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.checks.engine.session import Options, Workers
@@ -69,6 +68,7 @@ def falsify(
 @dataclass
 class PropertyCheck(Check):
     kind = "falsify"
+    variations = own_variations.variations
     _claim: "UsersProperty" = field(init=False)
 
     def declared(self, pool: Workers) -> Mapping[str, Any]:
@@ -78,9 +78,6 @@ class PropertyCheck(Check):
 
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         return {}, [self._claim]
-
-    def variations(self) -> Offer:
-        return own_variations.variations
 
 
 @dataclass

@@ -38,11 +38,8 @@ class _Path:
         """How the samples of a pair differ from the truth, in its reward and in the next state's value."""
         setting, steps = self.run.scenario.setting, self.tries(state, action)
         truth, said = setting.truth, []
-        if (
-            len(steps)
-            and abs((mean := self.rewards[steps].mean()) - (due := truth.mdp.rewards[state, action]))
-            > _NO_GAP
-        ):
+        due = truth.mdp.rewards[state, action]
+        if len(steps) and abs((mean := self.rewards[steps].mean()) - due) > _NO_GAP:
             said.append(f"its rewards averaged {number(mean, 3)} against a true {number(due, 3)}")
         steps = steps[self.stages[steps + 1] > 0] if setting.horizon else steps
         if len(steps) and (onward := stage + bool(setting.horizon)) < len(truth.values):
@@ -60,14 +57,11 @@ class _Path:
 
 def of_witness(sampler: Sampler, seed: int, meter: Meter) -> Iterator[Finding]:
     scenario = sampler.scenario
-    if (
-        "n_states" not in scenario.told
-        or scenario.stop > _LONGEST
-        or not (path := _failing(sampler, seed, meter))
-    ):
+    if "n_states" not in scenario.told or scenario.stop > _LONGEST:
         return
-    is_certain = not (is_random(scenario) or path.run.randomness.drawn)
-    if is_certain:
+    if not (path := _failing(sampler, seed, meter)):
+        return
+    if not (is_random(scenario) or path.run.randomness.drawn):
         text = "Noise plays no part: nothing in this witness is random, so it fails in every run."
         yield Finding(about="bias", text=text)
     elif not is_random(scenario):

@@ -9,7 +9,6 @@ from kwikcheck.checks.agent.claim import located, resolve
 from kwikcheck.checks.agent.diagnosis import variations
 from kwikcheck.checks.agent.property import AgentProperty
 from kwikcheck.checks.engine.bound_check import BoundCheck
-from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.growth import Sweep, exponents_of, in_words
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
@@ -24,6 +23,7 @@ _MEASURING = 0.8  # of the budget, for a big-O claim
 class AgentCheck(BoundCheck):
     kind = "check-agent"
     built_in = AGENTS
+    variations = variations
 
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         asked, folder = dict(self.asked), self.subject.folder
@@ -53,9 +53,6 @@ class AgentCheck(BoundCheck):
         return growth.sweeps(
             session, claim, budget, names, claim.claim.claim == "regret" and "eps" not in names
         )
-
-    def variations(self) -> Offer:
-        return variations
 
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         if isinstance(claim := search.claim, growth.BoundedAgent) and claim.claim.big_o:

@@ -118,9 +118,9 @@ class Surprises(Total):
         self._started, self._escaped = True, not self._model.known[state, action]
         self._surprises.append(changed or self._escaped)
 
-    def _measure(self, block: Block) -> Series:
+    def _increments(self, block: Block) -> list[bool]:
         surprises, self._surprises = self._surprises, []
-        return self._against_limit(self._accumulate(surprises))
+        return surprises
 
 
 class Certificates(Measure):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import calculation, causes
+from kwikcheck.checks.agent.families import SIZES
 from kwikcheck.checks.agent.leads import is_random
 from kwikcheck.checks.agent.measure import Total
 from kwikcheck.checks.agent.property import AgentProperty
@@ -35,6 +36,7 @@ from kwikcheck.worlds.finite.tables import Tables
 _SETTING_UP = 100  # a run, in steps
 _LEAST_REACH, _MOST_LENGTHENING, _SPARE_LENGTH = 1.5, 8, 2
 _PROBES = 12
+_AMOUNTS = {"regret": "the regret", "pac-mdp": "the count of mistakes"}
 
 
 class _AgentCase(Case):
@@ -93,48 +95,32 @@ def variations(claim: AgentProperty, scenario: Scenario, rate: float) -> Variati
     def of_number(name: str, value: float) -> Case | None:
         return case(partial(space.revised, scenario, **{name: value}))
 
+    def of_length(steps: float) -> Case:
+        return _AgentCase(claim.factory, with_length(steps, scenario))
+
     settings = [
         Setting(name, scenario.told[name], _values(scenario, name), partial(of_number, name), *words)
         for name in space.free_numbers
         for words in [("δ", True) if name == "delta" else ("", name == "eps")]
     ]
     if scenario.claim.claim != "best-policy":  # there the agent says when a run ends
-        lengths = {
-            with_length(factor * scenario.stop, scenario).stop
-            for factor in (0.5, 2, 8)[: 3 if is_total else 1]
-        }
-        settings.append(
-            Setting(
-                "steps",
-                scenario.stop,
-                sorted(lengths - {scenario.stop}),
-                lambda steps: _AgentCase(claim.factory, with_length(steps, scenario)),
-                "the number of steps",
-                is_expected=True,
-            )
-        )
+        factors = (0.5, 2, 8) if is_total else (0.5,)
+        lengths = sorted({with_length(by * scenario.stop, scenario).stop for by in factors} - {scenario.stop})
+        settings.append(Setting("steps", scenario.stop, lengths, of_length, "the number of steps", True))
     settings += _sizes(space, scenario, in_world)
     if is_total and space.worlds.is_free and (gap := float(scenario.setting.truth.gaps[0].max())) > 0:
 
         def with_gap(wanted: float) -> Case | None:
             changed = space.revised(scenario, world=space.worlds.scaled(scenario.setting, wanted / gap))
-            return (
-                case(lambda: changed)
-                if math.isclose(changed.setting.truth.gaps[0].max(), wanted, rel_tol=0.05)
-                else None
-            )
+            is_reached = math.isclose(changed.setting.truth.gaps[0].max(), wanted, rel_tol=0.05)
+            return case(lambda: changed) if is_reached else None
 
         settings.append(Setting("gap", gap, [gap / 2, 2 * gap], with_gap, "the largest gap between actions"))
-    amount = {"regret": "the regret", "pac-mdp": "the count of mistakes"}.get(
-        scenario.claim.claim, "the count"
-    )
-    return Variations(
-        _AgentCase(claim.factory, scenario),
-        settings,
-        list(_switches(space, scenario, in_world)),
-        partial(causes.of_witness, Sampler(scenario, claim.factory)),
-        *((amount, "the bound") if is_total else ("the error", "the agent's claim")),
-    )
+    amount = _AMOUNTS.get(scenario.claim.claim, "the count")
+    names = (amount, "the bound") if is_total else ("the error", "the agent's claim")
+    switches = list(_switches(space, scenario, in_world))
+    explain = partial(causes.of_witness, Sampler(scenario, claim.factory))
+    return Variations(_AgentCase(claim.factory, scenario), settings, switches, explain, *names)
 
 
 def _values(scenario: Scenario, name: str) -> list[float]:
@@ -144,12 +130,8 @@ def _values(scenario: Scenario, name: str) -> list[float]:
         return sorted({low, high} - {value})
     if name == "gamma":
         return sorted({min(max(round(1 - (1 - value) * by, 6), low), high) for by in (0.5, 2, 4)} - {value})
-    return around(
-        value,
-        max(low, value // 2 if name == "horizon" else value / 2),
-        min(high, 2 * value),
-        whole=name == "horizon",
-    )
+    half = value // 2 if name == "horizon" else value / 2
+    return around(value, max(low, half), min(high, 2 * value), whole=name == "horizon")
 
 
 def _sizes(space: Space, scenario: Scenario, in_world: Callable[..., Case | None]) -> Iterator[Setting]:
@@ -168,9 +150,7 @@ def _sizes(space: Space, scenario: Scenario, in_world: Callable[..., Case | None
     if isinstance(worlds, FeaturedWorlds):
         sizes = setting.design.sizes
     else:
-        sizes = {
-            name: scenario.told[name] for name in ("n_states", "n_actions") if scenario.claim.is_searched
-        }
+        sizes = {name: scenario.told[name] for name in SIZES if scenario.claim.is_searched}
     for name, size in sizes.items():
         low, high = scenario.claim.settings[name]
         others = sorted({max(size - 1, low), min(2 * size, high)} - {size})

@@ -132,12 +132,13 @@ class Total(Measure):
         """At the pace of this block."""
         return (self.total - self._before) * ((self.scenario.stop - block.first) / len(block) - 1)
 
-    def _accumulate(self, amounts: Any) -> Floats:
-        sums: Floats = self.total + np.cumsum(amounts, dtype=float)
-        self._before, self.total = self.total, float(sums[-1])
-        return sums
+    def _increments(self, block: Block) -> Any:
+        """What each step adds to the sum."""
+        raise NotImplementedError
 
-    def _against_limit(self, sums: Floats) -> Series:
+    def _measure(self, block: Block) -> Series:
+        sums: Floats = self.total + np.cumsum(self._increments(block), dtype=float)
+        self._before, self.total = self.total, float(sums[-1])
         return Series(sums, np.full(len(sums), with_rounding(self.limit(self.scenario))))
 
 

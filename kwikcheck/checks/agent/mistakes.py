@@ -36,10 +36,7 @@ class GapMistakes(Total):
     def most(cls, scenario: Scenario) -> float:
         return scenario.stop if scenario.setting.truth.gaps.max() >= _least_gap(scenario) else 0
 
-    def _measure(self, block: Block) -> Series:
-        return self._against_limit(self._accumulate(self._mistakes(block)))
-
-    def _mistakes(self, block: Block) -> Any:
+    def _increments(self, block: Block) -> Any:
         if block.chances is None and self.randomness.drawn:
             self.exposed = False  # a bad action need not be a mistake: its policy may give it little chance
             return np.zeros(len(block), dtype=bool)
@@ -68,12 +65,12 @@ class PathMistakes(GapMistakes):
     def most(cls, scenario: Scenario) -> float:
         return scenario.stop if scenario.setting.truth.worst_losses.max() >= _least_gap(scenario) else 0
 
-    def _mistakes(self, block: Block) -> Any:
+    def _increments(self, block: Block) -> Any:
         setting, least = self.scenario.setting, self.scenario.eps + ROUNDING
         if self.randomness.drawn:
             self.exposed = self.exposed and not self._looked_ahead
             self._looked_ahead = False
-            return super()._mistakes(block)
+            return super()._increments(block)
         self._looked_ahead = True
         self.exposed = self.exposed or setting.provable_losses[block.stages, block.states].max() >= least
         columns: list[Any] = [*(getattr(block, name) for name in _PATH), gaps_taken(setting, block)]
@@ -97,6 +94,7 @@ class _Losses(Total):
     If n of T steps are mistakes and no policy loses more than W, that sum is at most eps·T + n·(W − eps).
     """
 
+    is_beyond_eps = False  # whether eps is taken off at each step
     _possible = 0.0  # what the worst policy would lose from the states visited
 
     @classmethod
@@ -104,15 +102,15 @@ class _Losses(Total):
         """W − eps."""
         return max(float(scenario.setting.truth.worst_losses.max()) - scenario.eps, 0.0)
 
-    def _losses(self, block: Block, free: float = 0.0) -> Floats:
-        """Summed up to each step, less `free` for each."""
+    def _increments(self, block: Block) -> Floats:
+        free = self.scenario.eps if self.is_beyond_eps else 0.0
         scenario, gamma, done = self.scenario, self.scenario.setting.gamma, block.first + len(block)
         self._possible += float(self.truth.worst_losses[block.stages, block.states].sum())
         self.exposed = self.exposed or self._possible / done - free > self.limit(scenario) / scenario.stop
         # A gap counts once for each earlier step that looks ahead to it.
         steps = np.arange(block.first + 1, done + 1)
         weights = block.stages + 1 if gamma is None else (1 - gamma**steps) / (1 - gamma)
-        return self._accumulate(weights * gaps_taken(scenario.setting, block) - free)
+        return np.asarray(weights * gaps_taken(scenario.setting, block) - free)
 
 
 class RunLosses(_Losses):
@@ -123,7 +121,7 @@ class RunLosses(_Losses):
     h²·Z·ΣD. Each block of steps has a margin, and a share of the chance, of its own.
     """
 
-    name, quantity = "margin", "losses so far, beyond eps a step"
+    name, quantity, is_beyond_eps = "margin", "losses so far, beyond eps a step", True
     _blocks = 0
 
     @classmethod
@@ -141,10 +139,8 @@ class RunLosses(_Losses):
     @classmethod
     def _limit_at(cls, scenario: Scenario, steps: int, look: int) -> float:
         truth, excess = scenario.setting.truth, min(scenario.bound, scenario.stop) * cls._excess(scenario)
-        horizon, largest = (
-            float(truth.steps_left[0]),
-            float(truth.gaps.max() + truth.worst_losses.max() + 2 * truth.error),
-        )
+        horizon = float(truth.steps_left[0])
+        largest = float(truth.gaps.max() + truth.worst_losses.max() + 2 * truth.error)
         chance = MARGIN_SHARE * scenario.delta / (look * (look + 1))
         variance = horizon**2 * largest * (excess + scenario.eps * steps)
         return excess + freedman_margin(variance, horizon * largest, chance)
@@ -152,7 +148,7 @@ class RunLosses(_Losses):
     def _measure(self, block: Block) -> Series:
         self._blocks += 1
         limit = self._limit_at(self.scenario, block.first + len(block), self._blocks)
-        return Series(self._losses(block, self.scenario.eps), np.full(len(block), with_rounding(limit)))
+        return Series(super()._measure(block).measured, np.full(len(block), with_rounding(limit)))
 
 
 class MeanLosses(MeanTotal, _Losses):
@@ -173,6 +169,3 @@ class MeanLosses(MeanTotal, _Losses):
     @classmethod
     def scale(cls, scenario: Scenario) -> float:
         return 2 * max(cls.most(scenario), ROUNDING)
-
-    def _measure(self, block: Block) -> Series:
-        return self._against_limit(self._losses(block))

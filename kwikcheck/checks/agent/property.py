@@ -24,7 +24,6 @@ from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import NotConverged
 from kwikcheck.results.check import Calculation, Witness
-from kwikcheck.runtime.guard import Fault, breach
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.watchdog import watchdog
 
@@ -44,7 +43,7 @@ class AgentProperty(Property[Scenario]):
     claim: AgentClaim
     world_is_lost: bool = False  # in a replay, it was an object with no file, and only the witness has it
 
-    varies = True
+    varies, rng_name = True, "spec.rng"
 
     @property
     def subject(self) -> Any:
@@ -166,10 +165,3 @@ class AgentProperty(Property[Scenario]):
         ]
         run.count(meter)
         return np.concatenate(rows)
-
-    def unrepeatable(self) -> Fault:
-        cause = (
-            "Two runs with the same world and seeds differed. Either state is kept on the class or module "
-            "(keep it on self, set in __init__), or a generator is not seeded (use spec.rng)"
-        )
-        return breach(cause, None, self.subject)

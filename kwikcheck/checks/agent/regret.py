@@ -31,7 +31,7 @@ class Regret(Total):
     def most(cls, scenario: Scenario) -> float:
         return scenario.stop * scenario.setting.worst_loss
 
-    def _gaps(self, block: Block) -> Floats:
+    def _increments(self, block: Block) -> Floats:
         return gaps_taken(self.scenario.setting, block)
 
 
@@ -42,9 +42,6 @@ class PseudoRegret(Regret):
     """
 
     name, quantity = "pseudo", "regret so far"
-
-    def _measure(self, block: Block) -> Series:
-        return self._against_limit(self._accumulate(self._gaps(block)))
 
 
 class PathRegret(Regret):
@@ -58,10 +55,10 @@ class PathRegret(Regret):
         episode = (setting.world.start * setting.provable_losses[0]).max()
         return float(episode * scenario.stop / len(setting.truth.gaps))
 
-    def _measure(self, block: Block) -> Series:
+    def _increments(self, block: Block) -> Any:
         setting, self.exposed = self.scenario.setting, not self.randomness.drawn
         chances = self.exposed * (block.stages == 0) * setting.world.start[block.states]
-        return self._against_limit(self._accumulate(chances * sure_losses(setting, block, self._gaps(block))))
+        return chances * sure_losses(setting, block, gaps_taken(setting, block))
 
 
 class GapRegret(Regret):
@@ -83,9 +80,6 @@ class GapRegret(Regret):
         largest = float(setting.truth.worst_path[setting.world.start > 0].max())
         azuma = largest * math.sqrt(-math.log(chance) * scenario.stop / len(setting.truth.gaps) / 2)
         return scenario.bound + min(azuma, freedman_margin(largest * scenario.bound, largest, chance))
-
-    def _measure(self, block: Block) -> Series:
-        return self._against_limit(self._accumulate(self._gaps(block)))
 
 
 class PlanRegret(Regret):
@@ -118,9 +112,9 @@ class PlanRegret(Regret):
                 self._regrets[key] = regret
         return regret
 
-    def _measure(self, block: Block) -> Series:
+    def _increments(self, block: Block) -> Any:
         amounts, self._amounts = self._amounts, []
-        return self._against_limit(self._accumulate(amounts))
+        return amounts
 
 
 class AverageRegret(Regret):
@@ -134,9 +128,11 @@ class AverageRegret(Regret):
         fall: float = truth.reward_range[1] - truth.gain
         return super().most(scenario) - (scenario.steps - scenario.stop) * fall
 
+    def _increments(self, block: Block) -> Any:
+        return self.truth.gain - self.truth.error - block.rewards
+
     def _measure(self, block: Block) -> Series:
-        gain = self.truth.gain - self.truth.error
-        series = self._against_limit(self._accumulate(gain - block.rewards))
+        gain, series = self.truth.gain - self.truth.error, super()._measure(block)
         left = self.scenario.steps - np.arange(block.first + 1, block.first + len(block) + 1)
         self.ratio = self.total / series.limits[0] if self.total < series.limits[0] else self.ratio
         return Series(series.measured, series.limits + left * (self.truth.reward_range[1] - gain))
@@ -167,11 +163,11 @@ class ExpectedRegret(MeanTotal, Regret):
         mean = super().mean(scenario)
         return mean and mean.model_copy(update={"limit": scenario.bound})
 
-    def _measure(self, block: Block) -> Series:
-        gaps = self._gaps(block)
+    def _increments(self, block: Block) -> Any:
+        gaps = super()._increments(block)
         if not self.scenario.setting.horizon and block.first + len(block) == self.scenario.steps:
             gaps[-1] += self.truth.mdp.law(block.states[-1], block.actions[-1]) @ _bias(self.scenario)
-        return self._against_limit(self._accumulate(gaps))
+        return gaps
 
 
 class PriorRegret(ExpectedRegret):
@@ -206,9 +202,9 @@ class AveragePriorRegret(PriorRegret):
     def is_hopeless(self, block: Block) -> bool:
         return False
 
-    def _measure(self, block: Block) -> Series:
+    def _increments(self, block: Block) -> Any:
         regrets = max(self.truth.gain - self.truth.error, self.truth.reward_range[0]) - block.rewards
-        return self._against_limit(self._accumulate(np.maximum(_span(self.scenario) + regrets, 0)))
+        return np.maximum(_span(self.scenario) + regrets, 0)
 
 
 def _span(scenario: Scenario) -> float:

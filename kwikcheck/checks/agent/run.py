@@ -176,9 +176,8 @@ class Run:
         forecast_at = forecast_at if isinstance(self.measure, Total) else None
         try:
             for block, _ in self.blocks(meter.run_deadline()):
-                if isinstance(
-                    counted := next((each for each in self.measures if each.ratio), self.measure), Total
-                ):
+                counted = next((each for each in self.measures if each.ratio), self.measure)
+                if isinstance(counted, Total):
                     shares = np.bincount(block.actions, minlength=self._tried.shape[1]) / len(block)
                     self._paces.append(_Pace(self.player.done, counted.projected(block), shares))
                 if forecast_at and self.player.done >= forecast_at and not self.has_failed:

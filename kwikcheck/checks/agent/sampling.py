@@ -33,12 +33,9 @@ class Sampler:
 
     @cached_property
     def crossing(self) -> Crossing | None:
-        model = self.scenario.model
-        return (
-            coin.crossing(model, float(self.coin.chances[1]), self.scenario.delta)
-            if model and self.coin
-            else None
-        )
+        if not ((model := self.scenario.model) and self.coin):
+            return None
+        return coin.crossing(model, float(self.coin.chances[1]), self.scenario.delta)
 
     @cached_property
     def misleading(self) -> comparison.BadArmLeads | None:

@@ -68,19 +68,12 @@ def simulate(
     ends = np.append(np.arange(window, steps, window), steps)
     sums = np.zeros((6, len(ends)))
     reading = Reading(offers(agent, "q_values"), offers(agent, "policy"), beliefs=True)
-    for block in (new_player if world.is_plain else Player)(agent, world, told, world_rng, reading).blocks(
-        steps
-    ):
+    player = (new_player if world.is_plain else Player)(agent, world, told, world_rng, reading)
+    for block in player.blocks(steps):
         gaps = truth.gaps_at(block.stages, block.states)
         mistakes = mean_gaps(block, gaps) >= eps
-        logged = (
-            block.rewards,
-            block.of_actions(gaps),
-            mistakes,
-            block.values,
-            block.epsilons,
-            block.knownness,
-        )
+        stated = block.values, block.epsilons, block.knownness
+        logged = block.rewards, block.of_actions(gaps), mistakes, *stated
         first = block.first // window
         cuts = np.maximum(np.arange(first * window - block.first, len(block), window), 0)
         for row, column in zip(sums, logged, strict=True):

@@ -41,11 +41,8 @@ class _Watcher:
         self._asks = asks
         self._has_q = asks and offers(run.agent, "q_values") and run.scenario.claim.claim != "certificates"
         self._watches_q = self._has_q and not guarantee.is_offline
-        self._step, self._horizon, self._gaps = (
-            0,
-            run.scenario.setting.horizon or 1,
-            self._truth.gaps.tolist(),
-        )
+        self._step, self._horizon = 0, run.scenario.setting.horizon or 1
+        self._gaps = self._truth.gaps.tolist()
         self._sums: dict[tuple[int, int], list[Any]] = {}  # visits, rewards, gaps, and the latest step
         self._moves: Counter[tuple[int, int, int]] = Counter()
         self._moments: list[Moment] = []

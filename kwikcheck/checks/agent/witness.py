@@ -21,14 +21,8 @@ from kwikcheck.results.traces import AgentTrace, WorldRecord
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _TRACE_POINTS = 400
-_STORED = (
-    "stop",
-    "statistic",
-    "patience",
-    "tilt",
-    "model",
-    "behaviour",
-)  # the rest of a scenario is in a witness's `spec` and `world`
+# The rest of a scenario is in a witness's `spec` and `world`.
+_STORED = ("stop", "statistic", "patience", "tilt", "model", "behaviour")
 _STORED_OF_WORLD = ("structure", "adversary")
 
 
@@ -116,14 +110,14 @@ def _world(stored: WorldRecord, told: dict[str, Any]) -> FiniteWorld:
     for state, action, successor, chance in stored.transitions:
         transitions[state, action, successor] += chance
     structure = {name: told[name] for name in ("factor_sizes", "parents") if name in told}
-    details: dict[str, Any] = {
-        "bernoulli": np.array(stored.bernoulli),
-        "name": stored.name,
-        "structure": structure,
-    }
-    details |= {
-        "reward_range": stored.reward_range,
-        "noise_sd": stored.noise_sd,
-        "hidden": stored.hidden or None,
-    }
-    return FiniteWorld.of(transitions, stored.rewards, stored.start, **details)
+    return FiniteWorld.of(
+        transitions,
+        stored.rewards,
+        stored.start,
+        bernoulli=np.array(stored.bernoulli),
+        name=stored.name,
+        structure=structure,
+        reward_range=stored.reward_range,
+        noise_sd=stored.noise_sd,
+        hidden=stored.hidden or None,
+    )

@@ -111,8 +111,6 @@ def judged_with_fit(
     if tried is None:
         return verdict, f"{summary} {found}"
     if verdict == "refuted" and demand != LARGEST and not is_final:
-        return (
-            "inconclusive",
-            f"{found} The last value tried, {tried:g}, failed, but another may do. {summary}",
-        )
+        doubt = f"The last value tried, {tried:g}, failed, but another may do."
+        return "inconclusive", f"{found} {doubt} {summary}"
     return verdict, f"{found} With {name} = {tried:g}: {summary}"

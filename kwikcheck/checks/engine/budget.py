@@ -50,9 +50,7 @@ class Meter:
         return monotonic() + min(self.run_seconds, self.deadline - time())
 
     def count_run(self, steps: int) -> None:
-        """A subject that slows down as it learns pays for the time, or its long runs would crowd
-        out all else.
-        """
+        """A subject that slows as it learns pays for the time, or its long runs would crowd out the rest."""
         seconds, self._run_began = process_time() - self._run_began, math.inf
         by_clock = seconds / (_SLOW_RUN_FACTOR * self.pace) if seconds > _SLOW_RUN_SECONDS else 0.0
         self.steps, self.runs = self.steps + steps, self.runs + 1

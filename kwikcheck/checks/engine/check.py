@@ -40,6 +40,7 @@ class Check(ABC):
 
     kind: ClassVar[CheckKind]  # also the name of its command
     built_in: ClassVar[Mapping[str, str]] = {}
+    variations: ClassVar[Offer | None] = None  # of a witness, from which a refutation is explained
 
     subject: Subject
     asked: Mapping[str, Any] = field(default_factory=dict)  # the claim's keywords, as the user gave them
@@ -67,10 +68,6 @@ class Check(ABC):
     def calculated(self) -> list[tuple[float, float]]:
         """Exact failure rates that `decide` found outside the search, each with what is allowed."""
         return []
-
-    def variations(self) -> Offer | None:
-        """The function that offers changes of a witness, from which a refutation is explained."""
-        return None
 
     def to_explain(self, search: Search) -> Search:
         """The search whose witness is diagnosed. A follow-up may have found a more telling one."""
@@ -107,9 +104,7 @@ def fingerprint(declared: Mapping[str, Any]) -> str:
 
 
 def _vet(claim: Property[Any], meter: Meter) -> tuple[Statement, float]:
-    """A few short runs before the search: is the subject repeatable, and how many seconds does a
-    step take?
-    """
+    """A few short runs before the search: is the subject repeatable, and how long does a step take?"""
     statement, scenario = claim.statement(), claim.sample_scenario()
     records, paces = [], []
     with suppress(OutOfTime):
@@ -210,7 +205,7 @@ def _judge_all(check: Check, session: Session, searches: list[Search], result: C
         if not session.ended_early:
             with session.keeping_findings():
                 check.follow_up(session, search, part)
-                if (offer := check.variations()) and part.verdict == "refuted":
+                if (offer := type(check).variations) and part.verdict == "refuted":
                     explained = check.to_explain(search)
                     part.diagnosis = diagnose(session, explained, offer, describe=explained is not search)
 

@@ -65,9 +65,7 @@ class Crossing:
         return begin, max(min(int(self.high[n]) - least, len(chances)), begin)
 
     def draw(self, rng: np.random.Generator, tosses: int) -> NDArray[np.bool_]:
-        """Tosses given the event: where it first crosses, then the way there backwards, then the
-        rest freely.
-        """
+        """Tosses given the event: where it first crosses, the way there backwards, and the rest freely."""
         heads = rng.random(tosses) < self.p
         crossed = pick(self.first_at, rng)
         least, chances = self._arrivals[crossed - self._start]

@@ -36,7 +36,7 @@ _RUNS_BEFORE_GIVING_UP = 50
 
 
 @dataclass(eq=False)
-class Case:
+class HardCase:
     """A scenario, and what each of some runs came to. No verdict rests on these runs."""
 
     lead: Lead[Any]
@@ -79,10 +79,9 @@ class Case:
         def is_refuted(limit: float) -> bool:
             if limit <= 0:
                 return False
-            bet = (weights * amounts, limit) if self.lead.averaged else (weights * (amounts > limit), allowed)
-            return betting.log_wealth(*bet) >= -math.log(alpha)
+            values, mean = (amounts, limit) if self.lead.averaged else (amounts > limit, self.lead.allowed)
+            return betting.log_wealth(weights * values, mean) >= -math.log(alpha)
 
-        allowed = self.lead.allowed
         found = threshold(is_refuted, _PRECISION)
         return 0.0 if found is None else math.inf if found.holds == math.inf else found.fails
 
@@ -126,12 +125,12 @@ class Demands:
     def __init__(self, session: Session, search: Search, constant: Constant, budget: Budget) -> None:
         self._session, self._constant, self._budget = session, constant, budget
         self._claim, self._statement = cast(Bounded[Any], search.claim), search.statement
-        self._by_proof: list[Case] = []  # first, that of which a bet could prove most
-        self._by_estimate: list[Case] = []  # first, that which seems to demand most
+        self._by_proof: list[HardCase] = []  # first, that of which a bet could prove most
+        self._by_estimate: list[HardCase] = []  # first, that which seems to demand most
         self.likely = 0.0  # the constant that the latter seems to demand
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[HardCase]:
         return list(dict.fromkeys([*self._by_proof, *self._by_estimate]))
 
     @property
@@ -175,18 +174,18 @@ class Demands:
             highest = _LOWER * value if value < LARGEST else 0.0
         return None
 
-    def _measured(self, leads: list[Lead[Any]], share: float) -> list[Case]:
+    def _measured(self, leads: list[Lead[Any]], share: float) -> list[HardCase]:
         """With that share of the budget for each, and one run at least."""
         session, leads = self._session, [replace(lead, outcomes=[]) for lead in leads]
         work = session.steps_in(self._budget * share)
         tasks = [(self._constant, lead, new_seed(session.rng), work) for lead in leads]
         answers = session.ask(_amounts, self._claim, *tasks)
         return [
-            Case(lead, amounts, weights, cost, share == _MORE_RUNS)
+            HardCase(lead, amounts, weights, cost, share == _MORE_RUNS)
             for lead, (amounts, weights, cost) in zip(leads, answers, strict=True)
         ]
 
-    def _thorough(self, case: Case) -> Case:
+    def _thorough(self, case: HardCase) -> HardCase:
         """Its first runs are dropped, since luck in them may be why it was chosen."""
         if case.is_thorough:
             return case
@@ -194,35 +193,31 @@ class Demands:
         self._rank([again if each is case else each for each in self.cases])
         return again
 
-    def _rank(self, cases: list[Case]) -> None:
-        def best(values: list[float]) -> list[Case]:
+    def _rank(self, cases: list[HardCase]) -> None:
+        def best(values: list[float]) -> list[HardCase]:
             return [cases[place] for place in np.argsort(-np.array(values), kind="stable")[:_CASES_KEPT]]
 
         estimates = self._estimates(cases, 0)
         self._by_proof, self._by_estimate = best(self._provable(cases)), best(estimates)
         self.likely = _highest(estimates)
 
-    def _estimates(self, cases: list[Case], errors: float) -> list[float]:
+    def _estimates(self, cases: list[HardCase], errors: float) -> list[float]:
         return self.constants((case.lead.scenario, case.estimate(errors)) for case in cases)
 
-    def _provable(self, cases: list[Case], fewer: int = 1) -> list[float]:
+    def _provable(self, cases: list[HardCase], fewer: int = 1) -> list[float]:
         alpha = self._session.alphas.next_share
         return self.constants(
             (case.lead.scenario, case.provable(math.ceil(self._bet_runs(case) / fewer), alpha))
             for case in cases
         )
 
-    def _bet_runs(self, case: Case) -> int:
-        return case.runs_afforded(
-            self._session.steps_in(self._budget * _BET), self._session.alphas.next_share
-        )
+    def _bet_runs(self, case: HardCase) -> int:
+        session = self._session
+        return case.runs_afforded(session.steps_in(self._budget * _BET), session.alphas.next_share)
 
-    def _bet_on(self, case: Case, value: float) -> Search:
-        session, claim, runs = (
-            self._session,
-            self._claim.with_bound(self._constant.at(value)),
-            self._bet_runs(case),
-        )
+    def _bet_on(self, case: HardCase, value: float) -> Search:
+        session, runs = self._session, self._bet_runs(case)
+        claim = self._claim.with_bound(self._constant.at(value))
         (lead,) = session.ask(_revisited, claim, (case.lead.scenario, new_seed(session.rng)))
         lead.outcomes, lead.run_cost = [], case.run_cost
         search, bet = Search(claim, self._statement), Confirmation(lead, new_seed(session.rng))

@@ -228,10 +228,8 @@ def _outcome(case: Case, runs: list[Measurement], witness: _Witness) -> TrialOut
     else:
         error = float(values.std(ddof=1)) / math.sqrt(len(runs) - 2) + SURE
         # A few weighted runs may miss the rare ones that carry the mean, and then seem too steady.
-        above, below = (
-            (mean - allowed) / error,
-            (as_witness - mean) / max(error, as_witness / len(runs) ** 0.5),
-        )
+        least_error = as_witness / len(runs) ** 0.5
+        above, below = (mean - allowed) / error, (as_witness - mean) / max(error, least_error)
     if mean > allowed and above > _ERRORS and np.count_nonzero(values) > 1:
         return "failed"
     if not (mean < as_witness and below > _ERRORS and witness.is_seen and len(runs) >= _FEWEST_TO_HOLD):
@@ -256,10 +254,8 @@ def _record(case: Case, runs: list[Measurement], outcome: TrialOutcome, witness:
     is_measured |= (
         witness.rate >= COMMON_FAILURE and case.allowed == witness.allowed and len(runs) >= _FEWEST_TO_HOLD
     )
-    has_limit, usage = (
-        all(run.limit is not None for run in runs),
-        usage_of(outcomes, case.allowed, case.is_mean),
-    )
+    has_limit = all(run.limit is not None for run in runs)
+    usage = usage_of(outcomes, case.allowed, case.is_mean)
     shown = min(runs, key=lambda run: abs(run.ratio - usage))  # since a limit may depend on the samples
     return Trial(
         outcome=outcome,

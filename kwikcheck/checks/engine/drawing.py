@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import hypothesis
@@ -10,6 +11,15 @@ from hypothesis import Phase
 from hypothesis import strategies as st
 
 Example = TypeVar("Example")
+
+settings = partial(
+    hypothesis.settings,
+    deadline=None,
+    derandomize=False,
+    suppress_health_check=list(hypothesis.HealthCheck),
+    report_multiple_bugs=False,
+    verbosity=hypothesis.Verbosity.quiet,
+)
 
 
 class Stop(BaseException):
@@ -30,16 +40,7 @@ def drive(
     errors: list[Exception] = []
 
     @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[Phase.generate, Phase.target, Phase.shrink],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        report_multiple_bugs=False,
-        verbosity=hypothesis.Verbosity.quiet,
-    )
+    @settings(max_examples=examples, database=None, phases=[Phase.generate, Phase.target, Phase.shrink])
     @hypothesis.given(strategy)
     def run(example: Example) -> None:
         try:

@@ -8,7 +8,7 @@ from kwikcheck.results.diagnosis import Diagnosis, Finding, Trial, Variation
 from kwikcheck.words import chance, count, number
 
 # The order of findings. A setting that is needed also gains up to 1, by how much it matters.
-_DECIDING, _IGNORED_SETTING, _CAUSE, _NEEDED, _EXPECTED, _TREND, _ERROR, _IRRELEVANT = 9, 7, 6, 4, 3, 2, 1, 0
+_DECIDING, _IGNORED_SETTING, _CAUSE, _NEEDED, _EXPECTED, _TREND, _ERROR = 9, 7, 6, 4, 3, 2, 1
 _NOISE, _SIZE = 3.99, 3.98  # most failures are of noise, so that comes after any setting that is needed
 _CLEAR_TREND, _CERTAIN_TREND = 1.3, 1.02  # factors in the share of the limit that luck does not explain
 _UNCHANGED, _LEAST_POWER, _OFF_THE_SCALE = 1.005, 0.3, 1e3
@@ -32,24 +32,18 @@ def findings(diagnosis: Diagnosis, described: Sequence[Described]) -> list[Findi
     ranked = [(_NOISE if cause.about == "noise" else _CAUSE, cause) for cause in diagnosis.findings]
     regardless = []
     for variation, about in zip(diagnosis.variations, described, strict=True):
-        found = (
-            _switch(variation, about, diagnosis)
-            if variation.change
-            else _setting(variation, about, diagnosis)
-        )
-        if found:
+        describe = _switch if variation.change else _setting
+        if found := describe(variation, about, diagnosis):
             ranked.append((found[0], Finding(about=variation.name, text=found[1])))
         elif any(trial.outcome == "error" for trial in variation.trials):
             ranked.append((_ERROR, Finding(about=variation.name, text=_error(variation, about))))
         elif where := _fails_throughout(variation, about):
             regardless.append(where)
-    ranked = sorted([*ranked, *_largest_miss(diagnosis, described)], key=lambda pair: -pair[0])[
-        :_MOST_FINDINGS
-    ]
+    ranked += _largest_miss(diagnosis, described)
+    told = [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])[:_MOST_FINDINGS]]
     if regardless:
-        text = f"It still fails {'; '.join(regardless)}."
-        ranked.append((_IRRELEVANT, Finding(about="irrelevant", text=text)))
-    return [finding for _, finding in ranked]
+        told.append(Finding(about="irrelevant", text=f"It still fails {'; '.join(regardless)}."))
+    return told
 
 
 def _largest_miss(diagnosis: Diagnosis, described: Sequence[Described]) -> Iterator[tuple[float, Finding]]:
@@ -66,10 +60,7 @@ def _largest_miss(diagnosis: Diagnosis, described: Sequence[Described]) -> Itera
     least, most = min(_usage(each) for each, _ in failed), _usage(trial)
     size = f"{diagnosis.amount} is about {number(most, 3)} times {diagnosis.limit}"
     if most > least * _CERTAIN_TREND:
-        yield (
-            _SIZE,
-            Finding(about="size", text=f"The largest miss that was measured comes {where}: {size}."),
-        )
+        yield _SIZE, Finding(about="size", text=f"The largest miss that was measured comes {where}: {size}.")
     elif most > _CERTAIN_TREND and len({number(each.limit or 0, 1) for each, _ in failed}) > 2:
         text = (
             f"In every change that fails, {size}, however large both are. That points to a constant factor."
@@ -144,32 +135,23 @@ def _needs(below: Pair | None, above: Pair | None, about: Described, names: Diag
     elif abs((at := sides[0][0].value or 0) - (sides[0][1].value or 0)) == 1 and at > 1 and not at % 1:
         wanted = f"{edges[0]} or {'more' if below else 'less'}"
     else:
-        wanted, evidence = (
-            f"{'large' if below else 'small'} enough",
-            f"it fails with {edges[0]}, but {evidence}",
-        )
+        wanted = "large enough" if below else "small enough"
+        evidence = f"it fails with {edges[0]}, but {evidence}"
     return f"This witness needs {about.words} to be {wanted}: {evidence}."
 
 
 def _what_happened(trial: Trial, names: Diagnosis) -> str:
     if trial.outcome == "untested":
         return "no run could have failed" + f", as {names.limit} was too loose" * (trial.limit is not None)
-    rate = (
-        "" if trial.rate is None else f"{chance(trial.rate)}, where {chance(trial.allowed or 0)} is allowed"
-    )
+    rate = f"{chance(trial.rate or 0)}, where {chance(trial.allowed or 0)} is allowed"
+    was, it_is = (f" (its failure rate {verb} {rate})" * (trial.rate is not None) for verb in ("was", "is"))
     if trial.outcome == "borderline":
-        return (
-            f"it was too near the limit to call in {count(trial.runs, 'run')}"
-            + f" (its failure rate was {rate})" * bool(rate)
-        )
+        return f"it was too near the limit to call in {count(trial.runs, 'run')}{was}"
     if trial.is_calculated:
-        return (
-            "it holds by a calculation, from a simple model that was fitted to the code's answers"
-            + f" (its failure rate is {rate})" * bool(rate)
-        )
+        return f"it holds by a calculation, from a simple model that was fitted to the code's answers{it_is}"
     if trial.is_certain:
         return "it held in one run, in which nothing is random"
-    return f"it held in {count(trial.runs, 'run')}" + f" (its failure rate was {rate})" * bool(trial.rate)
+    return f"it held in {count(trial.runs, 'run')}" + was * bool(trial.rate)
 
 
 def _trend_ends(trials: Sequence[Trial], own: Trial) -> Pair | None:

@@ -112,13 +112,15 @@ class Fit:
             if bracket.refuted < value and not self._is_doubtful:
                 return
 
+    @property
+    def _spent(self) -> float:
+        return self._session.share_since(self._began, self._budget)
+
     def _rest(self) -> float:
-        return max(1 - self._session.share_since(self._began, self._budget), _LONG_SEARCH)
+        return max(1 - self._spent, _LONG_SEARCH)
 
     def _is_over(self, share: float) -> bool:
-        return (
-            self._bracket.refuted == LARGEST or self._session.share_since(self._began, self._budget) >= share
-        )
+        return self._bracket.refuted == LARGEST or self._spent >= share
 
     def _search(self, value: float, share: float) -> None:
         session, claim = self._session, self._at(value)

@@ -34,9 +34,7 @@ _SAMPLING = {
 
 
 def _record(claim: Property[Any], meter: Meter, scenario: Any, evidence: Evidence, value: float) -> Witness:
-    """The run must give the value that it gave the bet. If not, runs were not independent and the
-    bet is void.
-    """
+    """The run must repeat the value that it gave the bet, or else runs were not independent."""
     index = evidence.shown_run
     (outcome,) = claim.runs(scenario, evidence.seed, range(index, index + 1), meter)
     if not math.isclose(outcome.value, value, rel_tol=1e-6):
@@ -93,10 +91,8 @@ def _refuted(session: Session, search: Search, first: Confirmation) -> dict[str,
     found = witnesses(session, search, bets)
     excesses = [betting.lower_bound(bet.bet.values) / bet.bet.mean for bet in bets]
     worst = excesses.index(max(excesses)) if found[0].description != found[-1].description else -1
-    summary = refutation(found[-1])
-    return {"verdict": "refuted", "summary": summary, "smallest": found[-1], "worst": found[worst]} | {
-        "usage": bets[worst].usage
-    }
+    shown = {"smallest": found[-1], "worst": found[worst], "usage": bets[worst].usage}
+    return {"verdict": "refuted", "summary": refutation(found[-1]), **shown}
 
 
 def verdict_of(

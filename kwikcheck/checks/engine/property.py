@@ -23,6 +23,7 @@ Scenario = TypeVar("Scenario")
 Edit = Callable[[Scenario], Scenario]
 
 SURE = 1e-300  # stands for an allowed chance of 0, against which one failure wins any bet
+LARGEST_TILTED_DELTA = 0.12  # at a larger one, plain runs fail often enough
 _LARGEST_USAGE = 2.0  # beyond this a failure is sure enough, and only its evidence counts
 _UNTESTED_PENALTY, _SIZE_PENALTY, _FAILING_BONUS = 1.0, 1e-4, 0.02
 _CONTRADICTED_SHARE = 0.8
@@ -144,12 +145,9 @@ class Lead(Generic[Scenario]):
         """Smooth while the claim holds, and then rising with the evidence against it. Luck is taken off."""
         evidence = max(self.evidence - _USUAL_EVIDENCE, 0) * (self.sampling != "conditioned")
         closeness = math.log(min(max(self.usage, 1e-30), _LARGEST_USAGE)) - self.luck
-        if (
-            self.sampling == "conditioned" and self.usage > 1
-        ):  # the greater the excess, the fewer runs confirm it
-            closeness = _FAILING_BONUS + math.log(
-                max((self.calculated or self._mean_value) / self.allowed, 1)
-            )
+        if self.sampling == "conditioned" and self.usage > 1:  # a greater excess takes fewer runs to confirm
+            excess = (self.calculated or self._mean_value) / self.allowed
+            closeness = _FAILING_BONUS + math.log(max(excess, 1))
         penalties = _UNTESTED_PENALTY * (not self.tested) + _SIZE_PENALTY * math.log(max(self.size, 1))
         return closeness + math.log1p(evidence) - penalties
 
@@ -179,9 +177,8 @@ class Statement:
     untestable: str | None = None  # why no search could decide it
     more: str = "a larger --budget"  # how a user asks for more runs
     scale: float = 1.0  # see `Meter.scale`
-    bands: Sequence[float] = (
-        math.inf,
-    )  # limits on the steps of a run, each searched by tasks of its own; the last is infinite
+    # Limits on the steps of a run, each searched by tasks of its own. The last is infinite.
+    bands: Sequence[float] = (math.inf,)
 
 
 class Property(ABC, Generic[Scenario]):
@@ -191,6 +188,7 @@ class Property(ABC, Generic[Scenario]):
     """
 
     varies = False  # whether `vary` is offered; if not, Hypothesis climbs by its own targeting
+    rng_name = "the rng that is passed in"  # for a subject's own random numbers
 
     @abstractmethod
     def scenarios(self) -> "SearchStrategy[Scenario]": ...
@@ -275,6 +273,6 @@ class Property(ABC, Generic[Scenario]):
     def unrepeatable(self) -> Fault:
         cause = (
             "Two runs with the same scenario and seeds differed. Either state is kept on the class or module "
-            "(keep it on self, set in __init__), or a generator is not seeded (use the rng that is passed in)"
+            f"(keep it on self, set in __init__), or a generator is not seeded (use {self.rng_name})"
         )
         return breach(cause, None, self.subject)

@@ -1,6 +1,4 @@
-"""A value that a user's strategy drew. It passes unopened through the process that runs none of
-their code.
-"""
+"""A value that a user's strategy drew. It stays a pickle in the process that runs none of their code."""
 
 import pickle
 from typing import Any

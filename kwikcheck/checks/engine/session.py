@@ -189,9 +189,7 @@ class Session:
             self.under_way = 0.0
 
     def ask(self, function: Callable[..., Any], claim: Property[Any], *each: tuple[Any, ...]) -> list[Any]:
-        """`function(claim, meter, *arguments)` for each tuple of arguments, whatever is left of the
-        budget.
-        """
+        """`function(claim, meter, *arguments)` for each tuple of arguments, even past the budget."""
         answers: list[Any] = []
         meter = replace(self.meter(), deadline=math.inf, run_seconds=math.inf)
         self.perform(

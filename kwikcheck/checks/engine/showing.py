@@ -12,6 +12,7 @@ from kwikcheck.results.check import Witness
 from kwikcheck.results.encoding import decode, state_of
 from kwikcheck.results.traces import WorldRecord
 from kwikcheck.runtime.paths import is_users
+from kwikcheck.words import count
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _LONGEST = 300  # characters for one value
@@ -33,8 +34,7 @@ def readable(value: Any, depth: int = _DEEPEST) -> str:
     if isinstance(value, FiniteWorld | MDP):
         n_states, n_actions = (value if isinstance(value, MDP) else value.mdp).rewards.shape
         shape = f" ({value.name})" if isinstance(value, FiniteWorld) else ""
-        states, actions = "state" + "s" * (n_states > 1), "action" + "s" * (n_actions > 1)
-        text = f"an MDP{shape} with {n_states} {states} and {n_actions} {actions}"
+        text = f"an MDP{shape} with {count(n_states, 'state')} and {count(n_actions, 'action')}"
     elif isinstance(value, np.ndarray | np.generic):
         text = str(value.tolist())
     elif isinstance(value, dict) and depth:

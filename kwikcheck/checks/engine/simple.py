@@ -131,11 +131,9 @@ class SimpleProperty(Property[Scenario]):
                 raise OutOfTime(0)
             watchdog.beat(0)
             try:
-                return (
-                    self._scored(self.run(copy.deepcopy(data), rng), data, allowed)
-                    if allowed < 1
-                    else _REJECTED
-                )
+                if allowed >= 1:
+                    return _REJECTED
+                return self._scored(self.run(copy.deepcopy(data), rng), data, allowed)
             except UnsatisfiedAssumption:
                 if randomness and not randomness.drawn:
                     break

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.results.diagnosis import Finding
 
-SMALL_DELTA = 0.12  # at a larger one, plain runs fail often enough
 COMMON_FAILURE = 0.25  # a witness that fails this often needs no tilted noise
 
 

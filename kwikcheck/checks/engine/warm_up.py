@@ -1,6 +1,4 @@
-"""Importing this makes Hypothesis do its one-off work. A check preloads it last, so that its
-workers share that.
-"""
+"""Importing this makes Hypothesis do its one-off work. It is preloaded, so that the workers share that."""
 
 from hypothesis import strategies as st
 

@@ -20,7 +20,6 @@ _LOOKS_FOR_A_MISS = 100_000  # draws, among which the next one of the recorded r
 def values(claim: Coverage, scenario: Scenario, evidence: Evidence) -> dict[str, Any]:
     problem, stage = claim.problem, Stage(claim.problem, scenario)
     run, interface = Runner(stage, Meter()).play(evidence.seed, evidence.shown_run), problem.interface
-    is_next = problem.claim.target == "next"
 
     def keywords(routine: Routine | None) -> dict[str, Any]:
         named = routine.named if routine else []
@@ -30,12 +29,12 @@ def values(claim: Coverage, scenario: Scenario, evidence: Evidence) -> dict[str,
         "subject": problem.subject,
         "params": dict(problem.params),
         "stage": stage,
-        "is_next": is_next,
+        "is_next": problem.claim.target == "next",
         "is_class": interface.is_class,
         "building": keywords(interface.building) if interface.building else None,
         "answering": keywords(interface.answering),
         "delta_by_position": interface.answering.delta_by_position,
-        "samples": _with_a_miss(stage, run) if is_next and not stage.is_run else run.samples,
+        "samples": _with_a_miss(stage, run) if stage.is_averaged else run.samples,
         "truth": run.truth,
         "atoms": np.array(stage.law.atoms, dtype=float) if isinstance(stage.law, Mixture) else None,
         "has_rows": problem.claim.data == "weighted",

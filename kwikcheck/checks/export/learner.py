@@ -31,6 +31,9 @@ def values(claim: LearnerProperty, scenario: Scenario, evidence: Evidence) -> di
     why_none = _ADAPTIVE if scenario.rule != FIXED else ""
     if isinstance(stage.family, Simulated) and not stage.family.is_alone:
         simulator, why_none = None, _FROM_A_STRATEGY
+    fresh = (
+        FreshRuns(why_none=why_none) if why_none else for_a_rate(claim, scenario, evidence, scenario.length)
+    )
     states = [run.states[place] for place in used]
     return {
         "subject": problem.learner,
@@ -51,9 +54,7 @@ def values(claim: LearnerProperty, scenario: Scenario, evidence: Evidence) -> di
         "resolution": stage.resolution,
         "bound": bound_at(stage, scenario.counted_eps or 0.0) if isinstance(claim, Mistakes) else None,
         "formula": problem.claim.bound,
-        "fresh": FreshRuns(why_none=why_none)
-        if why_none
-        else for_a_rate(claim, scenario, evidence, scenario.length),
+        "fresh": fresh,
     }
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from kwikcheck.checks.engine import schedule
 from kwikcheck.checks.engine.check import Check
-from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
@@ -14,7 +13,7 @@ from kwikcheck.checks.interval.claim import resolve
 from kwikcheck.checks.interval.diagnosis import variations
 from kwikcheck.checks.interval.property import Coverage
 from kwikcheck.checks.interval.stage import IntervalProblem
-from kwikcheck.checks.interval.sweep import Sweep
+from kwikcheck.checks.interval.sweep import SizeSweep
 from kwikcheck.checks.interval.width import add_widths
 from kwikcheck.results.check import Part
 from kwikcheck.results.encoding import plain
@@ -30,9 +29,10 @@ _REPORTING_STEPS, _MOST_REPORTING_SHARE = 1000, 0.15  # of a budget of time
 @dataclass
 class IntervalCheck(Check):
     kind = "check-interval"
+    variations = variations
 
     _coverage: Coverage = field(init=False)
-    _sweep: Sweep | None = field(init=False, default=None)
+    _sweep: SizeSweep | None = field(init=False, default=None)
 
     def plan(self, declared: Mapping[str, Any]) -> tuple[dict[str, Any], list[Property[Any]]]:
         claim = resolve(declared, self.asked, self.subject.folder)
@@ -52,7 +52,7 @@ class IntervalCheck(Check):
             return super().decide(session, searches)
         (search,), claim = searches, self._coverage.problem.claim
         least, most = claim.ranges["p"]
-        sweep = self._sweep = Sweep(self._coverage, claim.usual_delta, min(max(0.5, least), most))
+        sweep = self._sweep = SizeSweep(self._coverage, claim.usual_delta, min(max(0.5, least), most))
         sweep.run(session, _OPENING_SHARE, _OPENING_SIZES)  # which shows whether it depends on counts alone
         search.starts = [sweep.failure] if sweep.failure else []
         schedule.run_searches(session, searches, _SEARCH_SHARE if sweep.left and not sweep.failure else 1.0)
@@ -67,13 +67,10 @@ class IntervalCheck(Check):
     def calculated(self) -> list[tuple[float, float]]:
         return [(rate, self._sweep.delta) for _, _, rate, _ in self._sweep.rows] if self._sweep else []
 
-    def variations(self) -> Offer:
-        return variations
-
     def follow_up(self, session: Session, search: Search, part: Part) -> None:
         if self._sweep and self._sweep.rows and part.verdict == "refuted" and (shown := part.smallest):
             session.extend(Budget.parse(self.options.budget) * _CHART_SHARE)
-            self._sweep = Sweep(self._coverage, shown.spec["delta"], shown.spec["p"])
+            self._sweep = SizeSweep(self._coverage, shown.spec["delta"], shown.spec["p"])
             self._sweep.run(session, 1.0, _CHART_SIZES, past_failure=True)
         if part.verdict == "not_refuted":
             add_widths(session, search, part)

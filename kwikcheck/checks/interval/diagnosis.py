@@ -9,9 +9,9 @@ from itertools import count
 import numpy as np
 
 from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter
+from kwikcheck.checks.engine.property import LARGEST_TILTED_DELTA
 from kwikcheck.checks.engine.variations import (
     COMMON_FAILURE,
-    SMALL_DELTA,
     Calculated,
     Case,
     Measurement,
@@ -24,7 +24,7 @@ from kwikcheck.checks.engine.variations import (
 from kwikcheck.checks.interval.fitting import fit_line, fit_model
 from kwikcheck.checks.interval.property import Coverage
 from kwikcheck.checks.interval.run import IntervalRun, Runner
-from kwikcheck.checks.interval.scenario import Scenario
+from kwikcheck.checks.interval.scenario import Method, Scenario
 from kwikcheck.checks.interval.space import with_setting
 from kwikcheck.checks.interval.stage import IntervalProblem, Stage
 from kwikcheck.results.diagnosis import Finding
@@ -38,7 +38,7 @@ class _IntervalCase(Case):
     def __init__(self, problem: IntervalProblem, scenario: Scenario, keeps_law: bool = False) -> None:
         self._stage = stage = Stage(problem, scenario)
         self._keeps_law, self.allowed, self.is_plain = keeps_law, scenario.delta, stage.tilt is None
-        self.is_mean = stage.claim.target == "next" and not stage.is_run
+        self.is_mean = stage.is_averaged
         self.steps = RUN_OVERHEAD + (scenario.n if stage.is_run else problem.interface.steps(scenario.n))
 
     def runs(self, seed: int, meter: Meter) -> Iterator[Measurement]:
@@ -68,10 +68,9 @@ def variations(claim: Coverage, scenario: Scenario, rate: float) -> Variations:
     problem, space, ranges = claim.problem, claim.space, claim.problem.claim
 
     def case(changed: Scenario, keeps_law: bool = False, problem: IntervalProblem = problem) -> Case:
-        is_rare = changed.delta <= SMALL_DELTA and rate * changed.delta / scenario.delta < COMMON_FAILURE
-        return _IntervalCase(
-            problem, space.legal(replace(changed, method="tilted" if is_rare else "plain")), keeps_law
-        )
+        is_rare = rate * changed.delta / scenario.delta < COMMON_FAILURE
+        method: Method = "tilted" if is_rare and changed.delta <= LARGEST_TILTED_DELTA else "plain"
+        return _IntervalCase(problem, space.legal(replace(changed, method=method)), keeps_law)
 
     def of_setting(name: str, value: float) -> Case | None:
         changed = with_setting(name, value, scenario)

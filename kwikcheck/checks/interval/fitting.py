@@ -25,14 +25,14 @@ _TRIES, _MOST_RUNS = 2, 5
 _AGREEMENT = 1e-5
 
 
-class Fit(NamedTuple):
+class ModelFit(NamedTuple):
     stage: Stage  # with the model, and with the worst truth that the model knows of
     runs: list[IntervalRun]
     rate: float | None  # None if only many runs could tell
     is_calculated: bool = False  # or else the rate is an estimate
 
 
-def fit_model(stage: Stage, seed: int, meter: Meter) -> Fit | None:
+def fit_model(stage: Stage, seed: int, meter: Meter) -> ModelFit | None:
     """None if there is no model for such a scenario, or the real subject does not miss where it does."""
     if stage.is_run:
         fit = _boundaries(stage, seed, meter)
@@ -67,7 +67,7 @@ def with_chance(scenario: Scenario, p: float) -> Scenario:
     return replace(scenario, atoms=(Atom(lower, 1 - p), Atom(higher, p)))
 
 
-def _table(stage: Stage, seed: int, meter: Meter) -> Fit | None:
+def _table(stage: Stage, seed: int, meter: Meter) -> ModelFit | None:
     if (table := table_of(stage, seed, meter)) is None:
         return None
     p, rate = worst_chance(table, *stage.claim.ranges.get("p", (0.0, 1.0)), stage.delta)
@@ -75,10 +75,10 @@ def _table(stage: Stage, seed: int, meter: Meter) -> Fit | None:
     if stage.law.noise:  # else the samples are certain
         stage = _restaged(stage, model=Tails(tuple(table.missing(p))))
     run = Runner(stage, meter).play(seed, 0, watch=True)
-    return Fit(stage, [run], rate, is_calculated=True)
+    return ModelFit(stage, [run], rate, is_calculated=True)
 
 
-def fit_line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None = None) -> Fit:
+def fit_line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None = None) -> ModelFit:
     runner = Runner(stage := _restaged(stage, model=Tails(direction=direction)), meter)
     runs = [runner.play(seed, index, watch=not index) for index in range(_TRIES)]
     values, law = [run.outcome.value for run in runs], stage.law
@@ -86,9 +86,9 @@ def fit_line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None
         if isinstance(law, Mixture) and law.faces is not None and any(run.region for run in runs):
             region = widened([run.region for run in runs if run.region], stage.n)
             runner = Runner(stage := _restaged(stage, model=Tails(region)), meter)
-            return Fit(stage, [runner.play(seed, index) for index in range(_MOST_RUNS)], None)
+            return ModelFit(stage, [runner.play(seed, index) for index in range(_MOST_RUNS)], None)
     elif values[0] > 0 and math.isclose(*values, rel_tol=_AGREEMENT) and _has_one_region(stage, seed, meter):
-        return Fit(_restaged(stage, model=Tails(runs[0].region, direction)), runs, values[0], True)
+        return ModelFit(_restaged(stage, model=Tails(runs[0].region, direction)), runs, values[0], True)
     elif isinstance(law, Normal) and direction is None and _can_probe_each(stage, meter):
         with stage.run(seed, 0, meter) as (caller, rng):
             direction = weights_of_samples(stage, caller, rng)
@@ -100,8 +100,8 @@ def fit_line(stage: Stage, seed: int, meter: Meter, direction: np.ndarray | None
     return _estimated(stage, runs)
 
 
-def _estimated(stage: Stage, runs: list[IntervalRun]) -> Fit:
-    return Fit(stage, runs, float(np.mean([run.outcome.value for run in runs])))
+def _estimated(stage: Stage, runs: list[IntervalRun]) -> ModelFit:
+    return ModelFit(stage, runs, float(np.mean([run.outcome.value for run in runs])))
 
 
 def _has_one_region(stage: Stage, seed: int, meter: Meter) -> bool:
@@ -113,7 +113,7 @@ def _has_one_region(stage: Stage, seed: int, meter: Meter) -> bool:
         return depends_on_count(caller, law.faces, stage.n, rng)
 
 
-def _boundaries(stage: Stage, seed: int, meter: Meter) -> Fit | None:
+def _boundaries(stage: Stage, seed: int, meter: Meter) -> ModelFit | None:
     with stage.run(seed, 0, meter) as (caller, rng):
         model = find_boundaries(stage, caller, rng)
     if model is None:

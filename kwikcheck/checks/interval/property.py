@@ -114,7 +114,7 @@ class Coverage(Property[Scenario]):
             cell=(sampling, is_calculated, size_class(scenario.n, 5), shape, scenario.delta < _SMALL_DELTA),
             size=scenario.n,
             covered={"n": scenario.n, "delta": scenario.delta, **scenario.settings},
-            averaged=stage.claim.target == "next" and not stage.is_run,
+            averaged=stage.is_averaged,
             sampling=sampling,
             ceiling=1 / UNTILTED_SHARE if stage.tilt else 1.0,
             sees_rare=sampling != "plain" and not runs[0].is_random,

@@ -137,22 +137,14 @@ class Space:
         def of_atoms(change: Any) -> Edit[Scenario]:
             return lambda each: replace(each, atoms=tuple(change(each.atoms)))
 
-        return [
-            [edit(n=size) for size in sizes if claim.sizes[0] <= size < n],
-            [edit(delta=delta) for delta in deltas],
-            *(
-                [
-                    partial(with_setting, name, value)
-                    for value in rounder(scenario.settings[name], *ends, roundest=_ROUNDEST, digits=4)
-                ]
-                for name, ends in claim.ranges.items()
-            ),
-            *(
-                [of_atoms(change) for change in changes]
-                for changes in atoms.simpler(scenario.atoms)
-                if scenario.atoms
-            ),
-        ]
+        aspects = [[edit(n=size) for size in sizes if claim.sizes[0] <= size < n]]
+        aspects.append([edit(delta=delta) for delta in deltas])
+        for name, ends in claim.ranges.items():
+            values = rounder(scenario.settings[name], *ends, roundest=_ROUNDEST, digits=4)
+            aspects.append([partial(with_setting, name, value) for value in values])
+        if scenario.atoms:
+            aspects += [list(map(of_atoms, changes)) for changes in atoms.simpler(scenario.atoms)]
+        return aspects
 
 
 def _clipped(value: float, ends: tuple[float, float]) -> float:

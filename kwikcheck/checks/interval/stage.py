@@ -65,6 +65,7 @@ class Stage:
         self.problem, self.scenario, self.claim = problem, scenario, problem.claim
         self.law, self.n, self.delta = problem.law(scenario), scenario.n, scenario.delta
         self.is_run = self.claim.scope == "run"
+        self.is_averaged = self.claim.target == "next" and not self.is_run  # a run gives the chance of a miss
         self.first = self.claim.sizes[0] if self.is_run else self.n  # the first n at which it is read
         self.limits = self.law.limits  # of the target
         if (self.claim.data, self.claim.target) == ("weighted", "next"):

@@ -37,7 +37,7 @@ def _rows(claim: Any, meter: Meter, sizes: range, delta: float, p: float) -> lis
     return rows
 
 
-class Sweep:
+class SizeSweep:
     def __init__(self, claim: Coverage, delta: float, p: float) -> None:
         """The coverage at `p` is kept beside the worst."""
         self.claim, self.delta, self.p = claim, delta, p
@@ -69,11 +69,8 @@ class Sweep:
     @property
     def failure(self) -> Scenario | None:
         n, p, rate, _ = max(self.rows, key=lambda row: row[2], default=(0, 0.0, 0.0, 0.0))
-        return (
-            Scenario(n, self.delta, {"p": p}, method="model")
-            if rate > self.delta * (1 + NEGLIGIBLE_EXCESS)
-            else None
-        )
+        is_too_high = rate > self.delta * (1 + NEGLIGIBLE_EXCESS)
+        return Scenario(n, self.delta, {"p": p}, method="model") if is_too_high else None
 
     def record(self) -> ExactCoverage | None:
         if not self.rows:

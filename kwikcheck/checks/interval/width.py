@@ -87,11 +87,8 @@ def _ordinary(space: Space, n: int) -> list[Scenario]:
     if skew is None or (space.claim.kind.has_atoms and space.claim.target == "next"):
         return [typical]
     skewed = space.legal(skew(typical))
-    return (
-        [typical]
-        if (skewed.settings, skewed.atoms) == (typical.settings, typical.atoms)
-        else [typical, skewed]
-    )
+    is_same = (skewed.settings, skewed.atoms) == (typical.settings, typical.atoms)
+    return [typical] if is_same else [typical, skewed]
 
 
 def _try(stage: Stage, seed: int, count: int, seconds: float, meter: Meter) -> _Trials:
@@ -134,11 +131,8 @@ def _width(trials: _Trials, has_low: bool, has_high: bool) -> Width | None:
 def _pays_for_its_variance(stage: Stage) -> bool:
     """The references know noise_sd. Student's quantile is about 1 + z²/4n times theirs."""
     estimates = stage.claim.data == "gaussian" and not stage.problem.interface.asks_for("noise_sd")
-    return (
-        estimates
-        and stage.claim.target == "mean"
-        and stage.n < 2 * NormalDist().inv_cdf(stage.delta / 2) ** 2
-    )
+    is_short = stage.n < 2 * NormalDist().inv_cdf(stage.delta / 2) ** 2
+    return estimates and stage.claim.target == "mean" and is_short
 
 
 def _about_nan(trials: list[_Trials]) -> str:

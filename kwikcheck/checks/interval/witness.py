@@ -40,13 +40,13 @@ def record(stage: Stage, seed: int, index: int) -> Witness:
     if stage.first < stage.n:
         event = f"an interval at some n from {stage.first:,} to {stage.n:,} misses {target}"
     facts, charts = calculated(stage, seed)
-    is_averaged = stage.claim.target == "next" and not stage.is_run
+    mean = Mean(quantity="the probability of a miss", scale=1, limit=stage.delta)
     return Witness(
         description=describe(stage),
-        event=f"the probability that {event} is too high" if is_averaged else event,
+        event=f"the probability that {event} is too high" if stage.is_averaged else event,
         spec={"n": stage.n, "delta": stage.delta, **scenario.settings},
         scenario=encode(scenario),
-        mean=Mean(quantity="the probability of a miss", scale=1, limit=stage.delta) if is_averaged else None,
+        mean=mean if stage.is_averaged else None,
         facts=facts | _facts(stage, run),
         charts=[*charts, *_path(stage, run)],
     )

@@ -32,7 +32,7 @@ _RARE = 1e-3  # plain runs are too few to show a failure of smaller chance
 @dataclass(frozen=True)
 class LearnerProperty(Property[Scenario]):
     problem: Problem
-    varies = True
+    varies, rng_name = True, "spec.rng"
 
     @property
     @abstractmethod

@@ -103,10 +103,8 @@ def _bias_or_noise(runs: list[Run], quiet: Run | None, step: int) -> Finding:
     radius = float(stage.distance.in_norm(np.median([run.epsilons[step] for run in runs])))
     spread = float(np.sqrt(np.mean(norm(errors - mean) ** 2)))
     if not np.ptp(errors, axis=0).any():
-        had = count(
-            int((stage.first_equal[stage.order[:step]] == stage.first_equal[stage.order[step]]).sum()),
-            "earlier step",
-        )
+        inputs = stage.first_equal[stage.order]
+        had = count(int((inputs[:step] == inputs[step]).sum()), "earlier step")
         text = (
             f"Bias accounts for it: after {had} at that input, the estimate was the same in all {len(runs)} "
             f"runs. Its error is {number(float(stage.distance(mean)), 3)}, "
@@ -116,17 +114,10 @@ def _bias_or_noise(runs: list[Run], quiet: Run | None, step: int) -> Finding:
     luck = _ERRORS * spread / math.sqrt(len(runs) - 2)
     bias = float(norm(mean)) if norm(mean) > luck else 0.0
     measured = f"over {len(runs)} runs the mean estimate is {number(bias, 3)} from the truth"
-    if (
-        quiet
-        and abs(
-            (exact := float(norm(errors[0] - runs[0].estimates[step] + quiet.estimates[step]))) - norm(mean)
-        )
-        < luck
-    ):
-        bias, measured = (
-            exact,
-            f"with every sample at its mean the estimate is {number(exact, 3)} from the truth",
-        )
+    exact = float(norm(errors[0] - runs[0].estimates[step] + quiet.estimates[step])) if quiet else math.inf
+    if abs(exact - norm(mean)) < luck:
+        bias = exact
+        measured = f"with every sample at its mean the estimate is {number(exact, 3)} from the truth"
     elif not bias:
         measured = (
             f"over {len(runs)} runs the mean estimate is no farther from the truth than chance explains"

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 from kwikcheck.bounds.reading import is_order
 from kwikcheck.checks.engine.bound_check import BoundCheck
-from kwikcheck.checks.engine.diagnosis import Offer
 from kwikcheck.checks.engine.growth import Sweep, exponents_of
 from kwikcheck.checks.engine.property import Property
 from kwikcheck.checks.engine.search import Search
@@ -30,6 +29,7 @@ _MEASURING = 0.6  # of the budget, where B is measured
 class LearnerCheck(BoundCheck):
     kind = "check"
     built_in = LEARNERS
+    variations = variations
 
     repair: bool = False
     measure_bound: bool = False
@@ -49,9 +49,6 @@ class LearnerCheck(BoundCheck):
     def decide(self, session: Session, searches: list[Search]) -> None:
         session.budget *= 1 - _MEASURING * self._measures
         super().decide(session, searches)
-
-    def variations(self) -> Offer:
-        return variations
 
     def to_explain(self, search: Search) -> Search:
         return self._most_basic if self._most_basic and isinstance(search.claim, Accuracy) else search

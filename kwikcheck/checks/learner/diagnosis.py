@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter
-from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.engine.variations import (
     COMMON_FAILURE,
     Calculated,
@@ -45,30 +44,26 @@ _PAST_THE_BOUND = 1.5  # the length of a run, as a multiple of B
 
 class _LearnerCase(Case):
     def __init__(self, claim: LearnerProperty, scenario: Scenario) -> None:
-        self.stage = Stage(claim.problem, scenario)
+        self.claim, self.stage = claim, Stage(claim.problem, scenario)
         self.allowed, self.steps = scenario.delta, scenario.length + RUN_OVERHEAD
         self.is_plain = self.stage.tilt is None
 
-    def played(self, stage: Stage, seed: int, meter: Meter) -> Iterator[Run]:
-        run = Run(stage, seed, 0, meter)
-        if stage.family.is_random(stage.world):
-            run.play()
-        else:
-            randomness = Randomness(run.own_rng)
-            randomness.watch(learner := stage.new_learner(run.own_rng))
-            run.play(learner)
-            self.is_certain = not randomness.drawn
-        yield run
-        yield from (Run(stage, seed, index, meter).play() for index in count(1))
+    def first_run(self, stage: Stage, seed: int, meter: Meter) -> Run:
+        run, draws_nothing = self.claim.first_run(stage, seed, meter)
+        self.is_certain = draws_nothing and not stage.family.is_random(stage.world)
+        return run
 
 
 class _AccuracyCase(_LearnerCase):
+    claim: Accuracy
+
     def __init__(self, claim: Accuracy, scenario: Scenario, keeps_truth: bool = False) -> None:
         super().__init__(claim, scenario)
-        self.claim, self._keeps_truth = claim, keeps_truth
+        self._keeps_truth = keeps_truth
 
     def runs(self, seed: int, meter: Meter) -> Iterator[Measurement]:
-        for run in self.played(self.stage, seed, meter):
+        later = (Run(self.stage, seed, index, meter).play() for index in count(1))
+        for run in chain([self.first_run(self.stage, seed, meter)], later):
             outcome, step = self.claim.outcome(run), causes.telling_step(run)
             ratio, could_fail = float(run.ratios[step]), self.claim.could_fail(run)
             yield Measurement(outcome.value, ratio, outcome.weight, run.epsilons[step], could_fail)
@@ -98,7 +93,7 @@ class _MistakesCase(_LearnerCase):
 
     def __init__(self, claim: Mistakes, scenario: Scenario) -> None:
         super().__init__(claim, scenario)
-        self.claim, self._eps = claim, scenario.counted_eps or 0.0
+        self._eps = scenario.counted_eps or 0.0
         self._length = _PAST_THE_BOUND * max(self.steps, bound_at(self.stage, self._eps))
         self.steps = _PACKING_COST * self._length
 
@@ -117,14 +112,13 @@ class _MistakesCase(_LearnerCase):
         return [self.stage, Stage(problem, longer), Stage(problem, fresh)]
 
     def _measured(self, stage: Stage, seed: int, meter: Meter) -> Measurement:
-        run = next(self.played(stage, seed, meter))
+        run = self.first_run(stage, seed, meter)
         could_fail = bound_at(stage, self._eps) < stage.problem.claim.settings["steps"][1]
         return Measurement(*self.claim.outcome(run), bound_at(stage, self._eps), could_fail)
 
 
 def _editable(family: Family, world: World) -> World | None:
     """The same world, such that `Family.legal` keeps its truth. Dropping inputs may have spoilt that."""
-
     tolerance = _SAME_TRUTH * (np.ptp(world.means, axis=0).max() or np.abs(world.means).max())
 
     def keeps_truth(other: World) -> bool:
@@ -134,10 +128,8 @@ def _editable(family: Family, world: World) -> World | None:
         return world
     full = replace(world, wanted=family.wanted_for_means(world), strength=1.0)
     means = family.legal(full).means
-    rises, tops = (
-        (np.ptp(it, axis=0).max() for it in (world.means, means)),
-        (abs(it).max() for it in (world.means, means)),
-    )
+    rises = [np.ptp(it, axis=0).max() for it in (world.means, means)]
+    tops = [abs(it).max() for it in (world.means, means)]
     fitted = (replace(full, strength=min(now / (most or 1), 1.0)) for now, most in (rises, tops))
     return next(filter(keeps_truth, fitted), None)
 
@@ -165,10 +157,8 @@ class _Changes:
             for name, ends in self.space.searched.items()
             if self.is_editable
         ]
-        return [
-            *settings,
-            Setting("delta", delta, around(delta, *self.space.claimed("delta")), of_delta, "δ", True),
-        ]
+        deltas = around(delta, *self.space.claimed("delta"))
+        return [*settings, Setting("delta", delta, deltas, of_delta, "δ", True)]
 
     def lasting(self, length: float) -> Scenario:
         """Inputs that are visited once stay so, unless all are."""
@@ -191,9 +181,9 @@ class _Changes:
 
 
 def variations(claim: Accuracy | Mistakes, scenario: Scenario, rate: float) -> Variations:
-    return (
-        _of_accuracy(claim, scenario, rate) if isinstance(claim, Accuracy) else _of_mistakes(claim, scenario)
-    )
+    if isinstance(claim, Accuracy):
+        return _of_accuracy(claim, scenario, rate)
+    return _of_mistakes(claim, scenario)
 
 
 def _of_mistakes(claim: Mistakes, scenario: Scenario) -> Variations:
@@ -232,18 +222,12 @@ def _of_accuracy(claim: Accuracy, scenario: Scenario, rate: float) -> Variations
         changed = replace(changed, first=first * by_step, tilt=(scenario.tilt or 1.0) * is_rare)
         return _AccuracyCase(claim, changed, keeps_truth)
 
+    def of_length(length: float) -> Case:
+        return case(changes.lasting(length + spare))
+
+    settings = changes.settings(case)
     lengths = lengths_around(scenario.length, 1, claim.space.claimed("steps")[1])
-    settings = [
-        *changes.settings(case),
-        Setting(
-            "steps",
-            scenario.length,
-            lengths,
-            lambda n: case(changes.lasting(n + spare)),
-            "the number of steps",
-            True,
-        ),
-    ]
+    settings.append(Setting("steps", scenario.length, lengths, of_length, "the number of steps", True))
     if start.eps is not None:
         others = around(start.eps, *claim.space.claimed("eps"))
         settings.append(
@@ -257,14 +241,10 @@ def _of_accuracy(claim: Accuracy, scenario: Scenario, rate: float) -> Variations
             moved = changes.in_world(replace(start.world, states=states))
             return case(moved) if np.allclose(moved.world.states, states) else None
 
-        words = "the distance between the inputs"
-        settings.append(
-            Setting("distance", reach, [reach / 8, reach / 2, 2 * reach, 8 * reach], at_distance, words)
-        )
-    base, switches = (
-        case(start),
-        [*_of_inputs(changes, case), *_of_truth(changes, partial(case, keeps_truth=True))],
-    )
+        distances = [factor * reach for factor in (1 / 8, 1 / 2, 2, 8)]
+        settings.append(Setting("distance", reach, distances, at_distance, "the distance between the inputs"))
+    base = case(start)
+    switches = [*_of_inputs(changes, case), *_of_truth(changes, partial(case, keeps_truth=True))]
     if not by_step and start.length > 1:
         problem = replace(claim.problem, claim=replace(claim.problem.claim, scope="step"))
         one_step = replace(base.stage.scenario, first=scenario.length - 1)
@@ -330,8 +310,8 @@ def _of_truth(changes: _Changes, case: Callable[[Scenario], Case]) -> Iterator[S
 
     if isinstance(family, Tabular):
         if np.ptp(world.means):
-            change, hint = "with every next state equally likely", ""
-            yield switch("skew", "an uneven distribution", change, hint, wanted=np.ones_like(world.wanted))
+            change = "with every next state equally likely"
+            yield switch("skew", "an uneven distribution", change, "", wanted=np.ones_like(world.wanted))
     elif isinstance(family, Continuous):
         if not np.array_equal(family.legal(replace(world, strength=0.0)).means, world.means):
             hint = "Look at the part of ε that covers bias."

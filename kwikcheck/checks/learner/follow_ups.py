@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kwikcheck.checks.engine import judging, schedule
-from kwikcheck.checks.engine.budget import new_seed
+from kwikcheck.checks.engine.budget import Meter, new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, rate_of, run_batch
 from kwikcheck.checks.engine.search import Search
 from kwikcheck.checks.engine.session import Session
@@ -38,18 +38,16 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tup
     ]
     witnesses = [bet.lead.scenario for bet in (search.refutation, search.smallest) if bet]
     broken = [_weakest_broken(claim, each) for each in witnesses]
-    trials = [
-        (
-            reading,
-            Search(
-                Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run"),
-                search.statement,
-                [witnesses[0], *_starts(accuracy, witnesses[-1])],
-            ),
-        )
-        for reading in readings
-        if not any(_implies(reading, each) for each in broken)
-    ]
+
+    def search_of(reading: Claim) -> Search:
+        weaker = Accuracy(replace(problem, claim=reading), 1.0, claim.scope == "run")
+        (starts,) = session.ask(_starts, accuracy, (witnesses[-1],))
+        return Search(weaker, search.statement, [witnesses[0], *starts])
+
+    def is_broken(reading: Claim) -> bool:
+        return any(_implies(reading, each) for each in broken)
+
+    trials = [(reading, search_of(reading)) for reading in readings if not is_broken(reading)]
     if trials and session.used < 1:
         steps = _READING_STEPS + min(_WITNESS_RUNS * max(each.length for each in witnesses), _READING_STEPS)
         most = session.after_verdict(len(trials) * steps, _READING_TIME)
@@ -60,19 +58,14 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tup
 
     def outcome(reading: Claim) -> Reading:
         named = {"scope": reading.scope, "inputs": reading.inputs}
-        if any(_implies(reading, each) for each in broken):
+        if is_broken(reading):
             summary = f"It is also false in {reading.scope} scope with {reading.inputs} inputs."
             return Reading(**named, verdict="refuted", summary=summary)
-        trial, flags = (
-            next(trial for each, trial in trials if each == reading),
-            f"--scope {reading.scope} --inputs {reading.inputs}",
-        )
+        trial = next(trial for each, trial in trials if each == reading)
+        flags = f"--scope {reading.scope} --inputs {reading.inputs}"
         if judging.verdict_of(trial)[0] != "not_refuted":
-            return Reading(
-                **named,
-                verdict="inconclusive",
-                summary=f"A short search did not decide it; check it with {flags}.",
-            )
+            summary = f"A short search did not decide it; check it with {flags}."
+            return Reading(**named, verdict="inconclusive", summary=summary)
         summary = (
             f"A short search ({trial.coverage.tested} scenarios) did not refute it. For a full search, "
             f"use {flags}."
@@ -83,7 +76,7 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tup
     return [outcome(reading) for reading in readings], min(refuted, key=_strength)
 
 
-def _starts(accuracy: Accuracy, witness: Scenario) -> list[Scenario]:
+def _starts(accuracy: Accuracy, meter: Meter, witness: Scenario) -> list[Scenario]:
     """The witness, and the same with fixed inputs: as it is, and with each setting at its greatest."""
     space, fixed = accuracy.space, replace(witness.without_adversary(), method="sample")
     wide = fixed

@@ -45,9 +45,7 @@ class Distance:
 
 
 def tolerances(estimates: Floats, truths: Floats, resolution: float) -> Floats:
-    """For each row, the error in a coordinate that rounding explains, in single precision if that
-    was used.
-    """
+    """For each row, the error in a coordinate that rounding explains, in the precision that was used."""
     with np.errstate(over="ignore"):
         single = (estimates.astype(np.float32) == estimates).all(axis=-1, keepdims=True)
     size = np.abs(truths).max(axis=-1, keepdims=True)

@@ -14,13 +14,13 @@ from kwikcheck.checks.engine.bounded import Bounded
 from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.cells import size_class
 from kwikcheck.checks.engine.growth import BIG_O
-from kwikcheck.checks.engine.property import Lead, Outcome, Statement
+from kwikcheck.checks.engine.property import LARGEST_TILTED_DELTA, Lead, Outcome, Statement
 from kwikcheck.checks.learner import witness, wording
 from kwikcheck.checks.learner.base import LearnerProperty
 from kwikcheck.checks.learner.packing import packed
 from kwikcheck.checks.learner.run import Run
 from kwikcheck.checks.learner.scenario import FIXED, Rule, Scenario
-from kwikcheck.checks.learner.stage import LARGEST_TILTED_DELTA, Stage
+from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.checks.learner.variation import Space
 from kwikcheck.errors import UsageError
 from kwikcheck.results.check import Chart, Witness
@@ -30,9 +30,7 @@ _MARGIN = 1e-6  # eps is put this far below a stated epsilon, so that rounding n
 _LEVELS_TRIED, _LEVELS_DRAWN = 150, 40
 _SMALL_BOUND = 3  # a bound of 1 or 2 is often met exactly, and tells little about the formula
 _SMALLEST_EPS, _ORDINARY_EPS = 1e-9, 0.1
-_LARGEST_TILTED_DELTA = (
-    LARGEST_TILTED_DELTA / 20
-)  # counts seldom depend on noise, so tilting is a last resort
+_LARGEST_TILTED_DELTA = LARGEST_TILTED_DELTA / 20  # a last resort, since counts seldom depend on noise
 _PACKING_CHANCE, _DOUBTING_CHANCE = 0.3, 0.15
 # A trend: the share of B that is used grows by the gain, while the count grows by the span.
 _SHORTEST_TREND, _MOST_OF_A_RUN, _TREND_SPAN, _LEAST_GAIN = 100, 0.9, 3.0, 1.3
@@ -45,13 +43,14 @@ def _formula(text: str, names: frozenset[str]) -> Formula:
     return parse_bound(text, names | {"eps"})
 
 
-def _numbers(stage: Stage) -> dict[str, Any]:
-    return {name: value for name, value in stage.told.items() if isinstance(value, int | float | np.number)}
+def _formula_and_values(stage: Stage) -> tuple[Formula, dict[str, Any]]:
+    values = {name: it for name, it in stage.told.items() if isinstance(it, int | float | np.number)}
+    return _formula(str(stage.problem.claim.bound), frozenset(values)), values
 
 
 def bound_at(stage: Stage, eps: float) -> float:
     """Infinite where the formula has no value or a negative one, since it claims nothing there."""
-    formula = _formula(str(stage.problem.claim.bound), frozenset(values := _numbers(stage)))
+    formula, values = _formula_and_values(stage)
     try:
         value = formula.evaluate(values | {"eps": eps})
     except UsageError:
@@ -60,7 +59,7 @@ def bound_at(stage: Stage, eps: float) -> float:
 
 
 def _rough_bounds(stage: Stage, levels: Floats) -> Floats:
-    formula = _formula(str(stage.problem.claim.bound), frozenset(values := _numbers(stage)))
+    formula, values = _formula_and_values(stage)
     values = {name: float(value) for name, value in values.items()} | {"eps": levels}
     bounds = formula.over_arrays(**{name: values[name] for name in formula.names}) + 0 * levels
     return np.where(bounds >= 0, bounds * (1 + 1e-12), np.inf)
@@ -80,9 +79,8 @@ def _counts(run: Run, levels: Floats) -> Any:
 
 
 def eps_range(stage: Stage) -> tuple[float, float]:
-    low, high = stage.problem.claim.settings.get(
-        "eps", (_SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1))
-    )
+    widest = _SMALLEST_EPS, 0.999 * max(float(stage.blind.max()), 1)
+    low, high = stage.problem.claim.settings.get("eps", widest)
     return low, high
 
 
@@ -108,11 +106,8 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
         bound_at(Stage(self.problem, self.sample_scenario()), 1.0)  # so that a slip in the formula shows now
         untestable = BIG_O if is_order(str(self.problem.claim.bound)) else None
         stated = self.stating(wording.bound_claim(self.problem))
-        ranges = {
-            "eps": self.problem.claim.settings.get("eps", (_SMALLEST_EPS, _ORDINARY_EPS)),
-            **stated.ranges,
-        }
-        return replace(stated, ranges=ranges, untestable=untestable)
+        eps = self.problem.claim.settings.get("eps", (_SMALLEST_EPS, _ORDINARY_EPS))
+        return replace(stated, ranges={"eps": eps, **stated.ranges}, untestable=untestable)
 
     def with_bound(self, bound: str) -> Self:
         return replace(self, problem=replace(self.problem, claim=replace(self.problem.claim, bound=bound)))
@@ -184,32 +179,23 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
         if steady and outcomes[0].value:
             frozen = frozen.scoring(0, int((np.cumsum(counted(run, eps)) > bound).argmax()) + 1)
             outcomes = [outcome._replace(value=1.0, weight=1.0) for outcome in outcomes if outcome.value]
-        tested = bound < len(run.places)
+        sizes = size_class(frozen.length, 4), size_class(stage.world.spec.get("dim", 1) * 1.5, 2.5)
         lead = self.lead(
             Stage(self.problem, frozen),
             outcomes,
             draws_nothing,
-            tested=tested,
+            tested=bound < len(run.places),
             known_usage=nearness if steady else None,
-            cell=(
-                steady,
-                frozen.rule,
-                size_class(frozen.length, 4),
-                size_class(stage.world.spec.get("dim", 1) * 1.5, 2.5),
-            ),
+            cell=(steady, frozen.rule, *sizes),
             covered={"eps": eps},
         )
         return lead, run
 
     def _best_level(self, pilots: list[Run]) -> tuple[float, float]:
-        """Failures first; then a bound that a run could pass, by a count that fills the run; then
-        nearness.
-        """
+        """Failures first; then a bound that a count which fills the run could pass; then nearness."""
         levels, length = _levels(pilots[0], _LEVELS_TRIED), len(pilots[0].places)
-        bounds, counts = (
-            _rough_bounds(pilots[0].stage, levels),
-            np.array([_counts(run, levels) for run in pilots]),
-        )
+        bounds = _rough_bounds(pilots[0].stage, levels)
+        counts = np.array([_counts(run, levels) for run in pilots])
         nearness = counts.mean(axis=0) / (np.floor(bounds) + _SMALL_BOUND)
         fills = (bounds < length) * (1 + (counts.mean(axis=0) >= _SHORTEST_COUNT * length))
         merit = 6 * (counts > bounds).mean(axis=0) + fills + nearness / (1 + nearness)
@@ -217,10 +203,8 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
         return float(levels[best]), float(max(nearness[best], (counts[:, best] > bounds[best]).all()))
 
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        run, eps = (
-            Run(Stage(self.problem, scenario), seed, index, Meter()).play(),
-            scenario.counted_eps or 0.0,
-        )
+        run = Run(Stage(self.problem, scenario), seed, index, Meter()).play()
+        eps = scenario.counted_eps or 0.0
         levels, bound = np.union1d(_levels(run, _LEVELS_DRAWN), [eps]), bound_at(run.stage, eps)
         curves = {"mistakes": _counts(run, levels), "bound B": _rough_bounds(run.stage, levels)}
         chart = Chart(

@@ -50,12 +50,10 @@ def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
     elif survives < 1:
         summary = f"ε could shrink to {survives:g} of itself and still survive a new search on fresh seeds"
         summary += f"; {refuted:g} is too little." if refuted else "."
+    elif refuted:
+        summary = f"ε has little room: {refuted:g} of it is refuted."
     else:
-        summary = (
-            f"ε has little room: {refuted:g} of it is refuted."
-            if refuted
-            else "The budget was too small to say."
-        )
+        summary = "The budget was too small to say."
     return Repair(survives=survives, refuted=refuted or None, summary=summary)
 
 

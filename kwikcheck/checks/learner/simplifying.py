@@ -3,21 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
-from kwikcheck.settings import WHOLE, rounder
-from kwikcheck.worlds.families.base import (
-    World,
-    first_equal,
-)
-
-if TYPE_CHECKING:
-    pass
-
 from kwikcheck.checks.learner.variation import Space
+from kwikcheck.settings import WHOLE, rounder
+from kwikcheck.worlds.families.base import World, first_equal
 
 Edit = Callable[[Scenario], Scenario]
 

@@ -118,13 +118,8 @@ class Simulated(Family):
                 {"simulator": simulator}, Start(len(world), "", "", ""), np.random.default_rng(0)
             )
 
-        return [
-            [
-                partial(within, each)
-                for each in examples_of(self.simulators, _SIMPLER_WORLDS)
-                if self._only is None
-            ]
-        ]
+        simplest = examples_of(self.simulators, _SIMPLER_WORLDS) if self._only is None else []
+        return [[partial(within, each) for each in simplest]]
 
     def truth_at(self, world: World, states: NDArray[Any], actions: Indexes) -> Floats:
         mean, pairs = world.source.value.mean, zip(copy.deepcopy(states), actions.tolist(), strict=True)

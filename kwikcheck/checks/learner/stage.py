@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from kwikcheck.arrays import Floats
+from kwikcheck.checks.engine.property import LARGEST_TILTED_DELTA
 from kwikcheck.checks.learner.claim import Problem
 from kwikcheck.checks.learner.metrics import Distance
 from kwikcheck.checks.learner.scenario import Scenario
@@ -17,7 +18,6 @@ from kwikcheck.runtime.guard import breach
 from kwikcheck.worlds.families.base import Coin, Indexes, Labels, first_equal
 from kwikcheck.worlds.families.noise import Gaussian, Tilt
 
-LARGEST_TILTED_DELTA = 0.12
 _TIME_SCALES = 3.0  # apart, where a miss may come at any time
 
 
@@ -45,12 +45,8 @@ class Stage:
     """What all runs of one scenario share."""
 
     def __init__(self, problem: Problem, scenario: Scenario) -> None:
-        self.problem, self.scenario, self.family, self.world = (
-            problem,
-            scenario,
-            problem.family,
-            scenario.world,
-        )
+        self.problem, self.scenario = problem, scenario
+        self.family, self.world = problem.family, scenario.world
         metric = str(problem.claim.metric)
         self.distance = Distance(
             metric, self.family.law_deviation(self.world) if metric in ("l1", "tv") else None

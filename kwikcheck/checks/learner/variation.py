@@ -195,10 +195,8 @@ class Space:
     def _more_inputs(self, scenario: Scenario, rng: Rng) -> Scenario:
         """Copies of an input, which mostly go somewhere else, and keep its visits or have one each."""
         count = len(scenario.world)
-        added, at = (
-            1 if rng.random() < 0.5 else int(rng.integers(1, _MOST_ADDED + 1)),
-            int(rng.integers(count)),
-        )
+        added = 1 if rng.random() < 0.5 else int(rng.integers(1, _MOST_ADDED + 1))
+        at = int(rng.integers(count))
         scenario = scenario.take(np.insert(np.arange(count), at, [_by_visits(scenario, rng)] * added))
         world = scenario.world
         for place in range(at, at + added) if rng.random() < 0.85 else ():

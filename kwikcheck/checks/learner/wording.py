@@ -40,16 +40,12 @@ def accuracy_claim(problem: Problem) -> Part:
     miss = symbol + (r" > \varepsilon" if kwik else r" > \varepsilon_t")
     if claim.scope == "step":
         sentence = f"At each fixed step, with probability at least 1 − δ, the {words} {limit}"
-        formula, source = (
-            rf"\forall t:\ \Pr\left({miss}\right) \leq \delta",
-            f"Nouri 2011, Definition {7 if kwik else 10}",
-        )
+        formula = rf"\forall t:\ \Pr\left({miss}\right) \leq \delta"
+        source = f"Nouri 2011, Definition {7 if kwik else 10}"
     else:
         sentence = f"With probability at least 1 − δ, at all steps of a run at once, the {words} {limit}"
-        formula, source = (
-            rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta",
-            "Li 2009, the KWIK protocol, read as a claim about a whole run",
-        )
+        formula = rf"\Pr\left(\exists t:\ {miss}\right) \leq \delta"
+        source = "Li 2009, the KWIK protocol, read as a claim about a whole run"
     return Part(
         name="accuracy",
         title="Accuracy",

@@ -74,9 +74,8 @@ class Domain:
     def _place_of(self, value: Any) -> float:
         rungs = len(self.ladder)
         if self.interval is None:
-            return (next((i for i, rung in enumerate(self.ladder) if is_same(rung, value)), 0) + 0.5) / max(
-                rungs, 1
-            )
+            rung = next((i for i, each in enumerate(self.ladder) if is_same(each, value)), 0)
+            return (rung + 0.5) / max(rungs, 1)
         return float(np.interp(value, self.ladder, np.arange(rungs))) / max(rungs - 1, 1)
 
     def _stop_at(self, place: float) -> Any:

@@ -123,9 +123,8 @@ class LinkSearch:
             target(score(drawn, max(budget // 2 // examples, 1)))
 
         drive(st.fixed_dictionaries(strategies), test, self.seed, examples)
-        if (
-            hardest and not self.simplest and len(self.judged) >= examples // 2
-        ):  # fewer: it has drawn them all
+        has_more = len(self.judged) >= examples // 2  # or else it has drawn them all
+        if hardest and has_more and not self.simplest:
             climbing = min(budget, max(_CLIMBING_EXAMPLES, budget // 50))
             climb_strategies(strategies, score, self.rng, climbing)
         return {name: hardest[name] for name in strategies} if hardest else None

@@ -15,7 +15,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.database import InMemoryExampleDatabase
 
-from kwikcheck.checks.engine.drawing import Falsified
+from kwikcheck.checks.engine.drawing import Falsified, settings
 from kwikcheck.checks.lemma.domains import Point
 
 _SPARE_BYTES = 4096
@@ -34,15 +34,7 @@ class _Example(NamedTuple):
 def _test_of(strategy: st.SearchStrategy[Any], body: Callable[[Any], object]) -> Any:
     """When it is called, it shrinks any failure that `fuzz_one_input` has met, and draws nothing new."""
 
-    @hypothesis.settings(
-        database=InMemoryExampleDatabase(),
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.reuse, hypothesis.Phase.shrink],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        report_multiple_bugs=False,
-        verbosity=hypothesis.Verbosity.quiet,
-    )
+    @settings(database=InMemoryExampleDatabase(), phases=[hypothesis.Phase.reuse, hypothesis.Phase.shrink])
     @hypothesis.given(strategy)
     def test(example: Any) -> None:
         body(example)
