@@ -17,6 +17,7 @@ from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
 from kwikcheck.runtime.surroundings import KERNEL_CACHE
+from kwikcheck.runtime.watchdog import watchdog
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -87,7 +88,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile(signature)
+            with watchdog.watching(0):  # on a slow machine it would be taken for a hang of the subject
+                return super().compile(signature)
         finally:
             if was_collecting:
                 gc.enable()

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import kwikcheck
 from kwikcheck.runtime.jit import kernel
 
 MINE = """\
@@ -44,3 +45,33 @@ def test_a_callee_is_compiled_once_whatever_constants_it_is_given():
 
     assert (caller(3), doubled(0.25)) == (12, 0.5)
     assert len(doubled._callee.signatures) == 1
+
+
+SLOW_TO_COMPILE = """
+import time
+from numba.extending import overload
+from kwikcheck.runtime.jit import kernel
+
+def one(): ...
+
+@overload(one)
+def typing():
+    time.sleep(1.5)
+    return lambda: 1.0
+
+@kernel
+def compiled():
+    return one()
+
+class Sure:
+    from hypothesis import strategies as st
+    scenarios, allowed = st.just(0), 0
+    def run(self, scenario, rng):
+        return compiled(), 0.5
+"""
+
+
+def test_compiling_is_not_taken_for_a_hang(tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_TO_COMPILE)
+    result = kwikcheck.falsify(f"{tmp_path}/slow.py:Sure", budget=500, jobs=1, step_timeout=1)
+    assert result.verdict == "refuted"
