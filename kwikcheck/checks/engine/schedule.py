@@ -131,24 +131,20 @@ def _exploring(
     def then(answer: Any, meter: Meter) -> None:
         search.take(answer[0], parents, session.rng)
         search.coverage.add(answer[1])
-        search.exploring_cost += meter.spent - meter.allowance
+        search.charge(meter.spent - meter.allowance)
 
-    search.exploring_cost += meter.allowance
+    search.charge(meter.allowance)
     arguments = (new_seed(session.rng), starts, shorter, parents, search.standings())
     return Task(explore, search.claim, meter, arguments, then)
 
 
 def _retest(session: Session, search: Search, lead: Lead[Any], meter: Meter) -> Task:
-    def charge(work: float) -> None:
-        search.exploring_cost += work
-        search.retesting_cost += work
-
     def then(answer: Any, meter: Meter) -> None:
         search.take_retested(answer[0], lead, session.rng)
         search.coverage.add(answer[1])
-        charge(meter.spent - meter.allowance)
+        search.charge(meter.spent - meter.allowance, is_retest=True)
 
-    charge(meter.allowance)
+    search.charge(meter.allowance, is_retest=True)
     search.retesting.add(lead.cell)
     return Task(retest, search.claim, meter, (new_seed(session.rng), lead), then)
 

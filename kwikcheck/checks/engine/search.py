@@ -42,6 +42,11 @@ class Search:
     confirming_cost: float = 0.0
     retesting_cost: float = 0.0  # a part of the exploring cost
 
+    def charge(self, work: float, is_retest: bool = False) -> None:
+        """A task's allowance is charged when it is sent, and the difference when it returns."""
+        self.exploring_cost += work
+        self.retesting_cost += work * is_retest
+
     def standings(self) -> dict[Hashable, Standing]:
         return {cell: Standing.of(lead) for cell, lead in self.best.items()}
 

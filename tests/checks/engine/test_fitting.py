@@ -43,12 +43,10 @@ def test_a_fit_passes_just_above_its_constant_and_replays_there():
     assert kwikcheck.replay(result, jobs=1).verdict == "not_refuted"
 
 
-def test_a_run_that_is_all_mistakes_sets_the_constant(monkeypatch):
+def test_a_run_that_is_all_mistakes_sets_the_constant():
     """Enumeration abstains once for each wrong hypothesis, so its worst run ends below a valid bound."""
-    # One task at a time. With several under way, so short a search misses that run on about one seed in ten.
-    monkeypatch.setattr(ThisProcess, "map", lambda self, function, items, ahead=None: map(function, items))
     sizes = {"n_hypotheses": (2, 10), "n_states": 10, "n_actions": 1, "eps": 0.02}
-    result = check(Enumeration, 20_000, bound="C*n_hypotheses", settings=sizes)
+    result = check(Enumeration, 60_000, bound="C*n_hypotheses", settings=sizes)
     assert result.fitted["C"] == pytest.approx(9 / 10, rel=1e-5)
 
 
