@@ -21,7 +21,7 @@ from kwikcheck.planning.mdp import (
 
 # Stands in for γ = 1, so that a policy with several closed classes still has a linear system to solve.
 _ALMOST_ONE = 1 - 1e-12
-_PLAIN_ITERATIONS = 12
+_PLAIN_ITERATIONS, _MOST_SWEEPS = 24, 125
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ def _improve_until_stable(
             return values, q_values, policy, iteration
         policy = np.where(better, q_values.argmax(axis=1), policy)
         if iteration >= _PLAIN_ITERATIONS:
-            policy = _looking_ahead(mdp, gamma, policy, q_values, mdp.n_states // 4)
+            policy = _looking_ahead(mdp, gamma, policy, q_values, min(mdp.n_states // 4, _MOST_SWEEPS))
     raise NotConverged(f"The policy is still changing after {max_iterations} iterations.")
 
 

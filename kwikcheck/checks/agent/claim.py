@@ -36,6 +36,7 @@ _LIMITS: dict[str, Range] = {
     "rewards": (-1e6, 1e6),
 }
 _MOST_VALUES = 5_000_000  # optimal Q-values of one world
+_MOST_STATES_FOR_DIAMETER = 100
 _CHOICES = {
     "known_rewards": ("false", "true"),
     "keeps_plans": ("false", "true"),
@@ -169,6 +170,12 @@ def resolve(declared: Mapping[str, Any], asked: Mapping[str, Any], folder: str |
     )
     if resolved.bound is not None and (changing := resolved.formula().names & set(_OF_THE_TRUTH)) and prior:
         raise UsageError(f"Under a prior {min(changing)} changes from run to run, so a bound cannot use it.")
+    is_wide = settings.get("n_states", (1, 1))[1] > _MOST_STATES_FOR_DIAMETER
+    if is_wide and resolved.bound is not None and "diameter" in resolved.formula().names:
+        raise UsageError(
+            f"With diameter in the bound, n_states must be at most {_MOST_STATES_FOR_DIAMETER}: "
+            "each world is solved once for every state to find it."
+        )
     return resolved
 
 

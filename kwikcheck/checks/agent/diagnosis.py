@@ -149,6 +149,8 @@ def _sizes(space: Space, scenario: Scenario, in_world: Callable[..., Case | None
 
     if isinstance(worlds, FeaturedWorlds):
         sizes = setting.design.sizes
+    elif isinstance(worlds, TabularWorlds) and setting.world.mdp.sparse and not setting.design:
+        sizes = {}  # a replay of a world that is too large to edit
     else:
         sizes = {name: scenario.told[name] for name in SIZES if scenario.claim.is_searched}
     for name, size in sizes.items():
@@ -184,7 +186,7 @@ def _reversed_actions(tables: Tables) -> None:
 
 def _switches(space: Space, scenario: Scenario, in_world: Callable[..., Case | None]) -> Iterator[Switch]:
     """Only those that the claim's assumptions leave room for."""
-    if scenario.setting.design or not isinstance(worlds := space.worlds, TabularWorlds):
+    if not isinstance(worlds := space.worlds, TabularWorlds) or scenario.setting.world.mdp.sparse:
         return
     edits: list[tuple[Callable[[Tables], None], str, str, str, str]] = [
         (

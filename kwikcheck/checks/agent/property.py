@@ -26,6 +26,7 @@ from kwikcheck.planning.mdp import NotConverged
 from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.watchdog import watchdog
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -52,6 +53,15 @@ class AgentProperty(Property[Scenario]):
     @property
     def space(self) -> Space:
         return Space(self.claim)
+
+    @property
+    def entries(self) -> int:
+        claim = self.claim
+        if not claim.is_searched:
+            return 1
+        if claim.kind.blueprint:
+            return claim.kind.blueprint.largest_array(claim.settings)[0]
+        return int(min(claim.settings["n_states"][1] ** 2 * claim.settings["n_actions"][1], MOST_DENSE))
 
     def factory(self, spec: Spec) -> Any:
         return self.subject(spec, **copy.deepcopy(dict(self.params)))

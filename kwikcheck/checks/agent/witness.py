@@ -18,6 +18,7 @@ from kwikcheck.checks.engine.showing import world_record
 from kwikcheck.results.check import Chart, Facts, Witness
 from kwikcheck.results.encoding import Unreadable, decode, encode, plain
 from kwikcheck.results.traces import AgentTrace, WorldRecord
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 _TRACE_POINTS = 400
@@ -106,12 +107,9 @@ def restore(claim: AgentClaim, witness: Witness) -> Scenario:
 
 
 def _world(stored: WorldRecord, told: dict[str, Any]) -> FiniteWorld:
-    transitions = np.zeros((*np.shape(stored.rewards), len(stored.rewards)))
-    for state, action, successor, chance in stored.transitions:
-        transitions[state, action, successor] += chance
     structure = {name: told[name] for name in ("factor_sizes", "parents") if name in told}
     return FiniteWorld.of(
-        transitions,
+        _transitions(stored),
         stored.rewards,
         stored.start,
         bernoulli=np.array(stored.bernoulli),
@@ -121,3 +119,17 @@ def _world(stored: WorldRecord, told: dict[str, Any]) -> FiniteWorld:
         noise_sd=stored.noise_sd,
         hidden=stored.hidden or None,
     )
+
+
+def _transitions(stored: WorldRecord) -> Any:
+    (n_states, n_actions), moves = np.shape(stored.rewards), np.array(stored.transitions)
+    (states, actions, successors), chances = moves[:, :3].T.astype(int), moves[:, 3]
+    if n_states**2 * n_actions > MOST_DENSE:
+        from scipy.sparse import csr_array
+
+        return csr_array(
+            (chances, (states * n_actions + actions, successors)), (n_states * n_actions, n_states)
+        )
+    transitions = np.zeros((n_states, n_actions, n_states))
+    np.add.at(transitions, (states, actions, successors), chances)
+    return transitions

@@ -202,8 +202,8 @@ class TabularWorlds(Worlds):
         return [[partial(self._edited, edit) for edit in aspect] for aspect in edits]
 
     def _edited(self, edit: simplifying.Edit, setting: Setting) -> Draft:
-        if setting.design:
-            return setting.design
+        if setting.world.mdp.sparse:
+            return setting.draft
         edit(tables := Tables.of(setting.world))
         return self.assumed.world(tables)
 

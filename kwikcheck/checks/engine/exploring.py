@@ -22,6 +22,7 @@ CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at o
 _DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
 _CROSSED_SHARE = 0.25  # of drawn scenarios
 _FEWEST_DRAWN, _MOST_DRAWN = 6, 100  # at one call of Hypothesis
+_MOST_ENTRIES_DRAWN = 4_000_000
 _USUAL_DRAWN_COST, _USUAL_DRAWN_RUN = (
     300,
     5000,
@@ -173,6 +174,7 @@ class Explorer:
         while meter.spent < drawing * meter.allowance and not meter.exhausted:
             usual_cost = _USUAL_DRAWN_COST * meter.scale + min(meter.longest, _USUAL_DRAWN_RUN)
             count = int(min(max(drawing * meter.allowance / usual_cost, _FEWEST_DRAWN), _MOST_DRAWN))
+            count = min(count, _MOST_ENTRIES_DRAWN // self.claim.entries)
             drawn = examples_of(
                 self.claim.scenarios(), count, self._seeds.getrandbits(64), lambda: meter.exhausted
             )

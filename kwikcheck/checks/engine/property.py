@@ -198,6 +198,11 @@ class Property(ABC, Generic[Scenario]):
         """The class or function that is blamed for a broken contract, and whose docstring is the claim."""
         return type(self)
 
+    @property
+    def entries(self) -> int:
+        """About the most numbers that a scenario can hold. Large ones are drawn few at a time."""
+        return 1
+
     @abstractmethod
     def statement(self) -> Statement: ...
 

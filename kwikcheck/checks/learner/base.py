@@ -49,6 +49,10 @@ class LearnerProperty(Property[Scenario]):
     def subject(self) -> Any:
         return self.problem.factory
 
+    @property
+    def entries(self) -> int:
+        return self.problem.family.entries(self.problem.claim.settings)
+
     def stating(self, part: Part) -> Statement:
         settings = self.problem.claim.settings
         ranges = self.problem.family.searched(settings) | {

@@ -1,6 +1,5 @@
 """A learner's claim: what it declares, overridden by what the user asks for, and checked for sense."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, get_args
@@ -96,9 +95,7 @@ def family_settings(family: Family | None, protocol: str, asked: Mapping[str, An
     width = max(settings.get(name, (1, 1))[1] for name in ("n_states", "dim", "out_dim"))
     if width * settings["steps"][1] > MOST_CELLS:
         raise UsageError(f"steps times the length of an estimate must be at most {MOST_CELLS:.0e}.")
-    if family and family.table:
-        axes, most = family.table
-        entries = math.prod((settings.get(axis) or settings["dim"])[1] for axis in axes)
-        if entries > most:
-            raise UsageError(f"{' × '.join(axes)} must be at most {most:,}, not {entries:,}.")
+    if family and (entries := family.entries(settings)) > family.most_entries:
+        axes = " × ".join(family.table_axes)
+        raise UsageError(f"{axes} must be at most {family.most_entries:,}, not {entries:,}.")
     return settings

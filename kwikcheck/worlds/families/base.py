@@ -4,6 +4,7 @@ A world is free-form: any inputs, with any truth that the family allows at each.
 arrays as you please and pass it through `Family.legal`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -73,9 +74,12 @@ class Family(ABC):
     noises: Sequence[str] = ()  # choices for the setting "noise", the default first
     truths: Sequence[str] = ("given",)  # kinds of truth to start from, the simplest first
     default_metric: str | None = None
-    table: tuple[Sequence[str], int] | None = (
-        None  # the axes of one that every run copies, and its most entries
-    )
+    table_axes: Sequence[str] = ()  # of a table in the spec, which every run copies
+    most_entries = 10**6
+
+    def entries(self, settings: Values) -> int:
+        """The most that this table can have. Unless it is set, `out_dim` is `dim`."""
+        return math.prod((settings.get(axis) or settings["dim"])[1] for axis in self.table_axes)
 
     def searched(self, settings: Values) -> dict[str, Range]:
         """The ranges among a claim's settings that shape a world."""

@@ -35,7 +35,7 @@ class Finite(Pairs):
     name = "finite"
     ranges = {"n_hypotheses": (2, 30), "n_states": (2, 30), "n_actions": (1, 4)}
     noises = ("none", "bernoulli")
-    table = _SIZES, 10**6
+    table_axes = _SIZES
     truths = ("indicators", "indicators", "thresholds", "binary", "constants", "two constants", "random")
 
     def start(self, values: Values, start: Start, rng: np.random.Generator) -> World:

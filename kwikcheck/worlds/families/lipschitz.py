@@ -121,7 +121,7 @@ class Lipschitz(Continuous):
 
 class Factored(Lipschitz):
     name = "factored"
-    table = ("n_actions", "out_dim", "dim"), 200_000  # the parents
+    table_axes, most_entries = ("n_actions", "out_dim", "dim"), 200_000  # the parents
 
     def blocks(self, spec: Values, actions: Indexes) -> Iterator[Block]:
         for rows, _, _ in super().blocks(spec, actions):

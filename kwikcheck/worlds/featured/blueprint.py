@@ -58,10 +58,16 @@ class Blueprint:
         return list(dict.fromkeys(axis for kind in cls.arrays().values() for axis in kind.axes))
 
     @classmethod
+    def largest_array(cls, settings: Settings) -> tuple[int, tuple[str, ...]]:
+        """Its entries and its axes."""
+        shapes = (*(kind.axes for kind in cls.arrays().values()), cls.built_axes)
+        return max((math.prod(settings[axis][1] for axis in axes), axes) for axes in shapes)
+
+    @classmethod
     def require_room(cls, settings: Settings) -> None:
-        for axes in (*(kind.axes for kind in cls.arrays().values()), cls.built_axes):
-            if (entries := math.prod(settings[axis][1] for axis in axes)) > _MOST_ENTRIES:
-                raise UsageError(f"{' × '.join(axes)} must be at most {_MOST_ENTRIES:,}, not {entries:,}.")
+        entries, axes = cls.largest_array(settings)
+        if entries > _MOST_ENTRIES:
+            raise UsageError(f"{' × '.join(axes)} must be at most {_MOST_ENTRIES:,}, not {entries:,}.")
 
     @classmethod
     def drawn(cls, seed: int, **chosen: Any) -> Self:

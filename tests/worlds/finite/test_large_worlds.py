@@ -60,7 +60,7 @@ def test_policy_iteration_crosses_a_long_chain_in_few_solves():
     moves = np.eye(200)[np.clip(np.arange(200)[:, None] + [-1, 1], 0, 199)]
     mdp = MDP(moves, 1.0 * (np.arange(400).reshape(200, 2) == 399))
     solution = policy_iteration(mdp, 0.99)
-    assert solution.iterations < 25
+    assert solution.iterations < 40  # one state a solve would take 200
     assert solution.values == pytest.approx(value_iteration(mdp, 0.99).values, abs=2e-6)
 
 
@@ -69,9 +69,10 @@ def test_policy_iteration_crosses_a_long_chain_in_few_solves():
     [
         (resolve, {"family": "episodic", "claim": "optimism"}, {"horizon": 1000}),
         (resolve, {"family": "linear-mdp", "claim": "optimism"}, {}),
+        (resolve, {"family": "average", "claim": "regret", "bound": "diameter*steps"}, {}),
         (learner_claim.resolve, {"family": "finite", "metric": "linf"}, {}),
     ],
 )
 def test_a_product_of_sizes_that_no_budget_could_hold_is_refused(read, asked, sizes):
-    with pytest.raises(kwikcheck.UsageError, match=r"n_actions.* must be at most"):
+    with pytest.raises(kwikcheck.UsageError, match=r"n_states.* must be at most"):
         read({}, asked | {"settings": {"n_states": 500, "n_actions": 100, **sizes}})
