@@ -94,10 +94,10 @@ class Lead(Generic[Scenario]):
 
     @property
     def is_borne_out(self) -> bool:
-        """Whether it has a calculated failure chance that the real runs so far do not speak against."""
+        """Whether it has a calculated failure chance, and the real runs so far show most of any excess."""
         if not self.calculated or self.is_contradicted:
             return False
-        return self.calculated <= self.allowed or self._mean_value > self.allowed
+        return self.calculated <= self.allowed or self._mean_value > (self.allowed + self.calculated) / 2
 
     @property
     def _mean_value(self) -> float:

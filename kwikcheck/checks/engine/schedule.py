@@ -206,7 +206,9 @@ def _close(session: Session, search: Search, allowance: float, end: float) -> No
         confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
 
     measure(needed, _CLOSING_OVERRUN * allowance)
-    for each in sorted(search.bets, key=Confirmation.cost_to_refute):
+    # A calculated excess forbids a pass, so it must meet fresh runs. A random subject can fool the probes.
+    calculated = [each for each in search.suspects if each.promise.calculated and not each.ordered]
+    for each in sorted(search.bets + calculated, key=Confirmation.cost_to_refute):
         _finish(session, search, each, allowance, end)
     measure(math.inf, allowance)
     _finish(session, search, bet, allowance, end)
