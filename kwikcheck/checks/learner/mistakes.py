@@ -35,6 +35,7 @@ _PACKING_CHANCE, _DOUBTING_CHANCE = 0.3, 0.15
 # A trend: the share of B that is used grows by the gain, while the count grows by the span.
 _SHORTEST_TREND, _MOST_OF_A_RUN, _TREND_SPAN, _LEAST_GAIN = 100, 0.9, 3.0, 1.3
 _SURE_EXCESS, _FORESIGHT = 1.3, 5  # the share of B to aim for, in a run so many times the usual longest
+_MOST_LENGTHENINGS = 2
 _SHORTEST_COUNT = 0.2  # of a run; a lower count is better tested by a shorter run
 
 
@@ -144,9 +145,11 @@ class Mistakes(LearnerProperty, Bounded[Scenario]):
             eps = scenario.counted_eps or high * max(low / high, 0.01) ** np.random.default_rng(seed).random()
             scenario = packed(stage, min(max(eps, low), high), seed, meter)
         lead, run = self._counted(scenario, seed, meter)
-        if lead.tested and (longer := self._foreseen_to_fail(run, meter.longest)):
-            return max(lead, self._counted(longer, seed, meter)[0], key=lambda each: each.score)
-        return lead
+        leads = [lead]
+        while len(leads) <= _MOST_LENGTHENINGS and (longer := self._foreseen_to_fail(run, meter.longest)):
+            lead, run = self._counted(longer, seed, meter)
+            leads.append(lead)
+        return max(leads, key=lambda each: each.score)
 
     def _foreseen_to_fail(self, run: Run, longest: int) -> Scenario | None:
         """The same inputs for longer, if the count gains on B so steadily that it should then pass it.
