@@ -29,7 +29,7 @@ COMMANDS = [
     "check-agent ckwik-rmax-printed",
     "check-agent idle.py:Idle --family discounted --claim optimism",
     "check-interval wald.py:wald --data bernoulli",
-    "falsify false_positives.py:PooledTTest",
+    "falsify false_positives.py:PooledTTest --param spread=4",
     "audit draft.py --report draft.html",
     "check-log log.csv",
     "bound rmax.pac-mdp eps=0.1 delta=0.05 n_states=10 n_actions=2 gamma=0.95 steps=1e6",
