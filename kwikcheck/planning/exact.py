@@ -8,6 +8,7 @@ import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.errors import UsageError
+from kwikcheck.planning.deadline import require_time
 from kwikcheck.planning.mdp import (
     MDP,
     Integers,
@@ -15,6 +16,7 @@ from kwikcheck.planning.mdp import (
     Solution,
     bracket,
     check_discount,
+    greatest,
     not_converged,
     rounding_error,
 )
@@ -22,6 +24,7 @@ from kwikcheck.planning.mdp import (
 # Stands in for γ = 1, so that a policy with several closed classes still has a linear system to solve.
 _ALMOST_ONE = 1 - 1e-12
 _PLAIN_ITERATIONS, _MOST_SWEEPS = 24, 125
+_MANY_STATES = 500  # beyond so many, a linear solve is dear
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def policy_iteration(
     """Howard's policy iteration. Each iteration is one linear solve."""
     check_discount(mdp, gamma)
     values, q_values, policy, iterations = _improve_until_stable(mdp, gamma, chain_values, max_iterations)
-    best = q_values.max(axis=1)
+    best = greatest(q_values)
     shift, error = bracket(mdp, gamma, values, best)
     if not error <= tolerance:
         raise not_converged(error, tolerance, iterations)
@@ -75,8 +78,9 @@ def backward_induction(mdp: MDP, horizon: int) -> Solution:
     q_values = np.empty((horizon, mdp.n_states, mdp.n_actions))
     values = np.zeros((horizon + 1, mdp.n_states))
     for stage in reversed(range(horizon)):
+        require_time()
         q_values[stage] = mdp.q_values(values[stage + 1])
-        values[stage] = q_values[stage].max(axis=1)
+        values[stage] = greatest(q_values[stage])
     return Solution(values[:-1], q_values, q_values.argmax(axis=2), horizon * rounding_error(values), horizon)
 
 
@@ -84,7 +88,8 @@ def evaluate_episode(mdp: MDP, allowed: Any) -> Floats:
     """The value (S,) of the best policy that keeps to the actions `allowed`, a mask (horizon, S, A)."""
     values = np.zeros(mdp.n_states)
     for mask in allowed[::-1]:
-        values = np.where(mask, mdp.q_values(values), -np.inf).max(axis=1)
+        require_time()
+        values = greatest(np.where(mask, mdp.q_values(values), -np.inf))
     return values
 
 
@@ -96,7 +101,7 @@ def optimal_gain(mdp: MDP, *, tolerance: float = 1e-6, max_iterations: int = 10_
     bias, _, policy, iterations = _improve_until_stable(mdp, _ALMOST_ONE, _relative_values, max_iterations)
     bias = bias - bias.min()
     q_values = mdp.q_values(bias)
-    change = q_values.max(axis=1) - bias
+    change = greatest(q_values) - bias
     error = float(np.ptp(change)) / 2 + rounding_error(bias)
     if not error <= tolerance:
         cause = (
@@ -143,8 +148,29 @@ def reachable(edges: Any, moves: int | None = None, start: Any = 0) -> Integers:
     return np.flatnonzero(seen)
 
 
+def reached_from(mdp: MDP, start: Any, moves: int | None = None) -> Integers:
+    """As `reachable`, without a table of edges, which would not fit for thousands of states."""
+    starts, successors, chances = mdp.rows
+    ends = starts[:: mdp.n_actions].tolist()
+    newest = seen = set(np.flatnonzero(start).tolist())
+    for _ in range(mdp.n_states if moves is None else moves):
+        if not newest or len(seen) == mdp.n_states:
+            break
+        entries = [slice(ends[state], ends[state + 1]) for state in newest]
+        onward = np.concatenate([successors[each][chances[each] > 0] for each in entries])
+        newest = set(np.flatnonzero(np.bincount(onward)).tolist()) - seen
+        seen |= newest
+    return np.array(sorted(seen))
+
+
 def _relative_values(chain: Any, rewards: Floats, gamma: float) -> Floats:
     """Discounted values less a constant. Subtracting a column keeps them small as γ nears 1."""
+    if not isinstance(chain, np.ndarray) and len(rewards) > _MANY_STATES:
+        from scipy.sparse import csr_array
+
+        states = np.arange(len(rewards))
+        column = csr_array((np.ones(len(states)), (states, 0 * states)), chain.shape)
+        return chain_values(chain - column, rewards, gamma)
     system = np.array(chain if isinstance(chain, np.ndarray) else chain.toarray())
     system[:, 0] -= 1
     return chain_values(system, rewards, gamma)
@@ -156,14 +182,15 @@ def _improve_until_stable(
     policy = mdp.rewards.argmax(axis=1)
     states = np.arange(mdp.n_states)
     for iteration in range(1, max_iterations + 1):
+        require_time()
         values = evaluate(*mdp.under(policy), gamma)
         q_values = mdp.q_values(values, gamma)
         # Changing action for a gain within rounding could cycle for ever.
-        better = q_values.max(axis=1) > q_values[states, policy] + 16 * rounding_error(values)
+        better = greatest(q_values) > q_values[states, policy] + 16 * rounding_error(values)
         if not better.any():
             return values, q_values, policy, iteration
         policy = np.where(better, q_values.argmax(axis=1), policy)
-        if iteration >= _PLAIN_ITERATIONS:
+        if iteration >= _PLAIN_ITERATIONS or mdp.n_states > _MANY_STATES:
             policy = _looking_ahead(mdp, gamma, policy, q_values, min(mdp.n_states // 4, _MOST_SWEEPS))
     raise NotConverged(f"The policy is still changing after {max_iterations} iterations.")
 
@@ -174,7 +201,7 @@ def _looking_ahead(mdp: MDP, gamma: float, policy: Integers, q_values: Floats, s
     Sweeps from a policy's values only raise them, so the greedy policy after them is an improvement too.
     """
     for _ in range(sweeps):
-        q_values = mdp.q_values(q_values.max(axis=1), gamma)
-    best = q_values.max(axis=1)
+        q_values = mdp.q_values(greatest(q_values), gamma)
+    best = greatest(q_values)
     better = best > q_values[np.arange(len(best)), policy] + 16 * rounding_error(best)
     return np.where(better, q_values.argmax(axis=1), policy)

@@ -1,7 +1,7 @@
 """A finite MDP, dense or sparse, and what a solver returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from kwikcheck.errors import UsageError
 Integers = NDArray[np.int64]
 
 ROW_SUM_TOLERANCE = 1e-9
+_FEW_ACTIONS, _MANY_PAIRS = 8, 1000
 _ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
@@ -87,10 +88,10 @@ class MDP:
         """Each pair's first successor of the greatest chance, and that chance. No row may be empty."""
         starts, successors, chances = self.rows
         firsts = starts[:-1].astype(np.int64)
-        greatest = np.maximum.reduceat(chances, firsts)
-        candidates = np.where(chances == np.repeat(greatest, np.diff(starts)), successors, self.n_states)
+        highest = np.maximum.reduceat(chances, firsts)
+        candidates = np.where(chances == np.repeat(highest, np.diff(starts)), successors, self.n_states)
         first = np.minimum.reduceat(candidates, firsts).astype(np.int64)
-        return first.reshape(self.rewards.shape), greatest.reshape(self.rewards.shape)
+        return first.reshape(self.rewards.shape), highest.reshape(self.rewards.shape)
 
     @cached_property
     def edges(self) -> NDArray[np.bool_]:
@@ -154,6 +155,12 @@ def from_successors(successors: Integers, chances: Floats) -> Any:
     matrix = csr_array((chances.ravel(), (pairs, successors.ravel())), (n_states * n_actions, n_states))
     matrix.eliminate_zeros()
     return matrix
+
+
+def greatest(q_values: Floats) -> Floats:
+    """Over the last axis. numpy is slow along a short one."""
+    is_long = q_values.shape[-1] <= _FEW_ACTIONS and q_values.size > _MANY_PAIRS
+    return np.array(reduce(np.maximum, np.moveaxis(q_values, -1, 0)) if is_long else q_values.max(axis=-1))
 
 
 def check_discount(mdp: MDP, gamma: float) -> None:

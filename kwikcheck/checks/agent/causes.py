@@ -43,7 +43,7 @@ class _Path:
             said.append(f"its rewards averaged {number(mean, 3)} against a true {number(due, 3)}")
         steps = steps[self.stages[steps + 1] > 0] if setting.horizon else steps
         if len(steps) and (onward := stage + bool(setting.horizon)) < len(truth.values):
-            values, law = truth.values[onward], truth.mdp.transitions[state, action]
+            values, law = truth.values[onward], truth.mdp.law(state, action)
             if abs((mean := values[self.states[steps + 1]].mean()) - (due := law @ values)) > _NO_GAP:
                 unseen = float(law[np.setdiff1d(np.flatnonzero(law), self.states[steps + 1])].sum())
                 said.append(

@@ -1,12 +1,14 @@
 """The check of an agent, as the engine runs it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kwikcheck.agents.registry import AGENTS
 from kwikcheck.checks.agent import growth, sources
 from kwikcheck.checks.agent.claim import located, resolve
 from kwikcheck.checks.agent.diagnosis import variations
+from kwikcheck.checks.agent.pacing import CostedStatement
 from kwikcheck.checks.agent.property import AgentProperty
 from kwikcheck.checks.engine.bound_check import BoundCheck
 from kwikcheck.checks.engine.growth import Sweep, exponents_of, in_words
@@ -43,6 +45,12 @@ class AgentCheck(BoundCheck):
         is_lost = is_recorded and isinstance(world, str) and not sources.is_named(world)
         kind = growth.BoundedAgent if claim.bound else AgentProperty
         return claim.keywords(), [kind(self.subject, self.params, claim, is_lost)]
+
+    def decide(self, session: Session, searches: list[Search]) -> None:
+        if isinstance(statement := searches[0].statement, CostedStatement):
+            seconds = statement.seconds_to_search(session.budget.seconds, session.total.pace)
+            session.budget = replace(session.budget, seconds=seconds)
+        super().decide(session, searches)
 
     def flags(self) -> list[str]:
         self.asked = {name: value for name, value in self.asked.items() if name != "heuristic"}

@@ -1,5 +1,6 @@
 """The conditions of Nouri 2011, Theorem 22 (Li 2009, Theorem 4), and the certificates behind them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -49,17 +50,17 @@ class Optimism(Measure):
 class _Exposed:
     """Reads an agent's Q-values and known set at each step, and notices when they change."""
 
-    def __init__(self, agent: Any, told: dict[str, Any]) -> None:
-        self._agent, self._told = agent, told
+    def __init__(self, told: dict[str, Any]) -> None:
+        self._told = told
         self._last = b"", b""
 
-    def read(self) -> tuple[bool, bool]:
+    def read(self, agent: Any) -> tuple[bool, bool]:
         """Whether the Q-values, and whether the known set, differ from the last reading."""
-        self.q_values = read_q_values(self._agent, self._told).reshape(-1, self._told["n_actions"])
-        self.known = _array(self._agent.known(), self.q_values.shape, "known", self._agent.known) != 0
+        self.q_values = read_q_values(agent, self._told).reshape(-1, self._told["n_actions"])
+        self.known = _array(agent.known(), self.q_values.shape, "known", agent.known) != 0
         before, self._last = self._last, (self.q_values.tobytes(), self.known.tobytes())
         if before[0] != self._last[0] and not np.isfinite(self.q_values).all():
-            raise breach("q_values holds a value that is not finite", watchdog.step, self._agent.q_values)
+            raise breach("q_values holds a value that is not finite", watchdog.step, agent.q_values)
         return before[0] != self._last[0], before[1] != self._last[1]
 
 
@@ -71,11 +72,11 @@ class Accuracy(Measure):
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
-        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.agent, self.scenario.told)
+        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.scenario.told)
         self._excesses: list[float] = []
 
     def _observe(self, stage: int, state: int, action: int) -> None:
-        if any(self._model.read()):
+        if any(self._model.read(self.agent)):
             self._excess = self._model.q_values.max(axis=1) - self._greedy_values()
             self.exposed |= bool(self._model.known.any())
         self._excesses.append(self._excess[state])
@@ -107,14 +108,14 @@ class Surprises(Total):
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
-        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.agent, self.scenario.told)
+        self.reading, self._model = Reading(hook=self._observe), _Exposed(self.scenario.told)
         self._surprises: list[bool] = []
         self._started = self._escaped = False
         self.exposed = True
 
     def _observe(self, stage: int, state: int, action: int) -> None:
         # A change shows one step late. If that step was an escape, it has been counted already.
-        changed = self._model.read()[0] and self._started and not self._escaped
+        changed = self._model.read(self.agent)[0] and self._started and not self._escaped
         self._started, self._escaped = True, not self._model.known[state, action]
         self._surprises.append(changed or self._escaped)
 
@@ -131,42 +132,64 @@ class Certificates(Measure):
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
-        self.reading, self._truth = Reading(hook=self._observe), self.truth.mdp.transitions
+        mdp, self.reading = self.truth.mdp, Reading(hook=self._observe)
+        self._shape = mdp.n_states, mdp.n_actions, mdp.n_states
         # No law is farther than this from the uniform one, so such a radius takes no learning.
-        self._blind = 2 * (1 - 1 / len(self._truth)) - 2 * SINGLE_PRECISION
+        self._blind = 2 * (1 - 1 / mdp.n_states) - 2 * SINGLE_PRECISION
         self._ratios: list[Floats] = []
         # Answers are copied here and compared together, which is several times quicker than one by one.
-        steps = min(max(_NUMBERS_KEPT // self._truth.size, 1), self.scenario.stop)
-        self._laws = np.empty((steps, *self._truth.shape))
-        self._epsilons = np.empty((steps, *self._truth.shape[:2]))
+        steps = min(_NUMBERS_KEPT // math.prod(self._shape), self.scenario.stop)
+        self._laws, self._epsilons = np.empty((steps, *self._shape)), np.empty((steps, *self._shape[:2]))
         self._kept = self._compared = 0
 
     def _observe(self, stage: int, state: int, action: int) -> None:
-        method, shape = self.agent.certificates, self._truth.shape
+        method, shape = self.agent.certificates, self._shape
         answer = method()
         if not (isinstance(answer, (tuple, list)) and len(answer) == 2):
             raise breach("certificates must return (laws, epsilons)", watchdog.step, method)
-        self._laws[self._kept] = _array(answer[0], shape, "laws", method)
-        self._epsilons[self._kept] = _array(answer[1], shape[:2], "epsilons", method)
+        laws = _array(answer[0], shape, "laws", method)
+        epsilons = _array(answer[1], shape[:2], "epsilons", method)
+        if not len(self._laws):  # too large to copy
+            self._compare(l1_errors(laws, self.truth.mdp)[None], epsilons[None])
+            return
+        self._laws[self._kept], self._epsilons[self._kept] = laws, epsilons
         self._kept += 1
         if self._kept == len(self._laws):
-            self._compare()
+            self._compare_kept()
 
-    def _compare(self) -> None:
-        laws, epsilons = self._laws[: self._kept], self._epsilons[: self._kept]
-        errors = np.abs(laws - self._truth) @ np.ones(len(self._truth))
+    def _compare_kept(self) -> None:
+        if kept := self._kept:
+            errors = np.abs(self._laws[:kept] - self.truth.mdp.transitions) @ np.ones(self._shape[0])
+            self._compare(errors, self._epsilons[:kept])
+
+    def _compare(self, errors: Floats, epsilons: Floats) -> None:
         ratios = (errors / (epsilons + SINGLE_PRECISION)).max(axis=(1, 2))
         if (wrong := np.isnan(ratios) | (epsilons < 0).any(axis=(1, 2))).any():
             step = self._compared + int(wrong.argmax()) + 1
             raise breach("certificates returned NaN, or a negative epsilon", step, self.agent.certificates)
         self.exposed = self.exposed or bool((epsilons < self._blind).any())
         self._ratios.append(ratios)
-        self._kept, self._compared = 0, self._compared + self._kept
+        self._kept, self._compared = 0, self._compared + len(errors)
 
     def _measure(self, block: Block) -> Series:
-        self._compare()
+        self._compare_kept()
         ratios, self._ratios = np.concatenate(self._ratios), []
         return Series(ratios, np.full(len(block), 1 + ROUNDING))
+
+
+def l1_errors(laws: Floats, mdp: MDP) -> Floats:
+    """Of each pair's estimated law. A few are taken at a time, so that no large table is made."""
+    rows, truth = laws.reshape(-1, mdp.n_states), mdp.matrix
+    errors, ones, stride = np.empty(len(rows)), np.ones(mdp.n_states), _NUMBERS_KEPT // mdp.n_states + 1
+    for first in range(0, len(rows), stride):
+        some = slice(first, first + stride)
+        errors[some] = np.abs(rows[some] if mdp.sparse else rows[some] - truth[some]) @ ones
+    if mdp.sparse:  # so far each true chance was taken for 0
+        moves = truth.tocoo(copy=True)
+        moves.sum_duplicates()
+        stated = rows[moves.row, moves.col]
+        errors += np.bincount(moves.row, np.abs(stated - moves.data) - np.abs(stated), len(rows))
+    return errors.reshape(mdp.rewards.shape)
 
 
 def _array(given: Any, shape: tuple[int, ...], what: str, method: Any) -> Floats:

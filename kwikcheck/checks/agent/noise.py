@@ -9,7 +9,7 @@ import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.checks.agent import gaussian
-from kwikcheck.planning.exact import reachable
+from kwikcheck.planning.exact import reached_from
 from kwikcheck.worlds.finite.world import FiniteWorld
 
 MOST_RECORDED = 2**16  # draws of one pair
@@ -35,7 +35,7 @@ def random_pairs(world: FiniteWorld, horizon: int | None, most: int) -> list[Ran
     levels, (low, high) = world.levels, world.reward_range
     tossed = world.noisy & (levels > 0) & (levels < 1)
     is_random = tossed | (mdp.likeliest[1] < 1) | (world.noise_sd > 0)
-    for state in reachable(mdp.edges, horizon and horizon - 1, world.start > 0).tolist():
+    for state in reached_from(mdp, world.start, horizon and horizon - 1).tolist():
         for action in np.flatnonzero(is_random[state]).tolist():
             mean, level, law = (
                 float(mdp.rewards[state, action]),

@@ -21,6 +21,8 @@ def other_counts(sampler: Sampler, seed: int, index: int, steps: int) -> dict[st
     claim, world = sampler.scenario.claim, sampler.scenario.setting.world
     if claim.claim != "pac-mdp" or claim.kind.criterion != "discounted" or not isinstance(world, FiniteWorld):
         return {}
+    if sampler.scenario.setting.is_large:  # these solve the world, and copy the agent, many times
+        return {}
     steps, counts = min(steps, _MOST_STEPS), {}
     run = sampler.start(seed, index)
     with suppress(Exception):  # the claim does not need q_values, so it may be missing or unfinished

@@ -4,6 +4,8 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,17 +14,18 @@ from kwikcheck.agents.runner import Player
 from kwikcheck.checks.agent import calculation, piloting, starting, witness, wording
 from kwikcheck.checks.agent.claim import AgentClaim, resolve
 from kwikcheck.checks.agent.leads import lead_of
-from kwikcheck.checks.agent.run import Run
+from kwikcheck.checks.agent.pacing import CostedStatement, in_time, steps_at_once
+from kwikcheck.checks.agent.run import SETTING_UP, Run
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.agent.variation import Variation
-from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter
 from kwikcheck.checks.engine.growth import BIG_O
 from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Statement
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
-from kwikcheck.planning.mdp import NotConverged
+from kwikcheck.planning.mdp import NotConverged, without_caches
 from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.watchdog import watchdog
@@ -31,7 +34,7 @@ from kwikcheck.worlds.finite.shapes import MOST_DENSE
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_SAMPLE_STEPS = 64
+_SAMPLE_STEPS, _FEWEST_SAMPLE_STEPS = 64, 4
 _LONG_RUN = 4000  # longer runs are searched in a band of their own
 _RUNS_A_FIT = 24
 _COMPILED_SCALE = 10.0
@@ -45,6 +48,9 @@ class AgentProperty(Property[Scenario]):
     world_is_lost: bool = False  # in a replay, it was an object with no file, and only the witness has it
 
     varies, rng_name = True, "spec.rng"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_caches(self)
 
     @property
     def subject(self) -> Any:
@@ -67,21 +73,27 @@ class AgentProperty(Property[Scenario]):
         return self.subject(spec, **copy.deepcopy(dict(self.params)))
 
     def statement(self) -> Statement:
-        claim = self.claim
+        claim, began = self.claim, monotonic()
         sample = self.sample_scenario()
+        setting, _ = sample.setting, sample.setting.truth
+        costs: dict[str, Any] = {}
+        if setting.is_large:
+            costs = {"world_seconds": monotonic() - began, "stored": witness.numbers_in(setting.world)}
+            costs["run_work"] = sample.stop + RUN_OVERHEAD + SETTING_UP
         is_compiled = type(Run(sample, self.factory, 0, 0).player) is not Player
         with watchdog.watching(0):  # the first eluder dimension is compiled now, and not on the clock
             _ = replace(sample, claim=claim).computed
         scale = _COMPILED_SCALE if is_compiled else 1.0
         names = [*claim.kind.ranges, "eps", *["delta"] * (claim.over == "run")]
         names += ["steps"] * (claim.claim != "best-policy")  # there the agent says when a run ends
-        return Statement(
+        return CostedStatement(
             wording.statement(claim),
             ranges={name: claim.settings[name] for name in names if name in claim.settings},
             not_tested=wording.not_tested(claim),
             untestable=BIG_O if claim.big_o else None,
             scale=scale,
             bands=(_LONG_RUN * scale, math.inf) if claim.guarantee.is_condition else (math.inf,),
+            **costs,
         )
 
     def scenarios(self) -> "SearchStrategy[Scenario]":
@@ -113,14 +125,17 @@ class AgentProperty(Property[Scenario]):
         return self.space.simplifications(scenario)
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
+        with in_time(meter):
+            return piloting.pilot(self._prepared(scenario, seed, meter), self.factory, seed, meter)
+
+    def _prepared(self, scenario: Scenario, seed: int, meter: Meter) -> Scenario:
         rng = np.random.default_rng(seed)
         try:
-            scenario = starting.prepared(scenario, rng, meter)
+            return starting.prepared(scenario, rng, meter)
         except NotConverged:  # the search made a world that mixes too slowly for its values to be found
             if not self.claim.is_searched:
                 raise
-            scenario = starting.prepared(self.space.modest(_SAMPLE_STEPS), rng, meter)
-        return piloting.pilot(scenario, self.factory, seed, meter)
+            return starting.prepared(self.space.modest(_SAMPLE_STEPS), rng, meter)
 
     def revisit(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         sampler = Sampler(scenario, self.factory)
@@ -157,12 +172,18 @@ class AgentProperty(Property[Scenario]):
         return wording.untested(self.claim, closest)
 
     def sample_scenario(self) -> Scenario:
+        return self._sample
+
+    @cached_property
+    def _sample(self) -> Scenario:
         """No bound or loss of optimism ends its runs early."""
         claim = self.claim
         if self.world_is_lost:
             settings = {name: value for name, value in claim.settings.items() if name != "world"}
             claim = resolve({}, vars(claim) | {"settings": settings})
         scenario = Space(claim).modest(_SAMPLE_STEPS).cut(_SAMPLE_STEPS)
+        if (steps := steps_at_once(scenario.setting.entries)) < _SAMPLE_STEPS:  # it may end within an episode
+            scenario = replace(scenario, stop=min(max(steps, _FEWEST_SAMPLE_STEPS), scenario.stop))
         lenient = replace(claim, bound=None, settings={**claim.settings, "slack": (1e300,)})
         return replace(scenario, claim=lenient)
 

@@ -4,23 +4,24 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from time import monotonic
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from kwikcheck.agents.players import new_player
-from kwikcheck.agents.runner import Block, Player, offers
+from kwikcheck.agents.runner import Block, Player, block_sizes, offers
 from kwikcheck.arrays import Floats
 from kwikcheck.checks.agent import conditions, decisions, mistakes, regret, sources
 from kwikcheck.checks.agent.measure import Measure, Series, Total
 from kwikcheck.checks.agent.noise import SteeredWorld
+from kwikcheck.checks.agent.pacing import next_block
 from kwikcheck.checks.agent.scenario import Scenario
-from kwikcheck.checks.engine.budget import Meter, OutOfTime
+from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.randomness import Randomness
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.contracts import Spec
 from kwikcheck.errors import UsageError
+from kwikcheck.planning.deadline import require_time
 from kwikcheck.runtime.guard import breach, run_generators
 from kwikcheck.runtime.watchdog import watchdog
 
@@ -35,7 +36,7 @@ _ONLY_MEASURE: dict[str, type[Measure]] = {
 _STATES_NOTED = 16
 _EXPLORERS_PATIENCE = 10
 _ABOUT_RIGHT = 0.25
-_SETTING_UP = 40  # a run, in steps of a quick Python agent, beyond what the meter charges for any
+SETTING_UP = 40  # a run, in steps of a quick Python agent, beyond what the meter charges for any
 
 
 def statistics(scenario: Scenario) -> list[type[Measure]]:
@@ -100,6 +101,7 @@ class Run:
         steer: Callable[[np.random.Generator], SteeredWorld] | None = None,
         read_policy: bool = False,
     ) -> None:
+        require_time()
         world_rng, self.own_rng = run_generators(seed, index)
         watchdog.beat(0)
         self.index, self.is_forecast = index, False
@@ -150,14 +152,13 @@ class Run:
     def blocks(self, deadline: float = math.inf) -> Iterator[tuple[Block, Sequence[Series]]]:
         """Play until the scenario's end, a failure, or the end of hope for one."""
         stop = min(self.measure.length(self.scenario), self.steered.last_step if self.steered else math.inf)
-        for block in self.player.blocks(int(stop), deadline):
-            if monotonic() > deadline:
-                raise OutOfTime(self.player.done)
+        for count in block_sizes(int(stop), self.player.horizon):
+            block = next_block(self.player, count, self.scenario.setting.entries, deadline)
             if block.chances is not None and block.of_actions(block.chances).min() < 1:
                 self.randomness.is_stated = True
             self._states.append(block.states[:: -(-len(block) // _STATES_NOTED)])
             yield block, [measure.add(block) for measure in self.measures]
-            if any(measure.failed_at for measure in self.measures):
+            if self.player.state is None or any(measure.failed_at for measure in self.measures):
                 return
             if self._has_had_its_chance(block) and all(each.is_hopeless(block) for each in self.measures):
                 return
@@ -173,6 +174,7 @@ class Run:
         return done >= (patience or math.inf)
 
     def finish(self, meter: Meter, forecast_at: int | None = None) -> "Run":
+        """The agent is then let go: finished runs are kept by the dozen, and its model may be huge."""
         forecast_at = forecast_at if isinstance(self.measure, Total) else None
         try:
             for block, _ in self.blocks(meter.run_deadline()):
@@ -187,12 +189,15 @@ class Run:
                     break
         finally:
             self.count(meter)
+            self.agent = self.player.agent = None
+            for measure in self.measures:
+                measure.agent = None
         return self
 
     def count(self, meter: Meter) -> None:
         meter.count_run(self.player.done)
         is_slowed = meter.scale > 1 and type(self.player) is Player  # a compiled agent, out of its own loop
-        meter.charge(_SETTING_UP + is_slowed * self.player.done)
+        meter.charge(SETTING_UP + is_slowed * self.player.done)
 
 
 def _require(agent: Any, needs: tuple[str, ...], claim: str) -> None:

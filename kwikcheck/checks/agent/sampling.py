@@ -8,6 +8,7 @@ import numpy as np
 
 from kwikcheck.checks.agent import coin, comparison, tilt_fitting, tilting
 from kwikcheck.checks.agent.noise import RandomPair, SteeredWorld
+from kwikcheck.checks.agent.pacing import in_time
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario, Tilt
 from kwikcheck.checks.engine.budget import Meter
@@ -58,7 +59,8 @@ class Sampler:
         return Run(self.scenario, self.factory, seed, index, steer)
 
     def run(self, seed: int, index: int, meter: Meter, forecast_at: int | None = None) -> Run:
-        run = self.start(seed, index).finish(meter, forecast_at)
+        with in_time(meter):
+            run = self.start(seed, index).finish(meter, forecast_at)
         if self.sampling != "plain":
             meter.charge(_TILTING + bool(self.crossing) * _TOSS * run.player.done)
         return run

@@ -16,8 +16,9 @@ from kwikcheck.checks.agent.claim import COMPUTED, AgentClaim
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.exact import diameter, policy_iteration
-from kwikcheck.planning.mdp import MDP, from_successors
+from kwikcheck.planning.mdp import MDP, from_successors, greatest
 from kwikcheck.worlds.featured import model_class
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 from kwikcheck.worlds.finite.world import UNIT
 
 _NO_GAP = 1e-12  # of the range of rewards
@@ -52,10 +53,19 @@ class Setting(_Uncached):
         return self.design or self.world
 
     @cached_property
+    def entries(self) -> int:
+        return getattr(self.world, "entries", 1)
+
+    @property
+    def is_large(self) -> bool:
+        return self.entries > MOST_DENSE
+
+    @cached_property
     def truth(self) -> Any:
         if hasattr(self.world, "solve"):
             return self.world.solve(self.gamma)
-        return truth.solve(self.world.mdp, self.gamma, self.horizon, self.world.reward_range)
+        solve = truth.recalled if self.is_large else truth.solve
+        return solve(self.world.mdp, self.gamma, self.horizon, self.world.reward_range)
 
     @property
     def effective_horizon(self) -> float:
@@ -102,7 +112,7 @@ class Setting(_Uncached):
             return policy_iteration(path, self.gamma, tolerance=np.inf).values[None]
         losses = [np.zeros(len(rewards))]
         for stage_gaps in gaps[::-1]:
-            losses.append((stage_gaps + onward * losses[-1][likeliest]).max(axis=1))
+            losses.append(greatest(stage_gaps + onward * losses[-1][likeliest]))
         return np.array(losses[:0:-1])
 
     @cached_property

@@ -10,6 +10,8 @@ import numpy as np
 
 from kwikcheck.agents.runner import Player, block_sizes, offers, read_q_values
 from kwikcheck.arrays import Floats
+from kwikcheck.checks.agent.conditions import l1_errors
+from kwikcheck.checks.agent.pacing import steps_at_once
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.results.traces import AgentTrace, Moment, Snapshot
 
@@ -42,7 +44,8 @@ class _Watcher:
         self._has_q = asks and offers(run.agent, "q_values") and run.scenario.claim.claim != "certificates"
         self._watches_q = self._has_q and not guarantee.is_offline
         self._step, self._horizon = 0, run.scenario.setting.horizon or 1
-        self._gaps = self._truth.gaps.tolist()
+        self._gaps = np.ascontiguousarray(self._truth.gaps).data
+        self._watched = min(_LAST_WATCHED, max(steps_at_once(self._truth.gaps.size), _LAST_KEPT))
         self._sums: dict[tuple[int, int], list[Any]] = {}  # visits, rewards, gaps, and the latest step
         self._moves: Counter[tuple[int, int, int]] = Counter()
         self._moments: list[Moment] = []
@@ -64,7 +67,7 @@ class _Watcher:
         stage, step = self._step % self._horizon, self._step + 1
         if self._expected.get(step, (state, action)) != (state, action):
             raise RuntimeError("Asking the agent has changed its run.")
-        is_watched = step <= _FIRST_WATCHED or step > self._last - _LAST_WATCHED
+        is_watched = step <= _FIRST_WATCHED or step > self._last - self._watched
         if is_watched or self._q is not None:
             self._compare_q(q := self._q_values() if self._watches_q else None)
             self._q = q if is_watched else None
@@ -72,7 +75,7 @@ class _Watcher:
             self._take(stage, state)
         reward, following = self._world.step(state, action, move_draw, reward_draw)
         sums = self._sums.setdefault((state, action), [0, 0.0, 0.0, 0])
-        sums[:] = sums[0] + 1, sums[1] + reward, sums[2] + self._gaps[stage][state][action], step
+        sums[:] = sums[0] + 1, sums[1] + reward, sums[2] + self._gaps[stage, state, action], step
         self._moves[state, action, following] += 1
         self._step = step
         if is_watched:
@@ -98,7 +101,7 @@ class _Watcher:
             sums[pair] = row
         visits, paid, lost, latest = np.moveaxis(sums, -1, 0)
         q, moments = self._q_values() if self._has_q else None, self._moments
-        recent = [each for each in moments if each.step > self._last - _LAST_WATCHED]
+        recent = [each for each in moments if each.step > self._last - self._watched]
         changes = [each.step for each in recent if each.changed_q]
         kept = {*range(_FIRST_WATCHED + 1), *changes[-_CHANGES_KEPT:]}
         self._taken = Snapshot(
@@ -129,7 +132,7 @@ class _Watcher:
             return {"known": 1.0 * (np.asarray(agent.known()) != 0)}
         if claim == "certificates":
             laws, epsilons = map(np.asarray, agent.certificates())
-            return {"certificate": epsilons, "error": np.abs(laws - mdp.transitions).sum(axis=2)}
+            return {"certificate": epsilons, "error": l1_errors(laws, mdp)}
         if self._run.player.reading.policy:
             return {"policy": np.array([agent.policy(state) for state in range(mdp.n_states)], dtype=float)}
         return {}

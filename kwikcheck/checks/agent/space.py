@@ -127,11 +127,10 @@ class Space:
         setting = scenario.setting
         values: dict[str, Any] = {"world": setting.draft, "eps": scenario.eps, "delta": scenario.delta}
         values |= {"gamma": setting.gamma, "horizon": setting.horizon}
-        built = self._scenario(**{**values, **changes})
-        same = changes.keys() <= {"eps", "delta"}  # then its values need not be worked out again
-        changed = replace(
-            scenario, setting=setting if same else built.setting, eps=built.eps, delta=built.delta
-        )
+        values |= changes
+        if changes.keys() - {"eps", "delta"}:  # or else the world need not be built and solved again
+            setting = self._scenario(**values).setting
+        changed = replace(scenario, setting=setting, eps=values["eps"], delta=values["delta"])
         return changed.lasting(scenario.steps).cut(scenario.stop) if scenario.steps else changed
 
     def changed(self, change: Change, scenario: Scenario) -> Scenario:

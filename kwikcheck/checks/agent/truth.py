@@ -1,5 +1,6 @@
 """The exact values that an agent is compared with."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 
 from kwikcheck.arrays import Floats
 from kwikcheck.planning import exact
-from kwikcheck.planning.mdp import MDP, Integers
+from kwikcheck.planning.mdp import MDP, Integers, greatest
 from kwikcheck.settings import Range
 from kwikcheck.worlds.finite.world import UNIT
 
 SINGLE_PRECISION = 1e-6
 _TOLERANCE = 1e-5
+_RECALLED = 2
+_latest: dict[Any, "Truth"] = {}
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Truth:
 
     @cached_property
     def values(self) -> Floats:
-        return np.asarray(self.q_values.max(axis=2))
+        return greatest(self.q_values)
 
     @cached_property
     def gaps(self) -> Floats:
@@ -79,12 +82,24 @@ class Truth:
         sums = np.zeros(self.mdp.n_states)
         for gaps in self.gaps[::-1]:
             onward = np.maximum.reduceat(sums[successors], starts[:-1].astype(np.int64))
-            sums = (gaps + onward.reshape(gaps.shape)).max(axis=1)
+            sums = greatest(gaps + onward.reshape(gaps.shape))
         return sums
 
     @property
     def _horizon(self) -> int | None:
         return len(self.q_values) if self.gamma is None else None
+
+
+def recalled(mdp: MDP, *criterion: Any) -> Truth:
+    """As `solve`. Each task gets its scenario unsolved, and it is often the one that the last task had."""
+    digest = hashlib.sha256()
+    for array in (*(mdp.rows if mdp.sparse else [mdp.matrix]), mdp.rewards):
+        digest.update(np.ascontiguousarray(array).data)
+    key = (digest.digest(), mdp.rewards.shape, *criterion)
+    _latest[key] = truth = _latest.pop(key, None) or solve(mdp, *criterion)
+    if len(_latest) > _RECALLED:
+        del _latest[next(iter(_latest))]
+    return truth
 
 
 def solve(mdp: MDP, gamma: float | None, horizon: int | None, reward_range: Range = UNIT) -> Truth:

@@ -60,6 +60,13 @@ def record(sampler: Sampler, seed: int, index: int) -> Witness:
     )
 
 
+def numbers_in(world: FiniteWorld) -> int:
+    """About how many a witness stores: each transition's four, and any features or models twice."""
+    has_tables = world.structure.keys() & {"features", "models"}
+    told = np.size(world.structure["features"]) if "features" in has_tables else world.entries
+    return 4 * len(world.mdp.rows.chances) + 2 * told * bool(has_tables)
+
+
 def _trace(run: Run) -> AgentTrace:
     """Plays the run. Its length is not known beforehand, so the stride doubles as it grows."""
     truth, parts, stride, last = run.scenario.setting.truth, [], 1, 0

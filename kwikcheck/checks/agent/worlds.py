@@ -16,6 +16,7 @@ from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.noise import RandomPair
 from kwikcheck.checks.agent.scenario import Setting
 from kwikcheck.checks.engine.sealed import Sealed
+from kwikcheck.planning.deadline import require_time
 from kwikcheck.worlds.featured.blueprint import Blueprint
 from kwikcheck.worlds.finite import mutation, shapes, simplifying
 from kwikcheck.worlds.finite.assumptions import FREE_SHAPES, Assumptions
@@ -54,6 +55,7 @@ class Worlds:
         return examples_of(self.strategy(), 1)[0]
 
     def setting(self, draft: Draft, gamma: float | None, horizon: int | None) -> Setting:
+        require_time()
         world, design = self._built(draft)
         if self.claim.is_episodic:
             horizon = horizon or world.horizon or min(_USUAL_HORIZON, self.claim.settings["steps"][1])

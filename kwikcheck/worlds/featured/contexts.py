@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,7 @@ RULES = {  # how the next context is picked, once the present one has had its st
     "losses": "in turn, but a context is kept while the agent's latest action there was not the best",
     "luck": "as the one where the noise so far has most hidden the worth of the best action",
 }
+_CONTEXTS_KEPT = 16
 CONTEXTUAL_SIZES: dict[str, Range] = {
     "horizon": (1, 1),
     "n_states": (1, 8),
@@ -52,7 +54,8 @@ class _Picking:
         means, features = world.mdp.rewards, world.structure["features"]
         self._rule, self._stays, self._step = adversary.rule, adversary.stays, stepping.step
         self._means, self._best = means.tolist(), means.max(axis=1).tolist()
-        self._overlaps = features @ features[np.arange(len(means)), means.argmax(axis=1)].T
+        bests = features[np.arange(len(means)), means.argmax(axis=1)].T
+        self._overlaps = lru_cache(_CONTEXTS_KEPT)(lambda state: features[state] @ bests)
         self._luck = np.zeros(len(means))  # the noise so far, along the best action of each context
         self._context, self._left, self._has_lost = 0, adversary.stays[0], False
 
@@ -71,7 +74,7 @@ class _Picking:
         mean = self._means[state][action]
         self._has_lost = mean < self._best[state]
         if self._rule == "luck":
-            self._luck += (reward - mean) * self._overlaps[state, action]
+            self._luck += (reward - mean) * self._overlaps(state)[action]
         return reward, following
 
 

@@ -86,6 +86,12 @@ class FiniteWorld:
         )
 
     @property
+    def entries(self) -> int:
+        """Of the largest table that an agent may work through: a model of the world, or what it is told."""
+        model = self.mdp.rewards.size * self.mdp.n_states * self.structure.get("n_models", 1)
+        return max(int(model), np.size(self.structure.get("features", ())))
+
+    @property
     def reward_span(self) -> float:
         return self.reward_range[1] - self.reward_range[0]
 

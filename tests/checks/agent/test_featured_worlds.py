@@ -188,11 +188,9 @@ def contexts_under(rule, stays, steps):
     """Action 0 is best in contexts 0 and 1, and is not in context 2."""
     features = [[[1, 0], [0, 0]], [[0, 1], [0, 0]], [[-1, 0], [0, -0.1]]]
     world = replace(linear_bandit(features, [0.6, 0.8]), adversary=Adversary(rule, stays))
-    agent = (
-        sampler_in(world, steps, agent=type("Agent", (Averages,), {"margin": np.inf}))
-        .run(0, 0, Meter())
-        .agent
-    )
+    run = sampler_in(world, steps, agent=type("Agent", (Averages,), {"margin": np.inf})).start(0, 0)
+    agent = run.agent
+    run.finish(Meter())
     return np.array(agent.states), agent.rewards - world.mdp.rewards[agent.states, 0]
 
 
