@@ -51,11 +51,12 @@ def check_psrl(
     alpha: float = 1e-6,
     seed: int = 0,
     jobs: int | None = 1,
+    scheduler: str | None = None,
 ) -> CheckResult:
     """Check each link of the proof that posterior sampling has low regret, on independent runs.
 
     `agent` is "psrl", "ucrl-eluder", or a callable (system, rng) whose result has `choose` and `update`.
-    `formulas` replaces what a link claims. With `jobs=1` the runs stay in this process.
+    `formulas` replaces what a link claims. With `jobs=1` and no `scheduler` the runs stay in this process.
     """
     began, system_name = time(), system if isinstance(system, str) else None
     system, factory = system_of(system, settings), factory_of(agent)
@@ -75,7 +76,7 @@ def check_psrl(
             system, factory, episodes=episodes, radius=claimed["coverage"], delta=delta, seed=[seed, number]
         )
 
-    with ThisProcess() if jobs == 1 else Pool(jobs) as pool:
+    with ThisProcess() if jobs == 1 and not scheduler else Pool(jobs, scheduler) as pool:
         logs = list(pool.map(run, range(runs)))
     study = Study(system, logs, claimed, delta, alpha / len(names), seed)
     found = [link for name in names for link in LINKS[name](study)]
@@ -105,10 +106,13 @@ def check_psrl(
     )
 
 
-def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) -> CheckResult:
+def replay_psrl(
+    stored: CheckResult, agent: Any, system: Any, jobs: int | None, scheduler: str | None = None
+) -> CheckResult:
     """The same runs again. A result holds only names, so your own agent or system must be passed in."""
+    workers = {"jobs": jobs or 1, "scheduler": scheduler}
     if stored.written_as:
-        return _replay_of_format_1(stored, agent, system, jobs or 1)
+        return _replay_of_format_1(stored, agent, system, workers)
     options = decode(stored.options)
     given = {"agent": agent or stored.subject.reference, "system": system or options["system"]}
     if None in given.values():
@@ -116,10 +120,10 @@ def replay_psrl(stored: CheckResult, agent: Any, system: Any, jobs: int | None) 
             "That check had an agent or a system of your own. Pass it in: "
             "kwikcheck.replay(result, agent, family=system)."
         )
-    return check_psrl(**options | given | {"seed": stored.seed, "alpha": stored.alpha, "jobs": jobs or 1})
+    return check_psrl(**options | given | workers | {"seed": stored.seed, "alpha": stored.alpha})
 
 
-def _replay_of_format_1(stored: CheckResult, agent: Any, system: Any, jobs: int) -> CheckResult:
+def _replay_of_format_1(stored: CheckResult, agent: Any, system: Any, workers: dict[str, Any]) -> CheckResult:
     """It holds no formulas or settings, so the defaults are tried. They must repeat its claims and runs."""
     system = system or stored.options["system"]
     again = check_psrl(
@@ -131,7 +135,7 @@ def _replay_of_format_1(stored: CheckResult, agent: Any, system: Any, jobs: int)
         delta=stored.options["delta"],
         alpha=stored.alpha or 1e-6,
         seed=stored.seed or 0,
-        jobs=jobs,
+        **workers,
     )
     before, now = (np.array([each.facts[name] for name in stored.facts]) for each in (stored, again))
     is_same_run = agent or np.allclose(before, now)
