@@ -35,7 +35,7 @@ def modelled(
     plain, until = Sampler(scenario, factory), meter.spent + allowance
     if statistics(scenario)[0].averaged:
         return None
-    if plain.coin is None:
+    if (pair := scenario.setting.coin) is None:
         return _compared(scenario, factory, seed, meter)
 
     def probe(heads: Sequence[bool]) -> tuple[int, int] | None:
@@ -43,19 +43,19 @@ def modelled(
             raise coin.Unaffordable
         return _failure(run)
 
-    if not (found := coin.probed(plain.coin, min(scenario.stop, coin.MOST_TOSSES), probe)):
+    if not (found := coin.probed(pair, min(scenario.stop, coin.MOST_TOSSES), probe)):
         return None
     model, last_failure = found
     scenario = replace(scenario, model=model)
     sampler = Sampler(scenario if scenario.claim.bound else scenario.cut(last_failure), factory)
-    if not (sampler.crossing and sampler.crossing.chance > 0):
+    if not (isinstance(event := sampler.event, coin.FallsBehind) and event.chance > 0):
         return None
-    meter.charge(_CALCULATING * len(sampler.crossing.low))
+    meter.charge(_CALCULATING * len(event.crossing.low))
     runs = []
     for index in range(_TRIAL_RUNS):
         runs.append(run := sampler.run(seed, index, meter))
         heads = np.array(run.steered.draws[0].outcomes if run.steered else [], dtype=bool)
-        foreseen, failure = sampler.crossing.first(heads), _failure(run)
+        foreseen, failure = event.crossing.first(heads), _failure(run)
         latest = _SPARSE_SLACK * (foreseen or len(heads))  # a sparse model may be a few tosses off
         if not failure or not (failure[0] == foreseen or (model.is_sparse and failure[0] < latest)):
             return None
@@ -87,7 +87,7 @@ def sharpened(
     That peak is at the edge past which one of the counts no longer fails.
     """
     start, stride, growth = found, _FIRST_STRIDE, 2  # strides grow until they have passed the edge
-    for _ in range(_SHARPENINGS if found[0].coin and _can_move_coin(found[0].scenario) else 0):
+    for _ in range(_SHARPENINGS if _can_move_coin(found[0].scenario) else 0):
         moved = _shifted(found[0], stride, seed, meter, allowance)
         if moved and (moved[0].calculated or 0) > (found[0].calculated or 0):
             found, stride = moved, stride * growth
@@ -97,14 +97,15 @@ def sharpened(
 
 
 def _can_move_coin(scenario: Scenario) -> bool:
-    return bool(scenario.claim.assumptions and not scenario.setting.design)
+    return bool(scenario.setting.coin and scenario.claim.assumptions and not scenario.setting.design)
 
 
 def _shifted(
     sampler: Sampler, log_odds: float, seed: int, meter: Meter, allowance: float
 ) -> tuple[Sampler, list[Run]] | None:
-    assert sampler.coin
-    moved = Space(sampler.scenario.claim).with_coin(sampler.scenario, sampler.coin, log_odds)
+    pair = sampler.scenario.setting.coin
+    assert pair
+    moved = Space(sampler.scenario.claim).with_coin(sampler.scenario, pair, log_odds)
     return modelled(moved, sampler.factory, seed, meter, allowance)
 
 
@@ -118,7 +119,9 @@ def _failure(run: Run) -> tuple[int, int] | None:
 
 def report(scenario: Scenario, factory: Any) -> Calculation:
     sampler = Sampler(scenario, factory)
-    curves, where = _of_arms(sampler.misleading) if sampler.misleading else _of_coin(sampler)
+    event = sampler.event
+    assert event
+    curves, where = _of_coin(sampler, event) if isinstance(event, coin.FallsBehind) else _of_arms(event)
     charts = [
         Chart(
             caption=f"The calculated failure probability against {label}.",
@@ -134,15 +137,14 @@ def report(scenario: Scenario, factory: Any) -> Calculation:
     )
 
 
-def _of_coin(sampler: Sampler) -> tuple[Curves, str]:
-    assert sampler.crossing and sampler.coin
-    crossing, pair = sampler.crossing, sampler.coin
+def _of_coin(sampler: Sampler, event: coin.FallsBehind) -> tuple[Curves, str]:
+    crossing, pair = event.crossing, event.coin
     tosses = np.unique(np.linspace(0, len(crossing.first_at) - 1, _CHART_POINTS).astype(int))
     curves = {"n, the most tosses": (tosses.tolist(), np.cumsum(crossing.first_at)[tosses].tolist())}
     if _can_move_coin(sampler.scenario):
         found = [_shifted(sampler, shift, 0, Meter(), _CHART_ALLOWANCE) for shift in _SHIFTS]
-        crossings = [crossing, *(each[0].crossing for each in found if each)]
-        rates = {each.p: each.chance for each in crossings if each}
+        events = [event, *(each[0].event for each in found if each)]
+        rates = {each.crossing.p: each.chance for each in events if isinstance(each, coin.FallsBehind)}
         curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
     where = f"Its only noise is a coin of chance {crossing.p:.6g}: state {pair.state}, action {pair.action}."
     return curves, where

@@ -8,11 +8,12 @@ rate, whatever the agent does.
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 
-from kwikcheck.checks.agent.noise import Draws, RandomPair, SteeredWorld, random_pairs
+from kwikcheck.checks.agent.noise import Draws, RandomPair, SteeredWorld
 from kwikcheck.checks.agent.scenario import CountModel, Scenario
 from kwikcheck.checks.engine.crossing import Crossing
 
@@ -28,11 +29,27 @@ class Unaffordable(Exception):
     """A probe raises this to end the probing."""
 
 
-def only_coin(scenario: Scenario) -> RandomPair | None:
-    world = scenario.setting.world
-    pairs = random_pairs(world, scenario.setting.horizon, 2)
-    is_alone = len(pairs) == 1 and np.count_nonzero(world.start) == 1
-    return pairs[0] if is_alone and len(pairs[0].outcomes) == 2 else None
+@dataclass(frozen=True)
+class FallsBehind:
+    """The event that the coin's count meets one of the model's bounds."""
+
+    coin: RandomPair
+    crossing: Crossing
+
+    work_a_step = 0.5  # of drawing a run given the event, in steps of a quick Python agent
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "FallsBehind | None":
+        if not (scenario.model and (coin := scenario.setting.coin)):
+            return None
+        return cls(coin, crossing(scenario.model, float(coin.chances[1]), scenario.delta))
+
+    @property
+    def chance(self) -> float:
+        return self.crossing.chance
+
+    def world(self, scenario: Scenario, rng: np.random.Generator) -> SteeredWorld:
+        return scripted(scenario, self.coin, self.crossing.draw(rng, len(self.crossing.low) - 1).tolist())
 
 
 def scripted(scenario: Scenario, coin: RandomPair, heads: Sequence[bool]) -> SteeredWorld:

@@ -59,6 +59,13 @@ class BadArmLeads:
     arms: Arms
     samples: int
 
+    work_a_step = 0.0
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "BadArmLeads | None":
+        samples = scenario.model and scenario.model.samples
+        return cls(arms, samples) if samples and (arms := Arms.of(scenario)) else None
+
     @cached_property
     def _laws(self) -> list[tuple[Floats, Floats]]:
         """For each arm, by its count of heads: its mean, and the chance of that."""
@@ -88,6 +95,9 @@ class BadArmLeads:
     @cached_property
     def chance(self) -> float:
         return SAFETY * float(sum(each.sum() for each in self._wins.values()))
+
+    def world(self, scenario: Scenario, rng: np.random.Generator) -> SteeredWorld:
+        return self.arms.world(scenario, self.draw(rng))
 
     def draw(self, rng: np.random.Generator) -> dict[int, list[bool]]:
         """The first tosses of each coin, given the event."""

@@ -66,9 +66,9 @@ class _AgentCase(Case):
         if not scenario.can_be_steered:
             return None
         found = calculation.modelled(scenario, factory, seed, meter, _PROBES * self.steps)
-        if not (found and (crossing := found[0].crossing)):
+        if not (found and (chance := found[0].calculated)):
             return None
-        return Calculated(crossing.chance > self.allowed, crossing.chance)
+        return Calculated(chance > self.allowed, chance)
 
 
 def variations(claim: AgentProperty, scenario: Scenario, rate: float) -> Variations:

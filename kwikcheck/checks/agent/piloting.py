@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import calculation
-from kwikcheck.checks.agent.coin import only_coin
 from kwikcheck.checks.agent.leads import AgentLead, is_random, lead_of, scripted_lead, size_of
 from kwikcheck.checks.agent.luck import BadLuck
 from kwikcheck.checks.agent.pilot_runs import PilotRuns
@@ -43,9 +42,9 @@ def pilot(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> Lead[Sce
         return calculated
     lead = _Pilot(replace(scenario, model=None), factory, seed, meter).lead()
     may_compare = scenario.can_be_steered and not (
-        scenario.model or scenario.statistic or only_coin(scenario)
+        scenario.model or scenario.statistic or scenario.setting.coin
     )
-    if may_compare and lead.nearness and seed % 2:  # bad luck makes it fail, and a model may say how often
+    if may_compare and lead.nearness and _half_the_time(seed):  # a model may say how often bad luck fails it
         return _calculated(scenario, factory, seed, meter) or lead
     return lead
 
@@ -55,12 +54,17 @@ def _calculated(scenario: Scenario, factory: Any, seed: int, meter: Meter) -> Ag
     if not (found := calculation.modelled(scenario, factory, seed, meter, allowance)):
         return None
     lead = lead_of(*found)
-    least = 1 if seed % 2 else _WORTH_FITTING
+    least = 1 if _half_the_time(seed) else _WORTH_FITTING
     is_slight = least < (lead.calculated or 0) / lead.allowed < _CHEAPEST_EXCESS
     is_short = lead.scenario.model and not lead.scenario.model.is_sparse
     if is_slight and is_short and not scenario.statistic:
         return lead_of(*calculation.sharpened(found, seed, meter, allowance))
     return lead
+
+
+def _half_the_time(seed: int) -> bool:
+    """A toss of a coin that takes no draw from the pilot's generators."""
+    return seed % 2 == 1
 
 
 class _Pilot:

@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from kwikcheck.checks.agent import coin, comparison, tilt_fitting, tilting
-from kwikcheck.checks.agent.noise import RandomPair, SteeredWorld
+from kwikcheck.checks.agent.noise import SteeredWorld
 from kwikcheck.checks.agent.pacing import in_time
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.scenario import Scenario, Tilt
 from kwikcheck.checks.engine.budget import Meter
-from kwikcheck.checks.engine.crossing import Crossing
 from kwikcheck.checks.engine.property import Outcome
 from kwikcheck.results.check import Sampling
 
 _TILTING = 30  # in steps of a quick Python agent, for each run
-_TOSS = 0.5  # likewise, for each step of a run that is drawn given a failure
 
 
 class Sampler:
@@ -29,26 +27,14 @@ class Sampler:
         return tilting.Leans.of(self.scenario) if self.scenario.tilt else None
 
     @cached_property
-    def coin(self) -> RandomPair | None:
-        return coin.only_coin(self.scenario)
-
-    @cached_property
-    def crossing(self) -> Crossing | None:
-        if not ((model := self.scenario.model) and self.coin):
-            return None
-        return coin.crossing(model, float(self.coin.chances[1]), self.scenario.delta)
-
-    @cached_property
-    def misleading(self) -> comparison.BadArmLeads | None:
-        model = self.scenario.model
-        arms = comparison.Arms.of(self.scenario) if model and model.samples else None
-        return comparison.BadArmLeads(arms, model.samples) if model and arms else None
+    def event(self) -> coin.FallsBehind | comparison.BadArmLeads | None:
+        """That in which a model of the agent fails. It has a `chance`, and draws a run's `world` given it."""
+        return coin.FallsBehind.of(self.scenario) or comparison.BadArmLeads.of(self.scenario)
 
     @property
     def calculated(self) -> float | None:
         """The chance that the model fails, if there is one."""
-        event = self.crossing or self.misleading
-        return event.chance if event else None
+        return self.event.chance if self.event else None
 
     @property
     def sampling(self) -> Sampling:
@@ -62,11 +48,11 @@ class Sampler:
         with in_time(meter):
             run = self.start(seed, index).finish(meter, forecast_at)
         if self.sampling != "plain":
-            meter.charge(_TILTING + bool(self.crossing) * _TOSS * run.player.done)
+            meter.charge(_TILTING + (self.event.work_a_step if self.event else 0) * run.player.done)
         return run
 
     def scripted(self, heads: Sequence[bool], meter: Meter) -> Run:
-        steer = partial(lambda pair, _: coin.scripted(self.scenario, pair, heads), self.coin)
+        steer = partial(lambda pair, _: coin.scripted(self.scenario, pair, heads), self.scenario.setting.coin)
         return Run(self.scenario, self.factory, 0, 0, steer).finish(meter)
 
     def outcome(self, run: Run, which: int = 0) -> Outcome:
@@ -89,13 +75,9 @@ class Sampler:
         return tilt_fitting.fitted(self.scenario, paths)
 
     def _steered(self, rng: np.random.Generator) -> SteeredWorld:
-        if self.crossing and self.coin:
-            heads = self.crossing.draw(rng, len(self.crossing.low) - 1).tolist()
-            return coin.scripted(self.scenario, self.coin, heads)
-        if self.misleading and self.calculated:
-            return self.misleading.arms.world(self.scenario, self.misleading.draw(rng))
-        assert self.leans
-        return self.leans.world(self.scenario, rng)
+        source = self.event if self.calculated else self.leans
+        assert source
+        return source.world(self.scenario, rng)
 
 
 def _settled_at(run: Run, which: int) -> int:

@@ -13,6 +13,7 @@ from kwikcheck.bounds.reading import entries_in
 from kwikcheck.checks.agent import truth
 from kwikcheck.checks.agent.behaviour import Behaviour
 from kwikcheck.checks.agent.claim import COMPUTED, AgentClaim
+from kwikcheck.checks.agent.noise import RandomPair, random_pairs
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.errors import UsageError
 from kwikcheck.planning.exact import diameter, policy_iteration
@@ -73,6 +74,13 @@ class Setting(_Uncached):
         return float(
             self.horizon or (self.world.mdp.n_states if self.gamma is None else 1 / (1 - self.gamma))
         )
+
+    @cached_property
+    def coin(self) -> RandomPair | None:
+        """The world's only noise, if that is one pair with two outcomes."""
+        pairs = random_pairs(self.world, self.horizon, 2)
+        is_alone = len(pairs) == 1 and np.count_nonzero(self.world.start) == 1
+        return pairs[0] if is_alone and len(pairs[0].outcomes) == 2 else None
 
     @cached_property
     def diameter(self) -> float:

@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 
 from kwikcheck.checks.agent.behaviour import UNIFORM
-from kwikcheck.checks.agent.coin import only_coin
 from kwikcheck.checks.agent.scenario import CountModel, Scenario, Tilt
 from kwikcheck.checks.agent.space import HORIZONS, TIES, Space, reach, with_length, within_reach
 from kwikcheck.settings import varied
@@ -108,7 +107,7 @@ class Variation:
             (self._behaviour, 4 * (claim.guarantee.is_offline)),
             (_switch_tilt, scenario.can_be_steered),
             (self._modelled, 3 * _is_worth_modelling(scenario)),
-            (self._coin, 10 * bool(has_model and worlds.can_move_coin and only_coin(scenario))),
+            (self._coin, 10 * bool(has_model and worlds.can_move_coin and scenario.setting.coin)),
         ]
 
     def _number(self, name: str, scenario: Scenario) -> Scenario:
@@ -199,12 +198,14 @@ class Variation:
 
     def _modelled(self, scenario: Scenario) -> Scenario:
         """With one noisy reward at most, so that the failure chance may be calculated."""
-        quiet = scenario if only_coin(scenario) else self.space.changed(self.space.worlds.quietened, scenario)
-        return replace(quiet, model=CountModel()) if quiet.can_be_steered and only_coin(quiet) else scenario
+        quiet = (
+            scenario if scenario.setting.coin else self.space.changed(self.space.worlds.quietened, scenario)
+        )
+        return replace(quiet, model=CountModel()) if quiet.can_be_steered and quiet.setting.coin else scenario
 
     def _coin(self, scenario: Scenario) -> Scenario:
         shift = self.rng.standard_normal() * 10 ** self.rng.uniform(-3.5, 0)
-        return self.space.with_coin(scenario, coin, shift) if (coin := only_coin(scenario)) else scenario
+        return self.space.with_coin(scenario, coin, shift) if (coin := scenario.setting.coin) else scenario
 
     @property
     def _horizons(self) -> list[str]:

@@ -78,7 +78,7 @@ def test_a_model_from_sparse_probes_loses_little_and_claims_nothing_extra():
     scenario, meter = replace(optimism(1501, 0.01), tilt=None), Meter()
     sampler, _ = calculation.modelled(scenario, Averages, 0, meter, math.inf)
     assert sampler.scenario.model.is_sparse
-    assert 0.9 < sampler.crossing.chance / chance_of_losing_optimism(0.6, 1500) < 1.01
+    assert 0.9 < sampler.calculated / chance_of_losing_optimism(0.6, 1500) < 1.01
     assert meter.steps < 15 * 1500  # a probe of every count would take 400 times that length
 
 
