@@ -1,9 +1,13 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
+
+import pytest
 
 import kwikcheck
 from kwikcheck.runtime.jit import kernel
+from kwikcheck.runtime.turns import turn, while_waiting
 
 MINE = """\
 from typing import NamedTuple
@@ -75,3 +79,30 @@ def test_compiling_is_not_taken_for_a_hang(tmp_path):
     (tmp_path / "slow.py").write_text(SLOW_TO_COMPILE)
     result = kwikcheck.falsify(f"{tmp_path}/slow.py:Sure", budget=500, jobs=1, step_timeout=1)
     assert result.verdict == "refuted"
+
+
+def test_a_callee_can_raise_and_call_itself():
+    @kernel
+    def factorial(number):
+        if number < 0:
+            raise ValueError("negative", number)
+        return number * factorial(number - 1) if number else 1
+
+    @kernel
+    def caller(number):
+        return factorial(number)
+
+    assert caller(5) == 120
+    with pytest.raises(ValueError, match="-2"):
+        caller(-2)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="files are not locked there")
+def test_other_work_is_done_only_while_a_turn_is_awaited(tmp_path):
+    lock, done = tmp_path / "lock", []
+    with while_waiting(lambda: done.append("needlessly")), turn(lock):
+        pass
+    with ExitStack() as rival:
+        rival.enter_context(turn(lock))
+        with while_waiting(lambda: done.append(rival.close())), turn(lock):
+            assert done == [None]

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,7 @@ from kwikcheck.errors import UsageError
 from kwikcheck.planning.mdp import NotConverged, without_caches
 from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.subject import Subject
+from kwikcheck.runtime.turns import while_waiting
 from kwikcheck.runtime.watchdog import watchdog
 from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
@@ -80,7 +81,11 @@ class AgentProperty(Property[Scenario]):
         if setting.is_large:
             costs = {"world_seconds": monotonic() - began, "stored": witness.numbers_in(setting.world)}
             costs["run_work"] = sample.stop + RUN_OVERHEAD + SETTING_UP
-        is_compiled = type(Run(sample, self.factory, 0, 0).player) is not Player
+        player = Run(sample, self.factory, 0, 0).player
+        if is_compiled := type(player) is not Player:
+            # While one worker compiles the loop, another compiles the methods, which tilted runs call.
+            with while_waiting(partial(Player.advance, player, 1)):
+                player.advance(1)
         with watchdog.watching(0):  # the first eluder dimension is compiled now, and not on the clock
             _ = replace(sample, claim=claim).computed
         scale = _COMPILED_SCALE if is_compiled else 1.0
