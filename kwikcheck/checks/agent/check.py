@@ -44,7 +44,8 @@ class AgentCheck(BoundCheck):
         world = claim.settings.get("world")
         is_lost = is_recorded and isinstance(world, str) and not sources.is_named(world)
         kind = growth.BoundedAgent if claim.bound else AgentProperty
-        return claim.keywords(), [kind(self.subject, self.params, claim, is_lost)]
+        seconds = Budget.parse(self.options.budget).seconds
+        return claim.keywords(), [kind(self.subject, self.params, claim, is_lost, seconds)]
 
     def decide(self, session: Session, searches: list[Search]) -> None:
         if isinstance(statement := searches[0].statement, CostedStatement):

@@ -1,6 +1,7 @@
 """An agent's bound, whose constant or order of growth is sought, and hard worlds that show that growth."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from time import time
 from typing import Any, Self
@@ -9,15 +10,17 @@ import numpy as np
 
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.measure import Total
+from kwikcheck.checks.agent.pacing import in_time
 from kwikcheck.checks.agent.property import AgentProperty
 from kwikcheck.checks.agent.run import Run, statistics
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import with_length
 from kwikcheck.checks.engine.bounded import Bounded
-from kwikcheck.checks.engine.budget import Meter, new_seed
+from kwikcheck.checks.engine.budget import Meter, OutOfTime, new_seed
 from kwikcheck.checks.engine.growth import Sample, Sweep
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.runtime.budget import Budget
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
 VARIABLES = ("steps", "eps", "n_states", "n_actions", "dim")
 _POINTS, _SEEDS = 5, 6
@@ -70,16 +73,19 @@ def sweeps(
         grows = in_step and name != "steps"
         sweep = Sweep("1/eps" if name == "eps" else name, _QUANTITIES.get(claim.claim, claim.claim))
         sweep.held = "steps in proportion" if grows else "" if name == "steps" else f"steps={longest}"
-        deadline = time() + _OVERRUN * budget.seconds / len(free)
+        share = budget.seconds / len(free)
+        end, deadline = time() + share, time() + _OVERRUN * share
         for value in values:
             steps = longest * value / values[-1] if grows else longest
-            tasks = [({"steps": steps, **world, name: value}, seed) for world in worlds]
-            sweep.add(value, session.ask(_measure, subject, *tasks))
+            tasks = [({"steps": steps, **world, name: value}, seed, end) for world in worlds]
+            if not all(samples := session.ask(_measure, subject, *tasks)):
+                break
+            sweep.add(value, samples)
             if time() > deadline:
                 break
         is_whole = name != "steps" or longest == claim.settings["steps"][1]
         sweep.reaches_end = is_whole and len(sweep.sizes) == len(values)
-        found.append(sweep)
+        found += [sweep] * bool(sweep.sizes)
     return found
 
 
@@ -95,7 +101,19 @@ def _values(claim: AgentClaim, name: str, longest: float) -> list[Any]:
     return list(values[::-1].tolist() if name == "eps" else np.unique(values.round().astype(int)).tolist())
 
 
-def _measure(subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int) -> Sample:
+def _measure(
+    subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int, end: float
+) -> Sample | None:
+    """None if the worlds may be large and the time is up, since then one point may outlast the budget."""
+    is_searched = subject.claim.is_searched
+    if subject.entries >= MOST_DENSE if is_searched else subject.sample_scenario().setting.is_large:
+        meter.deadline = end
+    with suppress(OutOfTime), in_time(meter):
+        return _sample(subject, meter, chosen, seed)
+    return None
+
+
+def _sample(subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int) -> Sample:
     scenario = subject.space.modest(**chosen)
     # With no bound, no run ends early. Summed gaps have the mean of regret.
     statistic = "gaps" if scenario.claim.claim == "pac-mdp" else "margin"

@@ -17,7 +17,8 @@ _ENTRIES_AT_ONCE = 8_000_000  # a step may touch all of a world's, and so many t
 # Besides the search, a check builds and solves so many worlds, and starts so many runs.
 _WORLDS_BESIDES, _RUNS_BESIDES = 2, 7
 _SECONDS_TO_STORE = 4e-7  # each number of a witness's world
-_LEAST_SEARCH = 0.1  # of the budget
+_LEAST_SEARCH, _NO_SEARCH = 0.1, 1e-9  # shares of the budget
+_RUNS_TO_SEARCH = 3  # a budget that has no time for so many runs of the vetting buys no search
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,16 @@ class CostedStatement(Statement):
 
     def seconds_to_search(self, seconds: float, pace: float) -> float:
         """What those leave of a budget."""
-        runs = _RUNS_BESIDES * self.run_work * pace if self.run_work else 0.0
-        besides = _WORLDS_BESIDES * self.world_seconds + runs + _SECONDS_TO_STORE * self.stored
-        return max(seconds - besides, _LEAST_SEARCH * seconds) if seconds < math.inf else seconds
+        if not self.run_work or seconds == math.inf:
+            return seconds
+        if is_too_slow(run := self.run_work * pace, seconds):
+            return _NO_SEARCH * seconds
+        besides = _WORLDS_BESIDES * self.world_seconds + _RUNS_BESIDES * run + _SECONDS_TO_STORE * self.stored
+        return max(seconds - besides, _LEAST_SEARCH * seconds)
+
+
+def is_too_slow(run_seconds: float, budget_seconds: float) -> bool:
+    return _RUNS_TO_SEARCH * run_seconds > budget_seconds
 
 
 @contextmanager

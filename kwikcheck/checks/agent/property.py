@@ -14,13 +14,13 @@ from kwikcheck.agents.runner import Player
 from kwikcheck.checks.agent import calculation, piloting, starting, witness, wording
 from kwikcheck.checks.agent.claim import AgentClaim, resolve
 from kwikcheck.checks.agent.leads import lead_of
-from kwikcheck.checks.agent.pacing import CostedStatement, in_time, steps_at_once
-from kwikcheck.checks.agent.run import SETTING_UP, Run
+from kwikcheck.checks.agent.pacing import CostedStatement, in_time, is_too_slow, steps_at_once
+from kwikcheck.checks.agent.run import SETTING_UP, Run, statistics
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.agent.variation import Variation
-from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter
+from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter, OutOfTime
 from kwikcheck.checks.engine.growth import BIG_O
 from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Statement
 from kwikcheck.contracts import Spec
@@ -47,6 +47,7 @@ class AgentProperty(Property[Scenario]):
     params: Mapping[str, Any]
     claim: AgentClaim
     world_is_lost: bool = False  # in a replay, it was an object with no file, and only the witness has it
+    seconds: float = math.inf  # the check's budget
 
     varies, rng_name = True, "spec.rng"
 
@@ -80,12 +81,14 @@ class AgentProperty(Property[Scenario]):
         costs: dict[str, Any] = {}
         if setting.is_large:
             costs = {"world_seconds": monotonic() - began, "stored": witness.numbers_in(setting.world)}
-            costs["run_work"] = sample.stop + RUN_OVERHEAD + SETTING_UP
+            costs["run_work"] = statistics(sample)[0].length(sample) + RUN_OVERHEAD + SETTING_UP
         player = Run(sample, self.factory, 0, 0).player
         if is_compiled := type(player) is not Player:
             # While one worker compiles the loop, another compiles the methods, which tilted runs call.
             with while_waiting(partial(Player.advance, player, 1)):
                 player.advance(1)
+        elif setting.is_large:  # or else compiling would be taken for slowness
+            player.advance(1)
         with watchdog.watching(0):  # the first eluder dimension is compiled now, and not on the clock
             _ = replace(sample, claim=claim).computed
         scale = _COMPILED_SCALE if is_compiled else 1.0
@@ -194,10 +197,13 @@ class AgentProperty(Property[Scenario]):
 
     def sample_run(self, scenario: Scenario, index: int, meter: Meter) -> np.ndarray:
         """Whatever the claim, this also holds `policy` to the contract."""
+        began = monotonic()
         run = Run(scenario, self.factory, 0, index, read_policy=True)
         rows = [
             np.column_stack([block.actions, block.rewards, series.measured])
             for block, (series, *_) in run.blocks(meter.run_deadline())
         ]
         run.count(meter)
+        if scenario.setting.is_large and meter.runs == 1 and is_too_slow(monotonic() - began, self.seconds):
+            raise OutOfTime(0)  # with no pace measured there is no search, so the other runs are needless
         return np.concatenate(rows)

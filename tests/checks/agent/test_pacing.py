@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+import kwikcheck
 from kwikcheck.agents.finite.dithering import EpsilonGreedy
 from kwikcheck.checks.agent import pacing, truth
 from kwikcheck.checks.agent.conditions import l1_errors
@@ -75,3 +76,9 @@ def test_many_states_are_solved_to_the_same_gain(monkeypatch):
     expected = exact.optimal_gain(mdp := grid(8).mdp)
     monkeypatch.setattr(exact, "_MANY_STATES", 10)
     assert exact.optimal_gain(mdp).q_values == pytest.approx(expected.q_values, abs=1e-6)
+
+
+def test_a_budget_too_short_to_vet_an_agent_in_a_large_world_tests_nothing():
+    settings = {"n_states": 120, "n_actions": 10}
+    result = kwikcheck.check_agent("delayed-q", settings=settings, budget="0.0001s", jobs=1, progress=False)
+    assert (result.verdict, result.effort.runs) == ("inconclusive", 0)

@@ -1,9 +1,11 @@
 """Every link stands for PSRL, falls for a broken variant, and is inconclusive when it could not fall."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 
 import kwikcheck
 from kwikcheck.agents.posterior.agents import PosteriorSampling
@@ -124,6 +126,14 @@ def test_a_model_of_the_wrong_shape_is_named():
 
 def test_workers_give_the_same_result():
     here, there = (kwikcheck.check_psrl("linear", runs=3, episodes=5, jobs=jobs) for jobs in (1, 2))
+    assert (here.links, here.charts) == (there.links, there.charts)
+
+
+def test_a_cluster_gives_the_same_result():
+    check = partial(kwikcheck.check_psrl, "linear", runs=3, episodes=5)
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        here, there = check(), check(scheduler=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks
     assert (here.links, here.charts) == (there.links, there.charts)
 
 
