@@ -170,7 +170,7 @@ class AgentProperty(Property[Scenario]):
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
         return witness.record(Sampler(scenario, self.factory), seed, index)
 
-    def calculation(self, lead: Lead[Scenario]) -> Calculation:
+    def calculation(self, lead: Lead[Scenario], meter: Meter) -> Calculation:
         return calculation.report(lead.scenario, self.factory)
 
     def restore(self, stored: Witness) -> Scenario:

@@ -41,6 +41,7 @@ class Check(ABC):
     kind: ClassVar[CheckKind]  # also the name of its command
     built_in: ClassVar[Mapping[str, str]] = {}
     variations: ClassVar[Offer | None] = None  # of a witness, from which a refutation is explained
+    reporting_steps: ClassVar[int] = 300  # about what recording its witnesses takes, after the search
 
     subject: Subject
     asked: Mapping[str, Any] = field(default_factory=dict)  # the claim's keywords, as the user gave them
@@ -143,6 +144,7 @@ def run(check: Check, pool: Workers, stored: CheckResult | None = None) -> Check
             searches = _vetted(session, claims)
             result.parts = _replayed(session, searches, stored) if stored else []
             if not result.parts:
+                session.keep_time_for(check.reporting_steps)
                 check.decide(session, searches)
         is_replay = bool(result.parts)
         if not is_replay:

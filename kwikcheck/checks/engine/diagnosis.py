@@ -26,10 +26,10 @@ from kwikcheck.results.diagnosis import Diagnosis, Finding, Trial, TrialOutcome,
 from kwikcheck.runtime.guard import Fault, guarded
 from kwikcheck.runtime.watchdog import WorkerDied
 
-_USUAL_WORK, _USUAL_SECONDS = 10_000, 0.3  # the first in steps of a quick Python subject
+_USUAL_WORK = 10_000  # in steps of a quick Python subject
 _LEAST_WORK = 6000  # in the subject's own steps. Fewer would leave most trials undecided
-_LEAST_SECONDS = 2.0  # before the clock ends a diagnosis, under a budget of time
-_SHARE_OF_SEARCH, _SHARE_IF_SLOW, _SHARE_OF_BUDGET = 0.1, 0.2, 1 / 3
+_SHARE_OF_SEARCH, _SHARE_OF_BUDGET = 0.1, 1 / 3
+_SHARE_OF_WAIT, _LONGEST_WAIT = 0.4, 2  # of `Session.wait`: what is planned, and when the clock ends it
 _WITNESS_SHARE, _CAUSES_SHARE = 0.08, 0.15  # of the work
 _SWITCH_FACTOR = 2  # a switch gets more work than a setting's value, since it has only one trial
 _AHEAD = 4  # trials under way. It is fixed, so that the number of workers changes nothing
@@ -74,8 +74,7 @@ def diagnose(session: Session, search: Search, offer: Offer, describe: bool = Fa
     lead, values, allowance = bet.lead, bet.bet.values, _allowance(session)
     rates = float(np.mean(values)), max(betting.lower_bound(values), lead.allowed)
     witness = _Witness(offer, lead.scenario, *rates, lead.allowed, bet.seed + 1, session.options.step_timeout)
-    seconds = max(_LEAST_SECONDS, _SHARE_IF_SLOW * (time() - session.clock_start))
-    deadline = time() + seconds if session.budget.timed else math.inf
+    deadline = time() + min(_LONGEST_WAIT * session.wait, session.seconds_left)
     meter, surveys = Meter(scale=session.total.scale, deadline=deadline), list[_Survey | None]()
     end = session.total.spent + allowance
     first = replace(meter, allowance=_WITNESS_SHARE * allowance)
@@ -107,11 +106,10 @@ def diagnose(session: Session, search: Search, offer: Offer, describe: bool = Fa
 
 
 def _allowance(session: Session) -> float:
-    total, budget, usual = session.total, session.budget, max(session.work(_USUAL_WORK), _LEAST_WORK)
-    if budget.timed:
-        usual = min(usual, max(_USUAL_SECONDS / total.pace, _SHARE_IF_SLOW * total.spent))
-    left = total.spent * (1 / max(session.used, 1e-9) - 1)
-    return min(max(usual, min(_SHARE_OF_SEARCH * total.spent, left)), _SHARE_OF_BUDGET * budget.steps)
+    spent, usual = session.total.spent, max(session.work(_USUAL_WORK), _LEAST_WORK)
+    left = spent * (1 / max(session.used, 1e-9) - 1)
+    steps = min(max(usual, min(_SHARE_OF_SEARCH * spent, left)), _SHARE_OF_BUDGET * session.budget.steps)
+    return session.after_verdict(steps, _SHARE_OF_WAIT)
 
 
 @contextmanager

@@ -19,20 +19,20 @@ from kwikcheck.checks.engine.property import SURE, Lead, Origin, Property
 from kwikcheck.results.check import Ranges
 
 CONVINCING = 8.0  # evidence, in nats, at which a lead goes to confirmation at once
-_DRAWING_SHARE = 0.3  # of a task's allowance; varying has the rest
+# Drawing gets a share of a task, and varying the rest. New draws pay most early on, when tasks are small.
+_EARLY_DRAWING, _LATE_DRAWING, _EARLY_TASK = 0.6, 0.3, 3000
 _CROSSED_SHARE = 0.25  # of drawn scenarios
-_FEWEST_DRAWN, _MOST_DRAWN = 6, 100  # at one call of Hypothesis
+# At one call of Hypothesis. In a batch of ten or more, most examples are near copies of one another.
+_FEWEST_DRAWN, _MOST_DRAWN = 4, 9
 _MOST_ENTRIES_DRAWN = 4_000_000
-_USUAL_DRAWN_COST, _USUAL_DRAWN_RUN = (
-    300,
-    5000,
-)  # a guess at what trying one takes, besides its run and with it
+_USUAL_DRAWN_COST, _USUAL_DRAWN_RUN = 300, 5000  # a guess at what trying one takes: overheads, and its run
 _FEWEST_TARGETED, _MOST_TARGETED = 20, 900  # examples; Hypothesis climbs once it has drawn half of them
 _RETEST_SHARE = 0.25  # of a task's allowance, for any one lead
 _FEWEST_RUNS, _MOST_DEAR_RUNS, _MOST_RUNS = 4, 8, 4000
 _SOME_EVIDENCE = 0.15
 _RETESTING_IF_MODELLED = 0.08  # of a task: where a model fits, chasing lucky samples seldom pays
 _DRAWING_OVERHEAD = 120  # what Hypothesis takes to draw a scenario, in steps of a quick subject
+_NEAR_BEST = 0.2  # in score
 _REAL_GAIN = 0.005  # in score; a smaller one leaves a lead as stale as it was
 
 
@@ -169,11 +169,14 @@ class Explorer:
     def _draw_and_vary(self, parents: Sequence[Lead[Any]]) -> None:
         from kwikcheck.checks.engine.drawing import examples_of
 
-        meter, drawing = self.meter, _DRAWING_SHARE if parents else 1.0
+        meter = self.meter
+        earliness = min(_EARLY_TASK * meter.scale / max(meter.allowance, 1), 1) ** 0.5
+        drawing = max(earliness * _EARLY_DRAWING, _LATE_DRAWING) if parents else 1.0
         tested = [parent.scenario for parent in parents if parent.tested]
         while meter.spent < drawing * meter.allowance and not meter.exhausted:
             usual_cost = _USUAL_DRAWN_COST * meter.scale + min(meter.longest, _USUAL_DRAWN_RUN)
-            count = int(min(max(drawing * meter.allowance / usual_cost, _FEWEST_DRAWN), _MOST_DRAWN))
+            wanted = (drawing * meter.allowance - meter.spent) / usual_cost
+            count = min(_FEWEST_DRAWN + int(wanted), _MOST_DRAWN)
             count = min(count, _MOST_ENTRIES_DRAWN // self.claim.entries)
             drawn = examples_of(
                 self.claim.scenarios(), count, self._seeds.getrandbits(64), lambda: meter.exhausted
@@ -213,7 +216,7 @@ class Explorer:
         """Vary a lead again and again, and move on to any variant that is the best of its own cell."""
         began = self.meter.spent
         current = self.found.get(parent.cell, parent)
-        if current.known_usage is None and self.can_retest(current):  # a lucky lead must not reign for ever
+        if self._may_be_best(current) and self.can_retest(current):  # a lucky lead must not reign for ever
             current = self.retest(current)
         self._keep(current)
         start = current
@@ -235,7 +238,7 @@ class Explorer:
         rival = self._standings.get(lead.cell, Standing())
         while lead.evidence < CONVINCING and self.can_retest(lead):
             few_runs = len(lead.outcomes) < max(rival.runs, _FEWEST_RUNS)
-            contends = few_runs and lead.known_usage is None and lead.score + 2 * lead.luck > rival.score
+            contends = few_runs and self._may_be_best(lead, rival.score)
             if not (contends or lead.evidence > min(_SOME_EVIDENCE * math.sqrt(len(lead.outcomes)), 1)):
                 break
             lead = self.retest(lead)
@@ -247,6 +250,11 @@ class Explorer:
         if lead.evidence >= CONVINCING:
             raise _Convinced
         return lead
+
+    def _may_be_best(self, lead: Lead[Any], rival: float = -math.inf) -> bool:
+        """Whether more runs might put it above its rival, and near the best of all cells or near failing."""
+        best = min(max((each.score for each in self._standings.values()), default=-math.inf), 0)
+        return lead.known_usage is None and lead.score + 2 * lead.luck > max(rival, best - _NEAR_BEST)
 
     def _keep(self, lead: Lead[Any]) -> None:
         self.found[lead.cell] = lead

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from time import time
 from typing import Any
 
 from kwikcheck.checks.engine import betting
@@ -42,8 +44,8 @@ def _record(claim: Property[Any], meter: Meter, scenario: Any, evidence: Evidenc
     return claim.witness(scenario, evidence.seed, index).model_copy(update={"evidence": evidence})
 
 
-def _calculation(claim: Property[Any], meter: Meter, lead: Lead[Any]) -> Calculation:
-    return claim.calculation(lead)
+def _calculation(claim: Property[Any], meter: Meter, lead: Lead[Any], deadline: float) -> Calculation:
+    return claim.calculation(lead, replace(meter, deadline=deadline))
 
 
 def witnesses(session: Session, search: Search, bets: Sequence[Confirmation]) -> list[Witness]:
@@ -75,7 +77,7 @@ def judge(session: Session, search: Search, calculated: Sequence[tuple[float, fl
     found = {"verdict": verdict, "worst": witness, "usage": closest.usage if closest.lead.tested else None}
     summary = doubt or f"{_survival(search)} In the closest case found, {passing_measurement(witness)}."
     if lead := search.worst_calculated:
-        (calculation,) = session.ask(_calculation, search.claim, (lead,))
+        (calculation,) = session.ask(_calculation, search.claim, (lead, time() + session.seconds_left))
         found["calculation"] = calculation
         summary += (
             " In some scenarios the code matched a simple model, from which a failure probability can be "

@@ -244,8 +244,8 @@ class Property(ABC, Generic[Scenario]):
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
         """The scenario in words and as data, with one of its runs. The engine adds the evidence."""
 
-    def calculation(self, lead: Lead[Scenario]) -> Calculation:
-        """Needed only if leads are `calculated`."""
+    def calculation(self, lead: Lead[Scenario], meter: Meter) -> Calculation:
+        """Needed only if leads are `calculated`. Leave out any charts that the meter has no time for."""
         raise NotImplementedError
 
     def restore(self, witness: Witness) -> Scenario:

@@ -25,7 +25,8 @@ from kwikcheck.checks.engine.shrinking import READABLE, shrink
 _SMALLEST_TASK, _USUAL_TASK = 400, 3000
 _FEWEST_AHEAD, _WORK_FOR_ONE_AHEAD = 3, 20_000  # the number of tasks under way grows as the root of the work
 _UNDER_WAY_SHARE = 1 / 6  # of the work done
-_SHORTEST_LIMIT, _RUNS_AFFORDED = 64, 25  # no run is longer than the work done over this
+_SHORTEST_LIMIT, _RUNS_AFFORDED = 40, 25  # no run is longer than the work done over this
+_RUNS_AFFORDED_IN_BAND = 200  # in each band but the last, since most faults show in short runs
 _RUNS_AFFORDED_IF_ASKED = 15  # in the whole budget, where the claim is about long runs alone
 _RUNS_AFFORDED_IF_UNTESTED = 6  # until some run could have failed, since a longer one might
 _GIVING_UP, _FEWEST_TO_GIVE_UP = 0.08, 60  # a share of the budget, and scenarios, none of which could fail
@@ -37,7 +38,7 @@ _ALWAYS_AFFORDABLE = 30_000
 _SEARCH_SHARE, _CLOSING_SHARE = 0.88, 0.08  # of the budget
 _WINNING = 3.0  # log wealth that the bet on a true claim reaches at most one time in twenty
 _SHRINKING_SHARE, _LEAST_SHRINKING = 0.08, 12_000  # of the work done, and at least
-_SHRINKING_TIME = 0.006  # of a budget of time
+_SHRINKING_WAIT = 0.12  # a share of `Session.wait`
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
@@ -114,7 +115,8 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
     asked = min(search.statement.ranges.get("steps", (1,))[0], session.budget.steps / _RUNS_AFFORDED_IF_ASKED)
     band, parents, shorter = search.parents(allowance, session.rng)
     starts, search.starts = search.starts, ()
-    afforded = _RUNS_AFFORDED_IF_UNTESTED if _is_futile(search) else _RUNS_AFFORDED
+    afforded = _RUNS_AFFORDED_IN_BAND if band < math.inf else _RUNS_AFFORDED
+    afforded = _RUNS_AFFORDED_IF_UNTESTED if _is_futile(search) else afforded
     longest = min(max(session.total.spent / afforded, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
     meter = session.meter(allowance, math.inf if starts else longest, end)
     return _exploring(session, search, meter, starts, shorter, parents)
@@ -255,11 +257,10 @@ def shrink_witness(session: Session, search: Search) -> None:
 
 
 def _shrinking_allowance(session: Session, lead: Lead[Any]) -> float:
-    budget = session.budget
     factor = _WITHIN_STRATEGY_FACTOR if lead.origin else _UNREADABLE_FACTOR if lead.size > READABLE else 1
     steps = factor * max(_SHRINKING_SHARE * session.total.spent, session.work(_LEAST_SHRINKING))
-    left = (1 - session.used) * min(budget.steps, budget.seconds / max(session.total.pace, 1e-9))
-    return min(session.after_verdict(steps, factor * _SHRINKING_TIME), left / 4)
+    left = (1 - session.used) * session.budget.steps
+    return session.after_verdict(min(steps, left / 4), factor * _SHRINKING_WAIT)
 
 
 def _confirming_share(bet: Confirmation, done: float) -> float:

@@ -15,7 +15,8 @@ from kwikcheck.checks.engine.property import Lead, Property, Statement
 _PARENTS = 4  # for each task
 _RANK_OFFSET, _GREED = 2, 1.4
 _APART_WEIGHT = 0.5
-_STRETCHING_CHANCE, _TIGHTNESS_POWER = 0.7, 8
+_STRETCHING_CHANCE = 0.25  # but the last band always stretches a lead, so that the longest runs are tried
+_TIGHTNESS_POWER = 8
 _PATIENCE = 25  # variations of a lead, after which it is half as likely to be varied again
 _MOST_SUSPECTS = 60
 _TIE_BREAK = 1e-9  # where no run uses any of the claim, one that is drawn to be unlucky tells the most
@@ -77,11 +78,8 @@ class Search:
             min(lead.usage / math.exp(lead.luck), 1) ** _TIGHTNESS_POWER * lead.tested + 1e-9
             for lead in shorter
         ]
-        return (
-            band,
-            parents,
-            rng.choices(shorter, tightness, k=rng.random() < _STRETCHING_CHANCE) if shorter else [],
-        )
+        stretches = shorter and (band == math.inf or rng.random() < _STRETCHING_CHANCE)
+        return band, parents, rng.choices(shorter, tightness) if stretches else []
 
     def best_within(self, size: float) -> list[Lead[Any]]:
         small = [lead for lead in self.best.values() if lead.size <= size and lead.tested]

@@ -21,7 +21,9 @@ from kwikcheck.runtime.watchdog import WorkerDied
 
 _RUN_SHARE_OF_TIME = 0.1  # no one run of the search may take more
 _SECONDS_FOR_A_PACE = 0.5  # until then, that of the first few runs is taken
-_LONGEST_DELAY = 0.2
+_USUAL_WAIT, _WAIT_SHARE = 1.0, 0.35  # after a verdict: in seconds, and as a share of the time that it took
+_GRACE = 0.5  # seconds, in which to explain a verdict that came as time ran out
+_MOST_KEPT = 0.15  # of a budget of time
 _MOST_PROMISED = 0.1  # tasks under way are taken to add at most this share to the time spent
 
 
@@ -110,6 +112,12 @@ class Session:
         """Allow so much more from now on."""
         self.budget = Budget(self.total.spent + budget.steps, time() - self.clock_start + budget.seconds)
 
+    def keep_time_for(self, steps: float) -> None:
+        """End the search early enough for so many steps, which take a slow subject seconds."""
+        if (budget := self.budget).timed:
+            kept = min(steps * self.total.pace, _MOST_KEPT * budget.seconds)
+            self.budget = Budget(budget.steps, budget.seconds - kept)
+
     @contextmanager
     def apart(self, budget: Budget) -> Iterator[None]:
         """For a search that starts afresh with this budget, and so with short runs."""
@@ -137,13 +145,20 @@ class Session:
         now = self.spending()
         return max((now.steps - before.steps) / budget.steps, (now.seconds - before.seconds) / budget.seconds)
 
-    def after_verdict(self, steps: float, share: float) -> float:
-        """So many steps, or fewer of a slow subject, whose user is waiting for a verdict that is known.
+    @property
+    def seconds_left(self) -> float:
+        """For what follows a verdict. Infinite under a budget of steps."""
+        return max(self.clock_start + self.budget.seconds - time(), _GRACE)
 
-        Under a budget of time they may take that share of it, or a fifth of the time so far.
-        """
-        seconds = self.budget.seconds * max(share, _LONGEST_DELAY * self.used)
-        return min(steps, seconds / max(self.total.pace, 1e-9))
+    @property
+    def wait(self) -> float:
+        """The seconds that a user would wait for a verdict's explanation. Infinite under a step budget."""
+        usual = max(_USUAL_WAIT, _WAIT_SHARE * (time() - self.clock_start))
+        return min(usual, self.seconds_left) if self.budget.timed else math.inf
+
+    def after_verdict(self, steps: float, share: float) -> float:
+        """So many steps, or as many as one worker makes in that share of the `wait`."""
+        return min(steps, share * self.wait / max(self.total.pace, 1e-9)) if self.budget.timed else steps
 
     def work(self, amount: float) -> float:
         """Steps of a quick Python subject, as steps of this one."""

@@ -168,5 +168,6 @@ def shrink(
         meter.allowance = allowance
         if claim.varies and shrinker.simplest.size > READABLE:
             shrinker.by_variation(small, (1 - _EDITING_SHARE) * allowance)
+            meter.allowance = min(meter.spent + _EDITING_SHARE * allowance, allowance)
             shrinker.edit_while_smaller()
     return shrinker.found[1:]

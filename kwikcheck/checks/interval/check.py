@@ -23,13 +23,13 @@ _SEARCH_SHARE, _SWEEP_END = 0.78, 0.94  # of the budget, where a sweep follows t
 _OPENING_SHARE, _OPENING_SIZES = 0.02, 4
 _CHART_SHARE, _CHART_SIZES = 0.03, 100  # for the sweep that illustrates a refutation
 _PLOT_SHARE, _MOST_PLOT_SECONDS = 0.05, 1.5
-_REPORTING_STEPS, _MOST_REPORTING_SHARE = 1000, 0.15  # of a budget of time
 
 
 @dataclass
 class IntervalCheck(Check):
     kind = "check-interval"
     variations = variations
+    reporting_steps = 1000  # plots and widths call it too
 
     _coverage: Coverage = field(init=False)
     _sweep: SizeSweep | None = field(init=False, default=None)
@@ -47,7 +47,6 @@ class IntervalCheck(Check):
         return (claim.data, claim.scope, claim.target) == ("bernoulli", "step", "mean")
 
     def decide(self, session: Session, searches: list[Search]) -> None:
-        _keep_time_to_report(session)
         if not self._is_of_coins:
             return super().decide(session, searches)
         (search,), claim = searches, self._coverage.problem.claim
@@ -75,10 +74,3 @@ class IntervalCheck(Check):
         if part.verdict == "not_refuted":
             add_widths(session, search, part)
         part.exact = self._sweep.record() if self._sweep else None
-
-
-def _keep_time_to_report(session: Session) -> None:
-    """Witnesses, plots and widths call the subject after the search, which takes a slow one seconds."""
-    if (budget := session.budget).timed:
-        kept = min(_REPORTING_STEPS * session.total.pace, _MOST_REPORTING_SHARE * budget.seconds)
-        session.budget = Budget(budget.steps, budget.seconds - kept)

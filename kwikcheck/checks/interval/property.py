@@ -123,7 +123,7 @@ class Coverage(Property[Scenario]):
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
         return witness.record(Stage(self.problem, scenario), seed, index)
 
-    def calculation(self, lead: Lead[Scenario]) -> Calculation:
+    def calculation(self, lead: Lead[Scenario], meter: Meter) -> Calculation:
         stage = Stage(self.problem, lead.scenario)
         return Calculation(
             rate=lead.calculated or 0.0,

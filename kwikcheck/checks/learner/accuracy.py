@@ -159,10 +159,7 @@ class Accuracy(LearnerProperty):
             return self._certain(run, [self.outcome(run)], draws_nothing)
         pilots = [run]
         while len(pilots) < min(_PILOT_STEPS // len(run.places), _MOST_PILOT_RUNS):
-            if (
-                len(pilots) == 2
-                and max(each.ratios.max() for each in pilots) < _FAR_FROM_FAILING * self.multiplier
-            ):
+            if max(each.ratios.max() for each in pilots) < _FAR_FROM_FAILING * self.multiplier:
                 break
             pilots.append(Run(stage, seed, len(pilots), meter).play())
         window = self._best_window(pilots) if self.problem.claim.scope == "step" else self._early_end(pilots)
@@ -224,8 +221,8 @@ class Accuracy(LearnerProperty):
             event = f"an answer at steps {first:,} to {last:,} misses, on average over those steps,"
         return witness.record(run, event)
 
-    def calculation(self, lead: Lead[Scenario]) -> Calculation:
-        prober = Prober(self.problem, self.multiplier, lead.seed, Meter())
+    def calculation(self, lead: Lead[Scenario], meter: Meter) -> Calculation:
+        prober = Prober(self.problem, self.multiplier, lead.seed, meter)
         return Calculation(
             rate=lead.calculated or 0.0,
             allowed=lead.allowed,

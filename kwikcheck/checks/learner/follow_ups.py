@@ -17,7 +17,8 @@ from kwikcheck.worlds.families.noise import UNTILTED_SHARE
 from kwikcheck.worlds.families.tabular import Tabular
 
 _READING_STEPS, _WITNESS_RUNS = 12_000, 40  # for each weaker reading, which first tries the witnesses
-_READING_TIME, _RATE_TIME = 0.02, 0.004  # shares of a budget of time
+_FEWEST_READING_STEPS = 400  # a shorter search would decide nothing
+_READING_WAIT, _RATE_WAIT = 0.5, 0.12  # shares of `Session.wait`
 _RATE_STEPS, _FEWEST_RATE_RUNS, _MOST_RATE_RUNS, _OTHER_DELTAS = 4000, 10, 400, 4
 
 
@@ -48,9 +49,9 @@ def weaker_readings(session: Session, search: Search, accuracy: Accuracy) -> tup
         return any(_implies(reading, each) for each in broken)
 
     trials = [(reading, search_of(reading)) for reading in readings if not is_broken(reading)]
-    if trials and session.used < 1:
-        steps = _READING_STEPS + min(_WITNESS_RUNS * max(each.length for each in witnesses), _READING_STEPS)
-        most = session.after_verdict(len(trials) * steps, _READING_TIME)
+    steps = _READING_STEPS + min(_WITNESS_RUNS * max(each.length for each in witnesses), _READING_STEPS)
+    most = session.after_verdict(len(trials) * steps, _READING_WAIT)
+    if most >= _FEWEST_READING_STEPS and session.used < 1:
         schedule.run_searches(session, [trial for _, trial in trials], most=most, stop_at_first=False)
     broken += [
         _weakest_broken(each, trial.refutation.lead.scenario) for each, trial in trials if trial.refutation
@@ -108,7 +109,7 @@ def rates_by_delta(session: Session, search: Search, bet: Confirmation) -> list[
     deltas = sorted(
         {float(f"{each:.2g}") for each in np.geomspace(*search.statement.ranges["delta"], _OTHER_DELTAS)}
     )
-    steps = session.after_verdict(_RATE_STEPS, _RATE_TIME)
+    steps = session.after_verdict(_RATE_STEPS, _RATE_WAIT)
     runs = min(int(steps / len(deltas) / bet.promise.run_cost), _MOST_RATE_RUNS)
     if len(deltas) < 2 or runs < _FEWEST_RATE_RUNS or scenario.model or session.used >= 1:
         return []

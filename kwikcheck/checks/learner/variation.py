@@ -32,6 +32,7 @@ _INPUTS = (1, 1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 9, 16, 40, 120)
 _ORDERS: tuple[Order, ...] = ("blocks", "blocks", "blocks", "cycle", "cycle", "shuffle")
 _TILTS = (0.0, 1.0, 1.0, 1.0, 0.75)
 _TILTED_SHARES = (1.0, 1.0, 1.0, 1.0, 0.3, 0.05)
+_EXTRA_ENDS = 8  # a bound is tightest at an end of a setting's range, so each end is drawn one time in three
 _MOST_ADDED, _MOST_MOVES = 8, 8
 _ANOTHER_MOVE = 0.35  # the chance that a mutation makes one more change
 _CLUSTER_WIDTHS = -2.0, -0.5  # as powers of ten of the distance to the query
@@ -43,7 +44,10 @@ def world_strategy(family: Any, settings: Mapping[str, Any]) -> "SearchStrategy[
     """Hypothesis draws the settings and the kind of world. A seed that it draws fills in the arrays."""
     from hypothesis import strategies as st
 
-    values = {name: st.sampled_from(ladder(name, *ends)) for name, ends in family.searched(settings).items()}
+    values = {
+        name: st.sampled_from(ladder(name, *ends) + list(ends) * _EXTRA_ENDS)
+        for name, ends in family.searched(settings).items()
+    }
     values["noise"] = st.just(settings.get("noise"))
     if isinstance(family, Simulated):
         values["simulator"] = family.simulators

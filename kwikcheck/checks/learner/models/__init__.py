@@ -4,9 +4,11 @@ A model is fitted by probing the real learner with chosen samples. The verdict n
 learner is then run on noise drawn given that the model fails, and each miss counts for the chance of that.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from kwikcheck.checks.engine.budget import OutOfTime
 from kwikcheck.checks.learner.models import coin, gaussian, linear
 from kwikcheck.checks.learner.models.probing import Fit, Prober
 from kwikcheck.checks.learner.scenario import FIXED, Scenario
@@ -35,4 +37,7 @@ def fit_model(prober: Prober, scenario: Scenario) -> Fit:
 
 
 def charts_of(prober: Prober, scenario: Scenario) -> list[Chart]:
-    return coin.charts(prober, scenario) if isinstance(scenario.model, coin.CountsCross) else []
+    with suppress(OutOfTime):
+        if isinstance(scenario.model, coin.CountsCross):
+            return coin.charts(prober, scenario)
+    return []
