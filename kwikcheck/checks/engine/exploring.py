@@ -146,7 +146,7 @@ class Explorer:
         parents: Sequence[Lead[Any]],
         standings: Mapping[Hashable, Standing],
     ) -> None:
-        """`starts` are scenarios to try first, `shorter` leads to stretch, and `parents` leads to vary."""
+        """`starts` are scenarios to try alone, `shorter` leads to stretch, and `parents` leads to vary."""
         self._standings = dict(standings)
         if any(standing.is_calculated for standing in standings.values()):
             self._retesting_share = _RETESTING_IF_MODELLED
@@ -158,6 +158,8 @@ class Explorer:
                     self._offer(
                         self.pilot(self.claim.stretched(lead.scenario, self.meter.longest, self._rng))
                     )
+                if starts:  # their task has no limit on a run's length, so a drawn one could be very dear
+                    return
                 if self.claim.varies:
                     self._draw_and_vary(parents)
                 else:

@@ -13,6 +13,7 @@ _NOISE, _SIZE = 3.99, 3.98  # most failures are of noise, so that comes after an
 _CLEAR_TREND, _CERTAIN_TREND = 1.3, 1.02  # factors in the share of the limit that luck does not explain
 _UNCHANGED, _LEAST_POWER, _OFF_THE_SCALE = 1.005, 0.3, 1e3
 _MOST_FINDINGS, _FEWEST_FAILED = 7, 6
+_WIDE_SPAN = 2  # a factor in a setting
 _STEEP = 0.6  # the part of the share used that goes, from one end of a setting to the other
 _NEGLIGIBLE = 0.02  # a smaller share of the limit gives a slope that means nothing
 _SLIGHT = 0.85  # a share of the limit that is still close to failing
@@ -90,20 +91,30 @@ def _setting(variation: Variation, about: Described, names: Diagnosis) -> tuple[
         return None
     sentences = [_needs(below, above, about, names)] if below or above else []
     sentences += [_trend(ends, about, names)] if ends else []
-    if ends and _is_same(ends[0].limit or 0, ends[1].limit or 0):  # the limit takes no account of it
+    ignores = ends and _is_same(ends[0].limit or 0, ends[1].limit or 0)  # the limit takes no account of it
+    if ignores:
         rank = _IGNORED_SETTING if below or (above and variation.name != "steps") else _NEEDED
     else:
         # A limit mostly grows with a size, and shrinks with δ or the steps. So the other side says more.
         is_telling = above if about.is_expected else below
         rank = _NEEDED if is_telling else _EXPECTED if below or above else _TREND
-    limits = [trial.limit or 0 for trial in trials]
-    if below and not (ends or about.is_expected) and _is_same(min(limits), max(limits)):
-        sentences.append(f"At every value tried, {names.limit} stays at {number(limits[0], 3)}.")
+    if below and not (ignores or about.is_expected) and (steady := _steady_limit(trials, trials[own], names)):
+        sentences.append(steady)
         rank = _IGNORED_SETTING
     weight = 1 - min(map(_usage, ends)) / max(map(_usage, ends)) if ends else 0.0
     if below and weight >= _STEEP and not about.is_expected:
         rank = _IGNORED_SETTING
     return rank + weight, " ".join(sentences)
+
+
+def _steady_limit(trials: Sequence[Trial], own: Trial, names: Diagnosis) -> str:
+    """A far smaller world may merge inputs, and so move a limit that takes no account of its size."""
+    values = [it.value or 0 for it in trials if _is_same(it.limit or 0, own.limit or 0)]
+    if len(values) < len(trials) and not (values and values[-1] >= _WIDE_SPAN * values[0]):
+        return ""
+    span = f"From {number(values[0])} to {number(values[-1])}"
+    where = "At every value tried" if len(values) == len(trials) else span
+    return f"{where}, {names.limit} stays at {number(own.limit or 0, 3)}."
 
 
 def _usage(trial: Trial) -> float:

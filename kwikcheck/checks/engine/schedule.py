@@ -112,14 +112,15 @@ def _next_task(session: Session, search: Search, done: float, ahead: int, end: f
         return task
     if search.retesting_cost < _RETESTING_SHARE * spent and (lead := search.hopeful(_RETESTING_SHARE * done)):
         return _retest(session, search, lead, session.meter(allowance, until=end))
+    if starts := search.starts:
+        search.starts = ()
+        return _exploring(session, search, session.meter(allowance, until=end), starts)
     asked = min(search.statement.ranges.get("steps", (1,))[0], session.budget.steps / _RUNS_AFFORDED_IF_ASKED)
     band, parents, shorter = search.parents(allowance, session.rng)
-    starts, search.starts = search.starts, ()
     afforded = _RUNS_AFFORDED_IN_BAND if band < math.inf else _RUNS_AFFORDED
     afforded = _RUNS_AFFORDED_IF_UNTESTED if _is_futile(search) else afforded
     longest = min(max(session.total.spent / afforded, _SHORTEST_LIMIT, asked), _BAND_GROWTH * band)
-    meter = session.meter(allowance, math.inf if starts else longest, end)
-    return _exploring(session, search, meter, starts, shorter, parents)
+    return _exploring(session, search, session.meter(allowance, longest, end), (), shorter, parents)
 
 
 def _exploring(

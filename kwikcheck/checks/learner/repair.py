@@ -42,7 +42,9 @@ def repair(session: Session, search: Search, accuracy: Accuracy) -> Repair:
         bracket.note(multiplier, bool(last.refutation))
     refuted, survives = bracket.refuted, bracket.survives
     if math.isinf(survives):
-        return Repair(survives=None, refuted=refuted, summary=_no_repair(refuted))
+        undecided = f"The budget was too small to say whether multiplying ε by {multiplier:g} is enough."
+        summary = _no_repair(refuted) if last.refutation else undecided
+        return Repair(survives=None, refuted=refuted, summary=summary)
     if search.refutation:
         summary = (
             f"Multiplying ε by {survives:g} survived a new search on fresh seeds; {refuted:g} is not enough."
