@@ -9,7 +9,7 @@ import glob
 import gzip
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -25,6 +25,7 @@ from kwikcheck.errors import UsageError
 
 MAX_COLUMNS = 5000
 _SAMPLE_ROWS = 100
+_MOST_NARROW = 50  # columns; an expression for each is quick to run, but one for a list of them to plan
 _UNREAD = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".npy", ".npz")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
@@ -56,42 +57,41 @@ class Table:
     def texts(self, columns: Sequence[int], count: int, start: int = 0) -> list[tuple[str, ...]]:
         """Some rows as written."""
         with _reading(self.path):
-            return self.rows.limit(count, start).project(", ".join(map(_text, columns))).fetchall()
+            cells = self.rows.limit(count, start).project(
+                f"list_transform({_listed(columns)}, lambda cell: {_text('cell')})"
+            )
+            return [tuple(row) for (row,) in cells.fetchall()]
 
     def cell(self, row: int, column: int) -> str:
         return self.texts([column], 1, int(row))[0][0]
 
     def labels(self, column: int) -> NDArray[np.int64]:
         """A 63-bit code for each cell, equal where the labels are. 7, 07 and 7.0 are one label."""
-        label = rf"regexp_replace({_text(column)}, '^0*([0-9]+)(\.0*)?$', '\1')"
-        is_missing = f"lower({_text(column)}) IN ('', 'na', 'n/a', 'nan')"
-        (codes,) = self._fetch([f"if({is_missing}, -1, (hash({label}) >> 1)::BIGINT)"])
+        (codes,) = self._each([column], lambda cell, _: _as_code(_text(cell)))
         if (codes < 0).any():
             raise self._bad_cell(int(codes.argmin()), column, "a label is needed")
         return codes
 
     def numbers(self, columns: Sequence[int], blank: Collection[int] = ()) -> list[NDArray[np.float64]]:
         """The columns as floats. A missing value is NaN in the columns `blank`, and an error elsewhere."""
-        types = [str(kind) for kind in self.rows.types]
-        values = self._fetch([_as_double(f"c{column}", types[column]) for column in columns])
+        values = self._each(columns, _as_double)
         if not any(np.isnan(array).any() for array in values):
             return values
         del values
-        values = self._fetch([_as_double(f"replace({_text(column)}, ',', '.')") for column in columns])
+        values = self._each(columns, lambda cell, _: _as_double(f"replace({_text(cell)}, ',', '.')"))
         for column, array in zip(columns, values, strict=True):
             bad = np.isnan(array)
             if column in blank:
-                bad &= self._fetch([f"lower({_text(column)}) NOT IN {_MISSING}"])[0]
+                bad &= self._each([column], lambda cell, _: f"lower({_text(cell)}) NOT IN {_MISSING}")[0]
             if bad.any():
                 raise self._bad_cell(int(bad.argmax()), column, "a number is needed")
         self._check_commas_are_decimal(columns)
         return values
 
     def _check_commas_are_decimal(self, columns: Sequence[int]) -> None:
-        listed = ", ".join(f"c{column}::VARCHAR" for column in columns)
         with _reading(self.path):
             [(comma, point, surely_decimal)] = (
-                self.rows.project(f"unnest([{listed}]) AS cell")
+                self.rows.project(f"unnest({_listed(columns)}) AS cell")
                 .aggregate(
                     "first(cell) FILTER (contains(cell, ',')), first(cell) FILTER (contains(cell, '.')), "
                     f"bool_or(contains(cell, ',') AND NOT regexp_full_match(trim(cell), '{_THOUSANDS}'))"
@@ -109,13 +109,19 @@ class Table:
                 "Use a decimal point, and no thousands separator."
             )
 
-    def _fetch(self, expressions: list[str]) -> list[NDArray[Any]]:
-        named = ", ".join(f"{expression} AS v{index}" for index, expression in enumerate(expressions))
+    def _each(self, columns: Sequence[int], value: Callable[[str, str], str]) -> list[NDArray[Any]]:
+        """`value` gives an expression from a cell's name and its type."""
+        rows, types = self.rows, [str(kind) for kind in self.rows.types]
+        is_stacked = len(columns) > _MOST_NARROW and {types[column] for column in columns} == {"VARCHAR"}
         with _reading(self.path):
-            arrays = [np.asarray(array) for array in self.rows.project(named).fetchnumpy().values()]
+            if is_stacked:
+                rows = rows.project(f"unnest({_listed(columns)}) AS cell").project(value("cell", "VARCHAR"))
+            else:
+                rows = rows.project(", ".join(f"{value(f'c{it}', types[it])} AS v{it}" for it in columns))
+            arrays = [np.asarray(array) for array in rows.fetchnumpy().values()]
         if not len(arrays[0]):
             raise UsageError(f"{self.path} has no rows of data.")
-        return arrays
+        return list(arrays[0].reshape(-1, len(columns)).T) if is_stacked else arrays
 
     def _bad_cell(self, row: int, column: int, need: str) -> UsageError:
         text = self.cell(row, column)
@@ -167,9 +173,9 @@ def _text_table(connection: duckdb.DuckDBPyConnection, file: Path, header: bool 
     )
     # An open quote swallows whole rows. The later lines of a printed array start with a space or a bracket.
     row = rf"\n[^\s\[\]]([^\n]*[{separator}]){{{min(width - 1, _SAMPLE_ROWS)}}}"
-    swallowed = " OR ".join(f"(c{i} LIKE '%\n%' AND regexp_matches(c{i}, '{row}'))" for i in range(width))
+    swallowed = _any_cell(width, lambda cell: f"({cell} LIKE '%\n%' AND regexp_matches({cell}, '{row}'))")
     sound = f"""CASE
-        WHEN c{width} IS NOT NULL AND {_text(width)} != ''
+        WHEN c{width} IS NOT NULL AND {_text(f"c{width}")} != ''
             THEN error('the row that ends in "' || c{width} || '" has more than {width} cells')
         WHEN {swallowed}
             THEN error('a quote is not closed in the row that starts with ' || coalesce(c0[:40], ''))
@@ -228,14 +234,31 @@ def _named(file: Path) -> str:
     return f"'{literal}', hive_partitioning = false"
 
 
-def _text(column: int) -> str:
-    return f"coalesce(trim(c{column}::VARCHAR, ' \t\r\u00a0\"'), '')"
+def _listed(columns: Sequence[int]) -> str:
+    return f"[{', '.join(f'c{column}::VARCHAR' for column in columns)}]"
+
+
+def _text(cell: str) -> str:
+    return f"coalesce(trim({cell}::VARCHAR, ' \t\r\u00a0\"'), '')"
+
+
+def _any_cell(width: int, test: Callable[[str], str]) -> str:
+    cells = [f"c{column}" for column in range(width)]
+    if width <= _MOST_NARROW:
+        return " OR ".join(map(test, cells))
+    return f"len(list_filter([{', '.join(cells)}], lambda cell: {test('cell')})) > 0"
 
 
 def _any_filled(width: int) -> str:
     """Most rows are settled by their first cell, which saves joining the others."""
     joined = ", ".join(f"c{column}::VARCHAR" for column in range(width))
     return f"CASE WHEN c0::VARCHAR >= '#' THEN true ELSE trim(concat({joined}), ' \t\r\u00a0') != '' END"
+
+
+def _as_code(text: str) -> str:
+    """-1 where the label is missing."""
+    label = rf"regexp_replace({text}, '^0*([0-9]+)(\.0*)?$', '\1')"
+    return f"if(lower({text}) IN ('', 'na', 'n/a', 'nan'), -1, (hash({label}) >> 1)::BIGINT)"
 
 
 def _as_double(cell: str, kind: str = "VARCHAR") -> str:

@@ -197,3 +197,16 @@ def test_numpys_mark_is_no_part_of_the_header(tmp_path):
 def test_a_row_of_words_among_the_data_is_not_taken_for_the_header(tmp_path, text):
     with pytest.raises(UsageError, match="a number is needed"):
         values_in(saved(tmp_path, text))
+
+
+def test_a_wide_table_is_read_and_checked_like_a_narrow_one(tmp_path):
+    def wide(*last_cells):
+        rows = [[f"x{column}" for column in range(80)]]
+        rows += [[*map(str, range(row, row + 79)), cell] for row, cell in enumerate(last_cells)]
+        return saved(tmp_path, "".join(";".join(row) + "\n" for row in rows))
+
+    assert values_in(wide("7", "0,5")) == [[*range(79), 7], [*range(1, 80), 0.5]]
+    with pytest.raises(UsageError, match="row 2, column 'x79' holds '1_2'"):
+        values_in(wide("7", "1_2", "8"))
+    with pytest.raises(UsageError, match="quote"):
+        values_in(wide("7", "8", '"9', "10"))
