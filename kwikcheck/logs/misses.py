@@ -32,8 +32,12 @@ def find_misses(
     found = Misses(np.isfinite(epsilon), miss, miss.copy(), miss.copy())
     negligible_share = _NEGLIGIBLE if of_epsilon.most_figures >= _FINE_FIGURES else 0
     for start in range(0, len(error), _ROWS_A_PASS):
-        rows = start + np.flatnonzero(found.stated[start : start + _ROWS_A_PASS])
-        rows = rows[np.isfinite(error[rows])]
+        some = slice(start, start + _ROWS_A_PASS)
+        blur = sum(precision.coarsest_unit(column[some]) for column, precision in precisions)
+        with np.errstate(invalid="ignore", over="ignore"):
+            far_above = _exceeds(error[some] - blur, epsilon[some] + of_epsilon.coarsest_unit(epsilon[some]))
+        is_plain = np.where(miss[some], far_above, blur <= epsilon[some])  # whatever its digits are
+        rows = start + np.flatnonzero(found.stated[some] & np.isfinite(error[some]) & ~is_plain)
         grain = np.sum([precision.of_column(column[rows]) / 2 for column, precision in precisions], axis=0)
         found.stated[rows] = (grain <= epsilon[rows]) | (epsilon[rows] == 0) | found.miss[rows]
         rows, grain = rows[found.miss[rows]], grain[found.miss[rows]]

@@ -68,6 +68,11 @@ class Precision:
         units = np.maximum(_leading_place(values) * 10.0 ** (1 - self.most_figures), self.last_place)
         return np.asarray(units + self.relative * np.abs(values))
 
+    def coarsest_unit(self, values: Floats) -> Floats:
+        """No less than a unit in any value's last place, and quick to find, as it reads no digits."""
+        share = 10.0 ** (1 - min(self.most_figures, self.fewest_figures)) + self.relative
+        return np.asarray(share * np.abs(values) + self.last_place)
+
     def half_unit(self, values: Floats) -> Floats:
         """The most that rounding to the nearest can have moved each finite value."""
         own = _leading_place(values) * 10.0 ** (1 - np.maximum(figures(values), self.fewest_figures))

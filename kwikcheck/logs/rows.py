@@ -70,14 +70,16 @@ class Log:
 def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     """The table is closed once read, and each column dropped once used: a log may have millions of rows."""
     file = Path(path)
-    measured, columns = _read(read_table(file))
+    table = read_table(file)
+    measured, columns = _read(table)
     columns["epsilon"][columns["epsilon"] >= _AS_GOOD_AS_INFINITE] = np.inf
     _validate(file, columns)
     precisions = {
-        name: Precision() if exact else _precision(file, name, column)
+        name: Precision() if exact else _precision(table, name, column)
         for name, column in columns.items()
         if name not in ("run", "step")
     }
+    del table
     sources = [(columns[name], precisions[name]) for name in _COLUMNS[measured][3:]]
     if measured == "coverage":
         columns["error"] = np.abs(columns.pop("estimate") - columns.pop("observed"))
@@ -95,9 +97,11 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     return Log(file, measured, *rows, delta, precisions.get("delta", Precision()), runs, steps)
 
 
-def _precision(file: Path, name: str, column: Floats) -> Precision:
+def _precision(table: Table, name: str, column: Floats) -> Precision:
     holds_outcomes = name != "epsilon" and ((column == 0) | (column == 1) | np.isnan(column)).all()
-    return Precision() if holds_outcomes else Precision.of(column, lambda row: _cell(file, row, name))
+    if holds_outcomes:
+        return Precision()
+    return Precision.of(column, lambda row: table.cell(row, _column(table, name)))
 
 
 def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:

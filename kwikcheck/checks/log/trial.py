@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaincinv
 
 from kwikcheck.arrays import Floats
+from kwikcheck.bounds.inverses import beta_quantile_of_floats
 from kwikcheck.checks.engine import betting
 from kwikcheck.checks.engine.verdict import goes_against
 from kwikcheck.checks.log.wagers import Scores, Wager, rows_at, share_of_all, wagers, window_share
@@ -235,4 +235,5 @@ class Trial:
 def _clopper_pearson(outcomes: Floats, risk: float) -> float:
     """The exact lower bound on the mean of a fixed number of 0/1 outcomes (Clopper and Pearson 1934)."""
     ones = int(np.count_nonzero(outcomes))
-    return float(betaincinv(ones, len(outcomes) - ones + 1, risk)) if ones else 0.0
+    # Importing scipy's would take longer than reading most logs.
+    return beta_quantile_of_floats(risk, ones, len(outcomes) - ones + 1, upper=False) if ones else 0.0
