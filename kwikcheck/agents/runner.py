@@ -57,7 +57,8 @@ class Block:
 
     def of_actions(self, rows: Floats) -> Floats:
         """From a row for each step, the entry of the action taken."""
-        return rows[np.arange(len(self)), self.actions]
+        places = np.arange(len(self)) * rows.shape[1] + self.actions
+        return np.asarray(rows.take(places))  # quicker than indexing
 
 
 @dataclass(frozen=True)
