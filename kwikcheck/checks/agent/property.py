@@ -134,7 +134,10 @@ class AgentProperty(Property[Scenario]):
 
     def pilot(self, scenario: Scenario, seed: int, meter: Meter) -> Lead[Scenario]:
         with in_time(meter):
-            return piloting.pilot(self._prepared(scenario, seed, meter), self.factory, seed, meter)
+            lead = piloting.pilot(self._prepared(scenario, seed, meter), self.factory, seed, meter)
+            if (setting := lead.scenario.setting).is_large:  # a task keeps many leads
+                lead.scenario = replace(lead.scenario, setting=setting.bare())
+        return lead
 
     def _prepared(self, scenario: Scenario, seed: int, meter: Meter) -> Scenario:
         rng = np.random.default_rng(seed)

@@ -1,6 +1,7 @@
 """A scenario: a world, what the agent is told, how long it runs, and how its runs are drawn and scored."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -36,10 +37,21 @@ class _Uncached:
 
 
 @dataclass(frozen=True)
+class Rebuilt(_Uncached):
+    """In place of a `Sealed` world that is larger than its design. It is built wherever it is needed."""
+
+    build: Callable[[], Any]
+
+    @cached_property
+    def value(self) -> Any:
+        return self.build()
+
+
+@dataclass(frozen=True)
 class Setting(_Uncached):
     """A world with its discount or horizon, solved when first needed."""
 
-    sealed: Sealed
+    sealed: Sealed | Rebuilt
     gamma: float | None = None
     horizon: int | None = None
     design: Any = None  # what the world was built from, where a claim assumes its shape or its features
@@ -61,12 +73,25 @@ class Setting(_Uncached):
     def is_large(self) -> bool:
         return self.entries > MOST_DENSE
 
-    @cached_property
+    def bare(self) -> "Setting":
+        """Without all that can be worked out again."""
+        return replace(self, sealed=replace(self.sealed) if isinstance(self.sealed, Rebuilt) else self.sealed)
+
+    @property
     def truth(self) -> Any:
+        return self._truth()
+
+    @cached_property
+    def _truth(self) -> Callable[[], Any]:
+        """A large world's values are not kept here, since a task may hold dozens of settings."""
         if hasattr(self.world, "solve"):
-            return self.world.solve(self.gamma)
-        solve = truth.recalled if self.is_large else truth.solve
-        return solve(self.world.mdp, self.gamma, self.horizon, self.world.reward_range)
+            solved = self.world.solve(self.gamma)
+            return lambda: solved
+        problem = self.world.mdp, self.gamma, self.horizon, self.world.reward_range
+        if self.is_large:
+            return truth.recalling(*problem)
+        solved = truth.solve(*problem)
+        return lambda: solved
 
     @property
     def effective_horizon(self) -> float:

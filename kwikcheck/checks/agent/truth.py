@@ -1,6 +1,7 @@
 """The exact values that an agent is compared with."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -90,16 +91,20 @@ class Truth:
         return len(self.q_values) if self.gamma is None else None
 
 
-def recalled(mdp: MDP, *criterion: Any) -> Truth:
-    """As `solve`. Each task gets its scenario unsolved, and it is often the one that the last task had."""
+def recalling(mdp: MDP, *criterion: Any) -> Callable[[], Truth]:
+    """It calls `solve`, unless this process has lately solved the same world, perhaps for another task."""
     digest = hashlib.sha256()
     for array in (*(mdp.rows if mdp.sparse else [mdp.matrix]), mdp.rewards):
         digest.update(np.ascontiguousarray(array).data)
     key = (digest.digest(), mdp.rewards.shape, *criterion)
-    _latest[key] = truth = _latest.pop(key, None) or solve(mdp, *criterion)
-    if len(_latest) > _RECALLED:
-        del _latest[next(iter(_latest))]
-    return truth
+
+    def recall() -> Truth:
+        _latest[key] = truth = _latest.pop(key, None) or solve(mdp, *criterion)
+        if len(_latest) > _RECALLED:
+            del _latest[next(iter(_latest))]
+        return truth
+
+    return recall
 
 
 def solve(mdp: MDP, gamma: float | None, horizon: int | None, reward_range: Range = UNIT) -> Truth:

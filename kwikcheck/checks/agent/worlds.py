@@ -14,7 +14,7 @@ import numpy as np
 from kwikcheck.checks.agent import sources
 from kwikcheck.checks.agent.claim import AgentClaim
 from kwikcheck.checks.agent.noise import RandomPair
-from kwikcheck.checks.agent.scenario import Setting
+from kwikcheck.checks.agent.scenario import Rebuilt, Setting
 from kwikcheck.checks.engine.sealed import Sealed
 from kwikcheck.planning.deadline import require_time
 from kwikcheck.worlds.featured.blueprint import Blueprint
@@ -239,6 +239,11 @@ class FeaturedWorlds(Worlds):
         setting = self.setting(draft, None, int(self.claim.settings["horizon"][0]))
         return self.narrowed(setting, chosen["gap"] * setting.truth.gaps.max())
 
+    def setting(self, draft: Draft, gamma: float | None, horizon: int | None) -> Setting:
+        if not horizon or max(getattr(draft, name).size for name in draft.arrays()) <= shapes.MOST_DENSE:
+            return super().setting(draft, gamma, horizon)
+        return Setting(Rebuilt(partial(_world_of, self.claim, draft)), gamma, horizon, draft)
+
     def mutated(self, setting: Setting, rng: np.random.Generator) -> Draft:
         return setting.design.mutated(self.claim.settings, rng)
 
@@ -280,6 +285,11 @@ def _modest_design(assumed: Assumptions, chosen: dict[str, Any]) -> shapes.Desig
     sizes = {name: getattr(assumed, name)[0] for name in ("n_states", "n_actions")}
     pinned = {name: value for name in shapes.LADDERS if (value := getattr(assumed, name, None))}
     return replace(_MODEST_DESIGN, **sizes | chosen | pinned)
+
+
+def _world_of(claim: AgentClaim, design: Blueprint) -> Any:
+    require_time()
+    return sources.with_rewards(claim, design.world())
 
 
 def _redesigned(edit: Callable[[Blueprint], Blueprint], setting: Setting) -> Blueprint:

@@ -1,6 +1,7 @@
 """What keeps a check in large worlds within its time and memory, and that it changes no run."""
 
 import math
+import pickle
 import weakref
 from functools import partial
 
@@ -10,9 +11,11 @@ import pytest
 import kwikcheck
 from kwikcheck.agents.finite.dithering import EpsilonGreedy
 from kwikcheck.checks.agent import pacing, truth
+from kwikcheck.checks.agent.claim import resolve
 from kwikcheck.checks.agent.conditions import l1_errors
 from kwikcheck.checks.agent.run import Run
 from kwikcheck.checks.agent.sampling import Sampler
+from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.planning import exact
 from kwikcheck.worlds.finite.generated import grid, random_mdp
@@ -56,11 +59,11 @@ def test_a_finished_run_does_not_keep_its_agent():
 
 
 def test_values_are_recalled_only_for_the_same_world_and_discount():
-    first = truth.recalled(grid(4).mdp, 0.9, None)
-    assert truth.recalled(grid(4).mdp, 0.9, None) is first
+    first = truth.recalling(grid(4).mdp, 0.9, None)()
+    assert truth.recalling(grid(4).mdp, 0.9, None)() is first
     for mdp, gamma in ((grid(4, slip=0.3).mdp, 0.9), (grid(4).mdp, 0.8)):
         expected = truth.solve(mdp, gamma, None).q_values
-        assert np.array_equal(truth.recalled(mdp, gamma, None).q_values, expected)
+        assert np.array_equal(truth.recalling(mdp, gamma, None)().q_values, expected)
 
 
 @pytest.mark.parametrize("branching", [None, 3])
@@ -82,3 +85,12 @@ def test_a_budget_too_short_to_vet_an_agent_in_a_large_world_tests_nothing():
     settings = {"n_states": 120, "n_actions": 10}
     result = kwikcheck.check_agent("delayed-q", settings=settings, budget="0.0001s", jobs=1, progress=False)
     assert (result.verdict, result.effort.runs) == ("inconclusive", 0)
+
+
+def test_a_large_world_with_features_travels_as_its_design():
+    settings = {"n_states": 60, "n_actions": 10, "dim": 3, "rewards": (-1, 1)}
+    claim = resolve({}, {"family": "mixture-mdp", "claim": "optimism", "settings": settings})
+    setting = Space(claim).modest(10).setting
+    world, sent = setting.world, pickle.dumps(setting)
+    assert len(sent) < 1.1 * setting.design.kernels.nbytes and world.reward_range == (-1, 1)
+    np.testing.assert_equal(pickle.loads(sent).world.told, world.told)
