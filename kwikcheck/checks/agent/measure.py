@@ -137,7 +137,8 @@ class Total(Measure):
         raise NotImplementedError
 
     def _measure(self, block: Block) -> Series:
-        sums: Floats = self.total + np.cumsum(self._increments(block), dtype=float)
+        increments = self._increments(block)  # all 0 for most of a good agent's run, and summing is slow
+        sums: Floats = self.total + (np.cumsum(increments, dtype=float) if increments.any() else increments)
         self._before, self.total = self.total, float(sums[-1])
         return Series(sums, np.full(len(sums), with_rounding(self.limit(self.scenario))))
 

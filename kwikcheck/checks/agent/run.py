@@ -124,6 +124,8 @@ class Run:
             stepping = world.adversary.playing(world, stepping)
         is_plain = world.is_plain and not (steer or reading.until or reading.behaviour)
         self.player = (new_player if is_plain else Player)(self.agent, stepping, told, world_rng, reading)
+        if type(self.player) is not Player:  # none of the agent's Python is called again
+            self.randomness.keep_to(self.agent.rng)
 
     @property
     def measure(self) -> Measure:
@@ -156,7 +158,8 @@ class Run:
             block = next_block(self.player, count, self.scenario.setting.entries, deadline)
             if block.chances is not None and block.of_actions(block.chances).min() < 1:
                 self.randomness.is_stated = True
-            self._states.append(block.states[:: -(-len(block) // _STATES_NOTED)])
+            noted = block.states[:: -(-len(block) // _STATES_NOTED)]
+            self._states.append(noted.copy())  # a view would keep the whole block
             yield block, [measure.add(block) for measure in self.measures]
             if self.player.state is None or any(measure.failed_at for measure in self.measures):
                 return

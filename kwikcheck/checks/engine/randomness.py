@@ -28,6 +28,14 @@ class Randomness:
             if id(source) not in self._watched:
                 self._watched[id(source)] = source, _state(source)
 
+    def keep_to(self, rng: np.random.Generator) -> None:
+        """Where only it can be drawn from any more. The global generators are slow to read."""
+        self._watched = {
+            key: (source, before)
+            for key, (source, before) in self._watched.items()
+            if source is rng or _state(source) != before
+        }
+
     @property
     def drawn(self) -> bool:
         return any(_state(source) != before for source, before in self._watched.values())
