@@ -21,12 +21,12 @@ from kwikcheck.runtime.parallel import Pool
 from kwikcheck.runtime.project import Project
 from kwikcheck.runtime.subject import locate
 
-# kind: (module under checks/, its subclass of Check)
+# kind: (module, its subclass of Check)
 _CHECKS = {
-    "check": ("learner.check", "LearnerCheck"),
-    "check-agent": ("agent.check", "AgentCheck"),
-    "check-interval": ("interval.check", "IntervalCheck"),
-    "falsify": ("falsify", "PropertyCheck"),
+    "check": ("kwikcheck.checks.learner.check", "LearnerCheck"),
+    "check-agent": ("kwikcheck.checks.agent.check", "AgentCheck"),
+    "check-interval": ("kwikcheck.checks.interval.check", "IntervalCheck"),
+    "falsify": ("kwikcheck.checks.falsify", "PropertyCheck"),
 }
 
 
@@ -72,9 +72,10 @@ def replay(
                 files = exporting.of_inequality(stored, replayed, partial(project.find, built_in={}), script)
     else:
         given = {name: each for name, each in (("family", family), ("data", data)) if each}
-        check, stored = _check(stored, project, subject, given, params)
-        check.options = replace(check.options, step_timeout=step_timeout, progress=progress)
         with Pool(jobs, scheduler) as pool:
+            pool.preload(_CHECKS[stored.kind][0], "kwikcheck.checks.engine.warm_up")
+            check, stored = _check(stored, project, subject, given, params)
+            check.options = replace(check.options, step_timeout=step_timeout, progress=progress)
             replayed = run(check, pool, stored)
             if script:
                 files = exporting.of_check(check, pool, stored, replayed, script)
@@ -93,7 +94,7 @@ def _check(
     if not (stored.options or stored.parts) or stored.effort is None:
         raise UsageError(f"That check ended before it had a claim. Run it again: {stored.command}")
     module, name = _CHECKS[stored.kind]
-    kind: type[Check] = getattr(import_module(f"kwikcheck.checks.{module}"), name)
+    kind: type[Check] = getattr(import_module(module), name)
     if subject is not None:
         found = project.note(locate(subject, kind.built_in, "subject"))
     elif record.reference is None:
