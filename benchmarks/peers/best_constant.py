@@ -14,7 +14,7 @@ from benchmarks.harness import Case, Measurement
 PEER = "cma, with restarts"
 REQUIREMENTS = ["cma==4.6.0"]
 CASES = [Case("best constant of the 3 × 3 simulation lemma, to 0.1%", goal=2)]
-BEST, TARGET, SEEDS, GAMMAS = 0.5, 0.4995, 7, (0.1, 0.99)
+BEST, TARGET, SEEDS, GAMMAS = 0.5, 0.4995, 41, (0.1, 0.99)
 
 
 class Reached(BaseException):

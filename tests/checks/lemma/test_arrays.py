@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import kwikcheck
 from kwikcheck import UsageError, check_inequality, check_tail_bound
+from kwikcheck.checks.lemma.corners import towards_corner
 from kwikcheck.domains import ball, psd, sequence, simplex, stochastic, vector
 
 CHAINS = {"P": stochastic(3), "Q": stochastic(3), "r": vector(3, 0, 1)}
@@ -179,3 +180,14 @@ def test_rounding_in_a_strategys_nearly_singular_matrix_refutes_nothing(limit, i
 def test_a_failure_at_the_end_of_a_strategys_range_is_not_taken_for_rounding():
     held = st.just((np.ones(2), "name"))
     assert check_inequality(lambda p: (1, np.sqrt(1 - p[0]).sum()), p=held, points=9).verdict == "refuted"
+
+
+def test_the_walk_to_a_corner_finds_the_best_of_a_linear_score():
+    weights, start, asked = np.random.default_rng(0).normal(size=12), np.full(12, 0.3), []
+
+    def score(rows):
+        asked.extend(rows)
+        return rows @ weights
+
+    row, used = towards_corner(score, start, start @ weights, 200)
+    assert row.tolist() == np.sign(weights).tolist() and used == len(asked) <= 200
