@@ -106,7 +106,7 @@ def _measure(
 ) -> Sample | None:
     """None if the worlds may be large and the time is up, since then one point may outlast the budget."""
     is_searched = subject.claim.is_searched
-    if subject.entries >= MOST_DENSE if is_searched else subject.sample_scenario().setting.is_large:
+    if subject.entries > MOST_DENSE if is_searched else subject.sample_scenario().setting.is_large:
         meter.deadline = end
     with suppress(OutOfTime), in_time(meter):
         return _sample(subject, meter, chosen, seed)

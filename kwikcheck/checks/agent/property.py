@@ -30,13 +30,13 @@ from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.turns import while_waiting
 from kwikcheck.runtime.watchdog import watchdog
-from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 _SAMPLE_STEPS, _FEWEST_SAMPLE_STEPS = 64, 4
 _LONG_RUN = 4000  # longer runs are searched in a band of their own
+_MOST_SPARSE = 10**6  # about the numbers in the largest world that is kept sparse, with its sampling tables
 _RUNS_A_FIT = 24
 _COMPILED_SCALE = 10.0
 
@@ -69,7 +69,7 @@ class AgentProperty(Property[Scenario]):
             return 1
         if claim.kind.blueprint:
             return claim.kind.blueprint.largest_array(claim.settings)[0]
-        return int(min(claim.settings["n_states"][1] ** 2 * claim.settings["n_actions"][1], MOST_DENSE))
+        return int(min(claim.settings["n_states"][1] ** 2 * claim.settings["n_actions"][1], _MOST_SPARSE))
 
     def factory(self, spec: Spec) -> Any:
         return self.subject(spec, **copy.deepcopy(dict(self.params)))

@@ -13,6 +13,7 @@ from kwikcheck.checks.engine.budget import Meter
 # Lengths and costs are in steps of a quick Python agent.
 SHORT_RUN, SOLVING = 100, 80
 _ENTRIES_A_STEP = 400  # of a transition table, in solving a world
+_SWEEPS = 100  # solving a sparse world takes about as long as so many, or one for each stage
 _TAIL, _ATTEMPTS = 1.2, 4
 _TINY_SHARE = 0.12  # of drawn scenarios, whose runs are shorter still
 LENGTHENING = 40  # a run whose bound is far off may be so many times longer, since most are abandoned
@@ -28,7 +29,10 @@ def prepared(scenario: Scenario, rng: np.random.Generator, meter: Meter) -> Scen
     if not scenario.steps:
         scenario = _with_sampling(_started(scenario, rng, meter), rng)
     values = getattr(scenario.setting.truth, "q_values", np.zeros((1, 1, 1)))
-    meter.charge(SOLVING + values.size * values.shape[1] / _ENTRIES_A_STEP)
+    entries = values.size * values.shape[1]
+    if scenario.setting.is_large and (mdp := scenario.setting.world.mdp).sparse:
+        entries = min(entries, max(len(values), _SWEEPS) * len(mdp.rows.chances))
+    meter.charge(SOLVING + entries / _ENTRIES_A_STEP)
     return scenario.lasting(meter.longest).cut(meter.longest) if scenario.stop > meter.longest else scenario
 
 
