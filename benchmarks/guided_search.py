@@ -22,7 +22,7 @@ from kwikcheck.checks.learner.check import LearnerCheck
 from kwikcheck.checks.learner.mistakes import Mistakes
 from kwikcheck.runtime.subject import locate
 
-DRAWN_AT_ONCE = 30
+DRAWN_AT_ONCE = 9  # as in the search: a larger batch is mostly near copies
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ import pytest
 from hypothesis import strategies as st
 
 import kwikcheck
+from kwikcheck.checks.engine.budget import Meter
 from kwikcheck.checks.engine.check import Check, run
+from kwikcheck.checks.engine.exploring import Explorer
 from kwikcheck.checks.engine.in_process import ThisProcess
-from kwikcheck.checks.engine.session import Options
+from kwikcheck.checks.engine.session import Options, Session
 from kwikcheck.checks.engine.simple import SimpleProperty
 from kwikcheck.results.encoding import decode
 from kwikcheck.runtime.subject import Subject
@@ -218,3 +220,27 @@ def test_a_search_that_slows_down_leaves_time_for_the_runs_that_a_pass_needs(mon
             return super().pilot(scenario, seed, meter)
 
     assert checked(SlowsDown(), "1000s").verdict == "not_refuted"
+
+
+@pytest.mark.parametrize(("elapsed", "steps"), [(0, 100), (20, 700), (29, 100), (40, 50)])
+def test_what_follows_a_verdict_is_held_to_the_users_wait(monkeypatch, elapsed, steps):
+    clock = [0.0]
+    monkeypatch.setattr("kwikcheck.checks.engine.session.time", lambda: clock[0])
+    timed, counted = (Session(ThisProcess(), Options(budget), print) for budget in ("30s", 1000))
+    timed.total.pace = counted.total.pace = 0.005
+    clock[0] = elapsed
+    assert timed.after_verdict(10_000, 0.5) == pytest.approx(steps)
+    assert counted.after_verdict(10_000, 0.5) == 10_000
+
+
+def test_a_task_with_starting_scenarios_draws_no_others():
+    """Its runs have no limit on their length."""
+    tried = []
+
+    class Watched(Needle):
+        def run(self, scenario, rng):
+            tried.append(scenario)
+            return super().run(scenario, rng)
+
+    Explorer(Watched(), 0, Meter(5000)).explore([(1, 2), (3, 4)], [], [], {})
+    assert set(tried) == {(1, 2), (3, 4)}
