@@ -36,8 +36,8 @@ def find_misses(
         blur = sum(precision.coarsest_unit(column[some]) for column, precision in precisions)
         with np.errstate(invalid="ignore", over="ignore"):
             far_above = _exceeds(error[some] - blur, epsilon[some] + of_epsilon.coarsest_unit(epsilon[some]))
-        is_plain = np.where(miss[some], far_above, blur <= epsilon[some])  # whatever its digits are
-        rows = start + np.flatnonzero(found.stated[some] & np.isfinite(error[some]) & ~is_plain)
+        is_settled = np.where(miss[some], far_above, blur <= epsilon[some])  # whatever its digits are
+        rows = start + np.flatnonzero(found.stated[some] & np.isfinite(error[some]) & ~is_settled)
         grain = np.sum([precision.of_column(column[rows]) / 2 for column, precision in precisions], axis=0)
         found.stated[rows] = (grain <= epsilon[rows]) | (epsilon[rows] == 0) | found.miss[rows]
         rows, grain = rows[found.miss[rows]], grain[found.miss[rows]]

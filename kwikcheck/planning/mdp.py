@@ -159,8 +159,8 @@ def from_successors(successors: Integers, chances: Floats) -> Any:
 
 def greatest(q_values: Floats) -> Floats:
     """Over the last axis. numpy is slow along a short one."""
-    is_long = q_values.shape[-1] <= _FEW_ACTIONS and q_values.size > _MANY_PAIRS
-    return np.array(reduce(np.maximum, np.moveaxis(q_values, -1, 0)) if is_long else q_values.max(axis=-1))
+    by_columns = q_values.shape[-1] <= _FEW_ACTIONS and q_values.size > _MANY_PAIRS
+    return np.array(reduce(np.maximum, np.moveaxis(q_values, -1, 0)) if by_columns else q_values.max(axis=-1))
 
 
 def check_discount(mdp: MDP, gamma: float) -> None:

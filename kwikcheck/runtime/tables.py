@@ -25,7 +25,7 @@ from kwikcheck.errors import UsageError
 
 MAX_COLUMNS = 5000
 _SAMPLE_ROWS = 100
-_MOST_NARROW = 50  # columns; an expression for each is quick to run, but one for a list of them to plan
+_MOST_NARROW = 50  # columns; past this, DuckDB is slow to plan an expression for each
 _UNREAD = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".npy", ".npz")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"

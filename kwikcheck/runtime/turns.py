@@ -4,7 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from time import monotonic, sleep
 
+_PAUSE, _LONGEST_WAIT = 0.01, 20.0  # seconds; the process whose turn it is may have been suspended
 _other_work: list[Callable[[], object]] = []
 
 
@@ -23,18 +25,25 @@ def turn(lock: Path | None) -> Iterator[None]:
     """Where no file can be locked, every process goes ahead."""
     with ExitStack() as held:
         if lock and sys.platform != "win32":
-            import fcntl
-
             with suppress(OSError):
                 file = held.enter_context(lock.open("a"))
                 held.callback(_release, file.fileno())
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
+                give_up = monotonic() + _LONGEST_WAIT
+                while not _is_taken(file.fileno()) and monotonic() < give_up:
                     while _other_work:
                         _other_work.pop()()
-                    fcntl.flock(file, fcntl.LOCK_EX)
+                    sleep(_PAUSE)
         yield
+
+
+def _is_taken(descriptor: int) -> bool:
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _release(descriptor: int) -> None:

@@ -1,6 +1,7 @@
 """Fitting the model of coin.py or comparison.py to an agent, and reporting what it calculates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from kwikcheck.checks.agent import coin, comparison, wording
 from kwikcheck.checks.agent.noise import MOST_RECORDED
+from kwikcheck.checks.agent.pacing import in_time
 from kwikcheck.checks.agent.run import Run, statistics
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import CountModel, Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.agent.tilt_fitting import Path, given_up
-from kwikcheck.checks.engine.budget import Meter
+from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.results.check import Calculation, Chart
 
 Curves = dict[str, tuple[list[float], list[float]]]
@@ -117,11 +119,13 @@ def _failure(run: Run) -> tuple[int, int] | None:
     return (run.steered.draws[0].count_by(step - is_read_first), step) if step else None
 
 
-def report(scenario: Scenario, factory: Any) -> Calculation:
+def report(scenario: Scenario, factory: Any, meter: Meter) -> Calculation:
     sampler = Sampler(scenario, factory)
     event = sampler.event
     assert event
-    curves, where = _of_coin(sampler, event) if isinstance(event, coin.FallsBehind) else _of_arms(event)
+    curves, where = (
+        _of_coin(sampler, event, meter) if isinstance(event, coin.FallsBehind) else _of_arms(event)
+    )
     charts = [
         Chart(
             caption=f"The calculated failure probability against {label}.",
@@ -137,15 +141,16 @@ def report(scenario: Scenario, factory: Any) -> Calculation:
     )
 
 
-def _of_coin(sampler: Sampler, event: coin.FallsBehind) -> tuple[Curves, str]:
+def _of_coin(sampler: Sampler, event: coin.FallsBehind, meter: Meter) -> tuple[Curves, str]:
     crossing, pair = event.crossing, event.coin
     tosses = np.unique(np.linspace(0, len(crossing.first_at) - 1, _CHART_POINTS).astype(int))
     curves = {"n, the most tosses": (tosses.tolist(), np.cumsum(crossing.first_at)[tosses].tolist())}
     if _can_move_coin(sampler.scenario):
-        found = [_shifted(sampler, shift, 0, Meter(), _CHART_ALLOWANCE) for shift in _SHIFTS]
-        events = [event, *(each[0].event for each in found if each)]
-        rates = {each.crossing.p: each.chance for each in events if isinstance(each, coin.FallsBehind)}
-        curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
+        with suppress(OutOfTime), in_time(meter):
+            found = [_shifted(sampler, shift, 0, meter, _CHART_ALLOWANCE) for shift in _SHIFTS]
+            events = [event, *(each[0].event for each in found if each)]
+            rates = {each.crossing.p: each.chance for each in events if isinstance(each, coin.FallsBehind)}
+            curves["p, the coin's chance"] = sorted(rates), [rates[chance] for chance in sorted(rates)]
     where = f"Its only noise is a coin of chance {crossing.p:.6g}: state {pair.state}, action {pair.action}."
     return curves, where
 

@@ -1,5 +1,6 @@
 """The check of an agent, as the engine runs it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -44,7 +45,7 @@ class AgentCheck(BoundCheck):
         world = claim.settings.get("world")
         is_lost = is_recorded and isinstance(world, str) and not sources.is_named(world)
         kind = growth.BoundedAgent if claim.bound else AgentProperty
-        seconds = Budget.parse(self.options.budget).seconds
+        seconds = math.inf if is_recorded else Budget.parse(self.options.budget).seconds
         return claim.keywords(), [kind(self.subject, self.params, claim, is_lost, seconds)]
 
     def decide(self, session: Session, searches: list[Search]) -> None:

@@ -36,7 +36,7 @@ class FallsBehind:
     coin: RandomPair
     crossing: Crossing
 
-    work_a_step = 0.5  # of drawing a run given the event, in steps of a quick Python agent
+    cost_per_step = 0.5  # of drawing a run given the event, in steps of a quick Python agent
 
     @classmethod
     def of(cls, scenario: Scenario) -> "FallsBehind | None":

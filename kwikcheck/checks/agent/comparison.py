@@ -59,7 +59,7 @@ class BadArmLeads:
     arms: Arms
     samples: int
 
-    work_a_step = 0.0
+    cost_per_step = 0.0
 
     @classmethod
     def of(cls, scenario: Scenario) -> "BadArmLeads | None":

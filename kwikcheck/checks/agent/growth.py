@@ -20,7 +20,6 @@ from kwikcheck.checks.engine.budget import Meter, OutOfTime, new_seed
 from kwikcheck.checks.engine.growth import Sample, Sweep
 from kwikcheck.checks.engine.session import Session
 from kwikcheck.runtime.budget import Budget
-from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
 VARIABLES = ("steps", "eps", "n_states", "n_actions", "dim")
 _POINTS, _SEEDS = 5, 6
@@ -105,8 +104,7 @@ def _measure(
     subject: AgentProperty, meter: Meter, chosen: dict[str, Any], seed: int, end: float
 ) -> Sample | None:
     """None if the worlds may be large and the time is up, since then one point may outlast the budget."""
-    is_searched = subject.claim.is_searched
-    if subject.entries > MOST_DENSE if is_searched else subject.sample_scenario().setting.is_large:
+    if subject.may_meet_large_worlds:
         meter.deadline = end
     with suppress(OutOfTime), in_time(meter):
         return _sample(subject, meter, chosen, seed)

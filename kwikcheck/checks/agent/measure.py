@@ -137,8 +137,9 @@ class Total(Measure):
         raise NotImplementedError
 
     def _measure(self, block: Block) -> Series:
-        increments = self._increments(block)  # all 0 for most of a good agent's run, and summing is slow
-        sums: Floats = self.total + (np.cumsum(increments, dtype=float) if increments.any() else increments)
+        increments = np.asarray(self._increments(block), dtype=float)
+        # Summing is slow, and for most of a good agent's run there is nothing to add.
+        sums: Floats = self.total + (np.cumsum(increments) if increments.any() else increments)
         self._before, self.total = self.total, float(sums[-1])
         return Series(sums, np.full(len(sums), with_rounding(self.limit(self.scenario))))
 

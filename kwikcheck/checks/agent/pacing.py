@@ -15,10 +15,10 @@ from kwikcheck.planning.deadline import Overdue, until
 
 _ENTRIES_AT_ONCE = 8_000_000  # a step may touch all of a world's, and so many take a moment
 # Besides the search, a check builds and solves so many worlds, and starts so many runs.
-_WORLDS_BESIDES, _RUNS_BESIDES = 2, 7
+_OTHER_WORLDS, _OTHER_RUNS = 2, 7
 _SECONDS_TO_STORE = 4e-7  # each number of a witness's world
 _LEAST_SEARCH, _NO_SEARCH = 0.1, 1e-9  # shares of the budget
-_RUNS_TO_SEARCH = 3  # a budget that has no time for so many runs of the vetting buys no search
+VETTING_SHARE = 1 / 3  # of the budget; if one run of the vetting takes longer, there is no search
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,10 @@ class CostedStatement(Statement):
         """What those leave of a budget."""
         if not self.run_work or seconds == math.inf:
             return seconds
-        if is_too_slow(run := self.run_work * pace, seconds):
+        if (run := self.run_work * pace) > VETTING_SHARE * seconds:
             return _NO_SEARCH * seconds
-        besides = _WORLDS_BESIDES * self.world_seconds + _RUNS_BESIDES * run + _SECONDS_TO_STORE * self.stored
-        return max(seconds - besides, _LEAST_SEARCH * seconds)
-
-
-def is_too_slow(run_seconds: float, budget_seconds: float) -> bool:
-    return _RUNS_TO_SEARCH * run_seconds > budget_seconds
+        others = _OTHER_WORLDS * self.world_seconds + _OTHER_RUNS * run + _SECONDS_TO_STORE * self.stored
+        return max(seconds - others, _LEAST_SEARCH * seconds)
 
 
 @contextmanager

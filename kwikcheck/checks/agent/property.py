@@ -14,13 +14,13 @@ from kwikcheck.agents.runner import Player
 from kwikcheck.checks.agent import calculation, piloting, starting, witness, wording
 from kwikcheck.checks.agent.claim import AgentClaim, resolve
 from kwikcheck.checks.agent.leads import lead_of
-from kwikcheck.checks.agent.pacing import CostedStatement, in_time, is_too_slow, steps_at_once
+from kwikcheck.checks.agent.pacing import VETTING_SHARE, CostedStatement, in_time
 from kwikcheck.checks.agent.run import SETTING_UP, Run, statistics
 from kwikcheck.checks.agent.sampling import Sampler
 from kwikcheck.checks.agent.scenario import Scenario
 from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.agent.variation import Variation
-from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter, OutOfTime
+from kwikcheck.checks.engine.budget import RUN_OVERHEAD, Meter
 from kwikcheck.checks.engine.growth import BIG_O
 from kwikcheck.checks.engine.property import Edit, Lead, Outcome, Property, Statement
 from kwikcheck.contracts import Spec
@@ -30,11 +30,12 @@ from kwikcheck.results.check import Calculation, Witness
 from kwikcheck.runtime.subject import Subject
 from kwikcheck.runtime.turns import while_waiting
 from kwikcheck.runtime.watchdog import watchdog
+from kwikcheck.worlds.finite.shapes import MOST_DENSE
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_SAMPLE_STEPS, _FEWEST_SAMPLE_STEPS = 64, 4
+_SAMPLE_STEPS = 64
 _LONG_RUN = 4000  # longer runs are searched in a band of their own
 _MOST_SPARSE = 10**6  # about the numbers in the largest world that is kept sparse, with its sampling tables
 _RUNS_A_FIT = 24
@@ -47,7 +48,7 @@ class AgentProperty(Property[Scenario]):
     params: Mapping[str, Any]
     claim: AgentClaim
     world_is_lost: bool = False  # in a replay, it was an object with no file, and only the witness has it
-    seconds: float = math.inf  # the check's budget
+    seconds: float = math.inf  # of the search's budget
 
     varies, rng_name = True, "spec.rng"
 
@@ -71,26 +72,16 @@ class AgentProperty(Property[Scenario]):
             return claim.kind.blueprint.largest_array(claim.settings)[0]
         return int(min(claim.settings["n_states"][1] ** 2 * claim.settings["n_actions"][1], _MOST_SPARSE))
 
+    @property
+    def may_meet_large_worlds(self) -> bool:
+        return self.entries > MOST_DENSE if self.claim.is_searched else self._sample.setting.is_large
+
     def factory(self, spec: Spec) -> Any:
         return self.subject(spec, **copy.deepcopy(dict(self.params)))
 
     def statement(self) -> Statement:
-        claim, began = self.claim, monotonic()
-        sample = self.sample_scenario()
-        setting, _ = sample.setting, sample.setting.truth
-        costs: dict[str, Any] = {}
-        if setting.is_large:
-            costs = {"world_seconds": monotonic() - began, "stored": witness.numbers_in(setting.world)}
-            costs["run_work"] = statistics(sample)[0].length(sample) + RUN_OVERHEAD + SETTING_UP
-        player = Run(sample, self.factory, 0, 0).player
-        if is_compiled := type(player) is not Player:
-            # While one worker compiles the loop, another compiles the methods, which tilted runs call.
-            with while_waiting(partial(Player.advance, player, 1)):
-                player.advance(1)
-        elif setting.is_large:  # or else compiling would be taken for slowness
-            player.advance(1)
-        with watchdog.watching(0):  # the first eluder dimension is compiled now, and not on the clock
-            _ = replace(sample, claim=claim).computed
+        claim, costs = self.claim, self._costs()
+        is_compiled = self._warm_up()
         scale = _COMPILED_SCALE if is_compiled else 1.0
         names = [*claim.kind.ranges, "eps", *["delta"] * (claim.over == "run")]
         names += ["steps"] * (claim.claim != "best-policy")  # there the agent says when a run ends
@@ -103,6 +94,32 @@ class AgentProperty(Property[Scenario]):
             bands=(_LONG_RUN * scale, math.inf) if claim.guarantee.is_condition else (math.inf,),
             **costs,
         )
+
+    def _costs(self) -> dict[str, Any]:
+        """For a `CostedStatement`. The first world is timed as it is built and solved."""
+        began, sample = monotonic(), self.sample_scenario()
+        setting, _ = sample.setting, sample.setting.truth
+        if not setting.is_large:
+            return {}
+        return {
+            "world_seconds": monotonic() - began,
+            "stored": witness.numbers_in(setting.world),
+            "run_work": statistics(sample)[0].length(sample) + RUN_OVERHEAD + SETTING_UP,
+        }
+
+    def _warm_up(self) -> bool:
+        """Compile what is needed before the clock starts. True if the agent has a compiled loop."""
+        sample = self.sample_scenario()
+        player = Run(sample, self.factory, 0, 0).player
+        if is_compiled := type(player) is not Player:
+            # While one worker compiles the loop, another compiles the methods, which tilted runs call.
+            with while_waiting(partial(Player.advance, player, 1)):
+                player.advance(1)
+        elif sample.setting.is_large:  # or else compiling would be taken for slowness
+            player.advance(1)
+        with watchdog.watching(0):
+            _ = replace(sample, claim=self.claim).computed  # an eluder dimension, perhaps
+        return is_compiled
 
     def scenarios(self) -> "SearchStrategy[Scenario]":
         if self.world_is_lost:
@@ -171,10 +188,10 @@ class AgentProperty(Property[Scenario]):
         return scenario, outcomes
 
     def witness(self, scenario: Scenario, seed: int, index: int) -> Witness:
-        return witness.record(Sampler(scenario, self.factory), seed, index)
+        return witness.record(Sampler(scenario, self.factory), seed, index, self.unrepeatable)
 
     def calculation(self, lead: Lead[Scenario], meter: Meter) -> Calculation:
-        return calculation.report(lead.scenario, self.factory)
+        return calculation.report(lead.scenario, self.factory, meter)
 
     def restore(self, stored: Witness) -> Scenario:
         return witness.restore(self.claim, stored)
@@ -193,20 +210,18 @@ class AgentProperty(Property[Scenario]):
             settings = {name: value for name, value in claim.settings.items() if name != "world"}
             claim = resolve({}, vars(claim) | {"settings": settings})
         scenario = Space(claim).modest(_SAMPLE_STEPS).cut(_SAMPLE_STEPS)
-        if (steps := steps_at_once(scenario.setting.entries)) < _SAMPLE_STEPS:  # it may end within an episode
-            scenario = replace(scenario, stop=min(max(steps, _FEWEST_SAMPLE_STEPS), scenario.stop))
         lenient = replace(claim, bound=None, settings={**claim.settings, "slack": (1e300,)})
         return replace(scenario, claim=lenient)
 
     def sample_run(self, scenario: Scenario, index: int, meter: Meter) -> np.ndarray:
         """Whatever the claim, this also holds `policy` to the contract."""
-        began = monotonic()
+        deadline = meter.run_deadline()
+        if scenario.setting.is_large and not meter.runs:  # an agent that is not vetted is not searched
+            deadline = min(deadline, monotonic() + VETTING_SHARE * self.seconds)
         run = Run(scenario, self.factory, 0, index, read_policy=True)
         rows = [
             np.column_stack([block.actions, block.rewards, series.measured])
-            for block, (series, *_) in run.blocks(meter.run_deadline())
+            for block, (series, *_) in run.blocks(deadline)
         ]
         run.count(meter)
-        if scenario.setting.is_large and meter.runs == 1 and is_too_slow(monotonic() - began, self.seconds):
-            raise OutOfTime(0)  # with no pace measured there is no search, so the other runs are needless
         return np.concatenate(rows)

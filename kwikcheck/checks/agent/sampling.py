@@ -48,7 +48,7 @@ class Sampler:
         with in_time(meter):
             run = self.start(seed, index).finish(meter, forecast_at)
         if self.sampling != "plain":
-            meter.charge(_TILTING + (self.event.work_a_step if self.event else 0) * run.player.done)
+            meter.charge(_TILTING + (self.event.cost_per_step if self.event else 0) * run.player.done)
         return run
 
     def scripted(self, heads: Sequence[bool], meter: Meter) -> Run:

@@ -1,5 +1,6 @@
 """A frozen scenario as plain data, with one of its runs; and the way back, for a replay."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -27,9 +28,12 @@ _STORED = ("stop", "statistic", "patience", "tilt", "model", "behaviour")
 _STORED_OF_WORLD = ("structure", "adversary")
 
 
-def record(sampler: Sampler, seed: int, index: int) -> Witness:
+def record(sampler: Sampler, seed: int, index: int, unrepeatable: Callable[[], Exception]) -> Witness:
     scenario, run = sampler.scenario, sampler.start(seed, index)
     trace, setting = _trace(run), run.scenario.setting
+    # Mistakes are counted as a deterministic agent's, and an unseen generator may be used only late in a run.
+    if run.has_failed and not run.randomness.drawn and not _is_repeated(sampler, seed, index, trace):
+        raise unrepeatable()
     steps, is_optimism = trace.steps[-1], scenario.claim.claim == "optimism"
     facts: Facts = {"error of the optimal values, at most": float(setting.truth.error)}
     own, optimal = _values(trace, setting) if is_optimism else ([], [])
@@ -58,6 +62,11 @@ def record(sampler: Sampler, seed: int, index: int) -> Witness:
         charts=[chart] * (is_optimism and steps > 1),
         facts=facts | run.measure.facts() | other_counts(sampler, seed, index, steps),
     )
+
+
+def _is_repeated(sampler: Sampler, seed: int, index: int, trace: AgentTrace) -> bool:
+    again = _trace(sampler.start(seed, index))
+    return (again.steps, again.actions) == (trace.steps, trace.actions)
 
 
 def numbers_in(world: FiniteWorld) -> int:

@@ -19,6 +19,7 @@ from kwikcheck.checks.agent.space import Space
 from kwikcheck.checks.engine.budget import Meter, OutOfTime
 from kwikcheck.planning import exact
 from kwikcheck.worlds.finite.generated import grid, random_mdp
+from kwikcheck.worlds.finite.world import FiniteWorld
 from tests.checks.agent.test_statistics import Follows, scenario_in
 
 FIRST_ACTION = partial(Follows, np.tile([1, 0], (5, 1)))
@@ -85,6 +86,28 @@ def test_a_budget_too_short_to_vet_an_agent_in_a_large_world_tests_nothing():
     settings = {"n_states": 120, "n_actions": 10}
     result = kwikcheck.check_agent("delayed-q", settings=settings, budget="0.0001s", jobs=1, progress=False)
     assert (result.verdict, result.effort.runs) == ("inconclusive", 0)
+
+
+@pytest.mark.parametrize(("n_states", "random_from"), [(500, 10), (2, 100)])
+def test_an_unseeded_generator_is_never_taken_for_a_deterministic_agents_mistakes(n_states, random_from):
+    class Dithers:
+        """It loses at most 0.35 at each step, so makes no mistake."""
+
+        def __init__(self, spec):
+            self.steps = 0
+
+        def act(self, state):
+            self.steps, unseeded = self.steps + 1, np.random.default_rng()
+            return int(unseeded.integers(8)) if self.steps > random_from and unseeded.random() < 0.2 else 0
+
+        def update(self, *step):
+            pass
+
+    ring = np.repeat(np.roll(np.eye(n_states), 1, axis=1)[:, None], 8, axis=1)
+    settings = {"world": FiniteWorld.of(ring, np.eye(8)[[0] * n_states]), "gamma": 0.5}
+    claim = {"family": "discounted", "claim": "pac-mdp", "bound": 10, "eps": 0.5, "delta": 0.1}
+    result = kwikcheck.check_agent(Dithers, **claim, settings=settings, budget=60_000, jobs=1)
+    assert result.verdict == "error" and "not seeded" in result.summary
 
 
 def test_a_large_world_with_features_travels_as_its_design():
