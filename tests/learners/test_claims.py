@@ -19,7 +19,7 @@ SETTINGS = {
 @pytest.mark.parametrize("name", CORRECT)
 def test_corrected_claims_survive(name):
     settings = {"steps": (1, 250)} | SETTINGS.get(name, {})
-    budget = 800_000 if name == "noisy-union" else 100_000
+    budget = {"noisy-union": 800_000, "coin": 200_000}.get(name, 100_000)  # their runs must be long
     assert (
         kwikcheck.check(name, delta=0.01, settings=settings, budget=budget, jobs=1).verdict == "not_refuted"
     )

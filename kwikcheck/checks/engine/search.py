@@ -67,6 +67,8 @@ class Search:
         totals = [sum(weight for _, weight in each) for each in weighted.values()]
         in_turn = self.tasks % 2 or not sum(totals)
         band = bands[self.tasks // 2 % len(bands)] if in_turn else rng.choices(list(weighted), totals)[0]
+        if not self.coverage.tested and self.tasks > len(bands):  # no short run could have failed
+            band = bands[-1]
         own = [lead for lead, _ in weighted[band]]
         weights = [
             weight / max(_PARENTS * lead.cost / allowance, 1) ** 0.5 for lead, weight in weighted[band]

@@ -27,7 +27,7 @@ def check(subject, budget, fit="C", params=None, measure_bound=False, **asked):
 
 @pytest.mark.parametrize(
     ("name", "budget", "share"),
-    [("a term", 40_000, 0.999), ("mean regret", 120_000, 0.7), ("mistakes", 40_000, 0.9)],
+    [("a term", 40_000, 0.999), ("mean regret", 240_000, 0.8), ("mistakes", 40_000, 0.9)],
 )
 def test_the_fitted_constant_is_just_below_the_best(name, budget, share):
     subject, claim, best = (LEARNERS | AGENTS)[name]
