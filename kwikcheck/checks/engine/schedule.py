@@ -58,8 +58,15 @@ def run_searches(
 
     Then measure the closest scenario of each claim that stands.
     """
-    start, before = session.used, session.total.spent
+    start, before, began = session.used, session.total.spent, session.spending()
     span = share * (1 - start)
+
+    def gives_up() -> bool:
+        is_late = session.share_since(began, session.budget) >= _GIVING_UP * span
+        return is_late and all(map(_is_futile, searches))
+
+    def is_decided() -> bool:
+        return all(search.refutation for search in searches) or gives_up()
 
     def live() -> list[Search]:
         standing = [search for search in searches if not search.refutation]
@@ -67,7 +74,7 @@ def run_searches(
             session.total.spent + session.under_way - before >= most
             or session.used >= start + _SEARCH_SHARE * span
             or (stop_at_first and standing != list(searches))
-            or (session.used >= start + _GIVING_UP * span and all(map(_is_futile, searches)))
+            or gives_up()
         )
         return [] if over else standing
 
@@ -80,7 +87,7 @@ def run_searches(
         done = session.total.spent - before
         ahead = max(int(math.sqrt(done / session.work(_WORK_FOR_ONE_AHEAD))), _FEWEST_AHEAD)
         until = max(2 * done, session.work(_WORK_FOR_ONE_AHEAD * _FEWEST_AHEAD**2))
-        session.perform(tasks(ahead, until), ahead, lambda: all(search.refutation for search in searches))
+        session.perform(tasks(ahead, until), ahead, is_decided)
     standing = [search for search in searches if not search.refutation]
     if len(standing) < len(searches):
         session.steps_to_verdict = session.steps_to_verdict or _HEADROOM * session.total.spent + session.work(
