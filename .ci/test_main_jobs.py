@@ -70,7 +70,7 @@ def test_a_learner_is_refuted_replayed_and_reported():
 
 
 def test_an_agent_is_refuted():
-    claim = "--family episodic --claim regret --bound 1 --budget 100000"
+    claim = "--family episodic --claim regret --bound 1 --budget 2000000"
     assert run(f"kwikcheck check-agent epsilon-greedy {claim} --report r.html", 1).startswith("REFUTED")
 
 
