@@ -56,7 +56,7 @@ def witness_of(agent, statistic="", horizon=None, **claim):
     claim = resolve({}, {"family": "episodic" if horizon else "discounted", **claim})
     setting = Setting(Sealed(WORLD), None if horizon else 0.5, horizon)
     scenario = Scenario(claim, setting, 0.1, 0.1, 1000, 1000, statistic)
-    return record(Sampler(scenario, agent), 0, 0)
+    return record(Sampler(scenario, agent), 0, 0, AssertionError)
 
 
 def test_an_agent_is_shown_as_it_was_at_the_step_that_fails():

@@ -183,7 +183,7 @@ def test_the_chance_that_a_bad_arm_leads_is_exact_and_counts_only_real_failures(
     sampler, _ = calculation.modelled(scenario, KeepsTheLeader, 0, Meter(), math.inf)
     assert outcomes(sampler.scenario, KeepsTheLeader, 50)[0] == pytest.approx(chances.sum(), rel=1e-8)
     assert_mean(outcomes(sampler.scenario, KnowsTheSecondArm, 1000)[0], chances[counts[:, 1] < 3].sum())
-    assert calculation.report(sampler.scenario, KeepsTheLeader).rate == pytest.approx(chances.sum())
+    assert calculation.report(sampler.scenario, KeepsTheLeader, Meter()).rate == pytest.approx(chances.sum())
 
 
 class Bounds:
