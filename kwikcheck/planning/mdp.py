@@ -164,7 +164,7 @@ def greatest(q_values: Floats) -> Floats:
 
 
 def check_discount(mdp: MDP, gamma: float) -> None:
-    if not (0 <= gamma < 1 and gamma * mdp.row_sum_range[1] < 1):
+    if not (0 <= gamma < 1 and gamma * mdp.row_sum_range[1] * (1 + _ROUNDING) < 1):
         raise UsageError(f"gamma must be at least 0 and below 1, not {gamma}.")
 
 
@@ -179,7 +179,9 @@ def bracket(mdp: MDP, gamma: float, values: Floats, backed_up: Floats) -> tuple[
     MacQueen's bounds (Puterman 1994, Theorem 6.6.3), widened for rows that do not sum to 1.
     """
     change = backed_up - values
-    horizons = [gamma * total / (1 - gamma * total) for total in mdp.row_sum_range]
+    # The sums are rounded too, and a horizon magnifies that by its own square.
+    totals = (mdp.row_sum_range[0] * (1 - _ROUNDING), mdp.row_sum_range[1] * (1 + _ROUNDING))
+    horizons = [gamma * total / (1 - gamma * total) for total in totals]
     least, most = float(change.min()), float(change.max())
     low = min(least * horizon for horizon in horizons)
     high = max(most * horizon for horizon in horizons)

@@ -12,6 +12,8 @@ import numpy as np
 
 from kwikcheck.planning.mdp import MDP
 
+_MOST_NESTED = 10_000  # entries; nobody reads a larger array, and its many short rows are slow to send
+
 
 class Unreadable(Exception):
     """Stored data does not say enough to build the value again."""
@@ -36,7 +38,8 @@ def encode(value: Any) -> Any:
             return {"$": "bytes", "text": value.hex()}
         case np.ndarray():
             is_plain = value.dtype.kind in "biu" or (value.dtype == float and np.isfinite(value).all())
-            items = value.tolist() if is_plain else encode(value.tolist())
+            listed = (value.ravel() if value.size > _MOST_NESTED else value).tolist()
+            items = listed if is_plain else encode(listed)
             return {"$": "array", "dtype": str(value.dtype), "shape": list(value.shape), "items": items}
         case MDP():
             return {"$": "MDP", "transitions": value.transitions.tolist(), "rewards": value.rewards.tolist()}

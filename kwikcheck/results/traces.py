@@ -15,7 +15,10 @@ class Profile(Data):
 
 
 class LearnerTrace(Data):
-    """An entry for each step. An abstention has no estimate, error 0 and infinite epsilon."""
+    """An entry for each step. An abstention has no estimate, error 0 and infinite epsilon.
+
+    A huge run has its truths and estimates only at the steps that lead up to `focus`. The rest are empty.
+    """
 
     kind: Literal["learner"] = "learner"
     scored: tuple[int, int]  # the first and last step that count
@@ -31,6 +34,17 @@ class LearnerTrace(Data):
     profile: Profile | None = None
     eps: float | None = None  # these two are set for a mistake bound
     mistakes: int | None = None
+
+    @property
+    def focus(self) -> int:
+        """The index of the scored step whose error is largest beside its epsilon, a miss if there is one.
+
+        For a mistake bound it is the last step.
+        """
+        if self.eps is not None:
+            return len(self.errors) - 1
+        scored = range(self.scored[0] - 1, min(self.scored[1], len(self.errors)))
+        return max(scored, key=lambda t: (self.misses[t], self.errors[t] / (self.epsilons[t] or 1e-300), -t))
 
 
 class Moment(Data):

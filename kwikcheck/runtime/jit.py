@@ -1,6 +1,5 @@
 """The one way that hot loops are compiled."""
 
-import gc
 import io
 import os
 import pickle
@@ -18,6 +17,7 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
+from kwikcheck.runtime.garbage import uncollected
 from kwikcheck.runtime.machine_code import lazy_libraries
 from kwikcheck.runtime.surroundings import KERNEL_CACHE
 from kwikcheck.runtime.turns import turn
@@ -88,17 +88,10 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         return numba.types.Dispatcher(self._callee)
 
     def compile(self, signature: Any) -> Any:
-        """Compiling makes many objects and little garbage."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            with watchdog.watching(0):  # on a slow machine it would be taken for a hang of the subject
-                lock = self._cache.lock_for(signature) if isinstance(self._cache, _Cache) else None
-                with global_compiler_lock, lazy_libraries(self.targetctx), turn(lock):
-                    return super().compile(signature)
-        finally:
-            if was_collecting:
-                gc.enable()
+        with uncollected(), watchdog.watching(0):  # or on a slow machine it would be taken for a hang
+            lock = self._cache.lock_for(signature) if isinstance(self._cache, _Cache) else None
+            with global_compiler_lock, lazy_libraries(self.targetctx), turn(lock):
+                return super().compile(signature)
 
 
 def _compiled(function: Function, counts_references: bool, **options: Any) -> Function:

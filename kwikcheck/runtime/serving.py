@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import IO, Any
 
+from kwikcheck.runtime.garbage import uncollected
 from kwikcheck.runtime.importing import Copy
 from kwikcheck.runtime.pickling import dumps
 from kwikcheck.runtime.watchdog import watchdog
@@ -53,7 +54,8 @@ class WorkerTraceback(Exception):
 
 
 def answer_in(outcome: bytes) -> Any:
-    answer, trace = pickle.loads(outcome)
+    with uncollected():
+        answer, trace = pickle.loads(outcome)
     if trace is not None:
         raise answer from WorkerTraceback(f"\n{trace}")
     return answer

@@ -1,4 +1,5 @@
 import itertools
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -75,6 +76,14 @@ def test_sweeps_in_single_precision_lose_no_digits_at_any_scale(name, unit):
     solution = iterative.solve(mdp.with_rewards(unit * mdp.rewards), 0.9, tolerance=1e-12 * unit)
     assert solution.iterations < 15
     assert solution.values / unit == pytest.approx(truth, abs=2e-12, rel=0)
+
+
+@each_solver
+@pytest.mark.parametrize("gamma", [0.999, 0.9999])
+def test_the_error_bound_covers_the_rounding_of_row_sums(solver, gamma):
+    solution = solver(MDP([[[0.9, 0.1]], [[0.1, 0.9]]], np.ones((2, 1))), gamma)
+    truth = 1 / (1 - Fraction(gamma) * (Fraction(0.9) + Fraction(0.1)))
+    assert abs(Fraction(solution.values[0]) - truth) <= solution.error_bound
 
 
 def test_running_out_of_iterations_raises():

@@ -19,7 +19,11 @@ def new_seed(rng: random.Random) -> int:
 
 
 class OutOfTime(Exception):
-    """A run passed `Meter.run_deadline`. Its argument is the number of steps that it had made."""
+    """A run passed `Meter.run_deadline`. `reached` is how far it got, as the claim measures a run."""
+
+    def __init__(self, steps: int, reached: dict[str, int] | None = None) -> None:
+        super().__init__(steps, reached)
+        self.steps, self.reached = steps, reached or {"steps": steps}
 
 
 @dataclass

@@ -6,8 +6,8 @@ has unlucky seeds.
 
 import math
 import random
-from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from time import time
 from typing import Any, NamedTuple
@@ -60,6 +60,7 @@ class Coverage:
     finest: float = math.inf  # the smallest allowed chance of a scenario that sees rare failures
     ranges: Ranges = field(default_factory=dict)
     exhaustive: bool = False  # the strategy has no other scenarios
+    cut: dict[str, int] = field(default_factory=dict)  # the least length at which a slow run was stopped
 
     def note_scenario(self, lead: Lead[Any]) -> None:
         self.scenarios += 1
@@ -79,6 +80,10 @@ class Coverage:
             least, most = self.ranges.get(name, (low, high))
             self.ranges[name] = (min(low, least), max(high, most))
 
+    def note_cut(self, reached: Mapping[str, int]) -> None:
+        for name, length in reached.items():
+            self.cut[name] = min(max(length, 1), self.cut.get(name, 10**18))
+
     def add(self, other: "Coverage") -> None:
         self.scenarios += other.scenarios
         self.tested += other.tested
@@ -86,6 +91,7 @@ class Coverage:
         self.expected_failures += other.expected_failures
         self.finest, self.exhaustive = min(self.finest, other.finest), self.exhaustive or other.exhaustive
         self.widen(other.ranges)
+        self.note_cut(other.cut)
 
 
 class Explorer:
@@ -150,23 +156,26 @@ class Explorer:
         self._standings = dict(standings)
         if any(standing.is_calculated for standing in standings.values()):
             self._retesting_share = _RETESTING_IF_MODELLED
-        with suppress(_Convinced):
-            try:
-                for scenario in starts:
-                    self._offer(self.pilot(scenario))
-                for lead in shorter:
-                    self._offer(
-                        self.pilot(self.claim.stretched(lead.scenario, self.meter.longest, self._rng))
-                    )
-                if starts:  # their task has no limit on a run's length, so a drawn one could be very dear
-                    return
-                if self.claim.varies:
-                    self._draw_and_vary(parents)
-                else:
-                    self._let_hypothesis_climb()
-            except OutOfTime as cut:
-                if time() < self.meter.deadline:
-                    self.meter.cut_at = cut.args[0]
+        with suppress(_Convinced), self.until_out_of_time():
+            for scenario in starts:
+                self._offer(self.pilot(scenario))
+            for lead in shorter:
+                self._offer(self.pilot(self.claim.stretched(lead.scenario, self.meter.longest, self._rng)))
+            if starts:  # their task has no limit on a run's length, so a drawn one could be very dear
+                return
+            if self.claim.varies:
+                self._draw_and_vary(parents)
+            else:
+                self._let_hypothesis_climb()
+
+    @contextmanager
+    def until_out_of_time(self) -> Iterator[None]:
+        try:
+            yield
+        except OutOfTime as cut:
+            if time() < self.meter.deadline:  # the run was too slow, and did not just meet the search's end
+                self.meter.cut_at = cut.steps
+                self.coverage.note_cut(cut.reached)
 
     def _draw_and_vary(self, parents: Sequence[Lead[Any]]) -> None:
         from kwikcheck.checks.engine.drawing import examples_of
@@ -266,7 +275,7 @@ class Explorer:
 def retest(claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any]) -> tuple[Lead[Any], Coverage]:
     """In a worker: retest a lead for as long as there is hope in it, and the meter allows."""
     explorer = Explorer(claim, seed, meter)
-    with suppress(OutOfTime):
+    with explorer.until_out_of_time():
         while lead.hope > 1 and not meter.exhausted:
             lead = explorer.retest(lead)
     return lead, explorer.coverage

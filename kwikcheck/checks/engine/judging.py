@@ -20,6 +20,7 @@ from kwikcheck.checks.engine.verdict import (
     decide,
     goes_against,
     is_far_above,
+    is_too_short,
     starvation,
 )
 from kwikcheck.results.base import Verdict
@@ -120,11 +121,22 @@ def verdict_of(
         untested=why_untested if untested else None,
         suspect=goes_against([(bet.values, bet.mean)]) or goes_against(others) or shows_excess(closest),
         calculated=[*calculated, *exact],
-        starved=starved,
+        starved=_cut_short(search) or starved,
         expected_failures=coverage.expected_failures,
         more=search.statement.more,
     )
     return decide(findings)
+
+
+def _cut_short(search: Search) -> str | None:
+    for name, length in search.coverage.cut.items():
+        if is_too_short(length, search.statement.ranges.get(name, (1, 1))):
+            return (
+                f"A run was stopped at {name} = {length:,}, because it had taken a tenth of the time "
+                "allowed. It may be the slow runs that fail, so longer runs were not fairly tested. "
+                "Give a longer --budget, or one in steps, which stops no run."
+            )
+    return None
 
 
 def _is_exact(lead: Lead[Any]) -> bool:
@@ -149,6 +161,10 @@ def covered(search: Search) -> Ranges:
     if "delta" in ranges and not search.refutation:
         low, high = ranges["delta"]
         ranges["delta"] = (min(max(low, min(coverage.finest, 1 / max(coverage.runs, 1))), high), high)
+    for name in ranges.keys() & coverage.cut if not search.refutation else ():
+        # The runs that got further are the quick ones, and it may be the slow ones that fail.
+        low, high = ranges[name]
+        ranges[name] = (min(low, coverage.cut[name]), min(high, coverage.cut[name]))
     return ranges
 
 

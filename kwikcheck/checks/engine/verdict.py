@@ -67,15 +67,18 @@ def starvation(
     *, could_refute: bool, scenarios: float, longest_run: float, claimed_steps: tuple[float, float], more: str
 ) -> str | None:
     """Why the budget allowed no real search, if it did not. `scenarios` is infinite once all were tried."""
-    least, most = claimed_steps
     if not could_refute or scenarios < _FEWEST_SCENARIOS:
         return TOO_FEW_RUNS.format(more)
-    if longest_run * NEAR_END < max(least, min(most, _REAL_RUN)):
+    if is_too_short(longest_run, claimed_steps):
         return (
-            f"The claim is about runs of up to {most:,.0f} steps, but the longest run within this budget "
-            f"had only {longest_run:,.0f}. Check it with {more}."
+            f"The claim is about runs of up to {claimed_steps[1]:,.0f} steps, but the longest run within "
+            f"this budget had only {longest_run:,.0f}. Check it with {more}."
         )
     return None
+
+
+def is_too_short(length: float, claimed: tuple[float, float]) -> bool:
+    return length * NEAR_END < max(claimed[0], min(claimed[1], _REAL_RUN))
 
 
 def goes_against(samples: Sequence[tuple[ArrayLike, float]]) -> bool:

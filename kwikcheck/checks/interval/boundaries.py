@@ -36,14 +36,15 @@ def _fewest_to_miss(caller: Caller, faces: np.ndarray, stage: Stage, truth: floa
     """
 
     def misses(state: Any, n: int) -> bool:
-        return n >= stage.first and side * (caller.read(state, n)[side < 0] - truth) > 0
+        return side * (caller.read(state, n)[side < 0] - truth) > 0
 
     def evenly(count: int, n: int) -> Any:
         return caller.fed(faces[np.diff(np.arange(n + 1) * count // n)])
 
-    boundary, state, count = np.arange(stage.n + 1) + 1, caller.fed(faces[:0]), 0
+    boundary, count = np.arange(stage.n + 1) + 1, stage.first - 1  # nothing misses before the first look
     most = caller.steps + _STEPS_A_SAMPLE * stage.n
-    for n in range(1, stage.n + 1):
+    state = caller.fed(faces[np.ones(count, int)])
+    for n in range(stage.first, stage.n + 1):
         if (further := caller.extended(state, faces[1], n)) is None or caller.steps > most:
             break
         if not misses(further, n):

@@ -168,7 +168,7 @@ class Caller:
 
     def _begin(self, n: int, steps: int) -> None:
         if watchdog.beat(n) > self._deadline:
-            raise OutOfTime(max(n, self.steps))
+            raise OutOfTime(max(n, self.steps), {"n": n})
         self.steps += steps
 
     def _two_numbers(self, answer: Any, n: int) -> Ends:

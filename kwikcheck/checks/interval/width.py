@@ -23,6 +23,7 @@ from kwikcheck.runtime.budget import Budget
 FAR_WIDER = 1.5
 _SIZES = (10, 100, 1000)
 _FEWEST_TRIALS, _MOST_TRIALS, _BUDGET_SHARE = 2, 50, 0.03
+_MOST_SAMPLES = 10**6  # in the trials of one scenario
 _FEWEST_MISSES = 10  # that the closest scenario's runs may have, for its usage to be worth quoting
 
 
@@ -74,7 +75,7 @@ def _survey(claim: Any, meter: Meter, seed: int, largest: int, budget: Budget) -
     sizes = sorted({size for n in _SIZES if (size := min(max(n, least), most)) <= largest} or {largest})
     scenarios = [each for n in dict.fromkeys([least, *sizes]) for each in _ordinary(claim.space, n)]
     cost = sum(claim.problem.interface.steps(each.n) for each in scenarios)
-    count = int(min(max(budget.steps / cost, _FEWEST_TRIALS), _MOST_TRIALS))
+    count = int(max(min(budget.steps / cost, _MOST_SAMPLES / max(sizes), _MOST_TRIALS), _FEWEST_TRIALS))
     seconds = budget.seconds / len(scenarios)
     trials = [_try(Stage(claim.problem, each), seed, count, seconds, meter) for each in scenarios]
     sides = [any(_says_something(each)[side] for each in trials) for side in (0, 1)]

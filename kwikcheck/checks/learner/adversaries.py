@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kwikcheck.arrays import Floats
+from kwikcheck.arrays import Floats, pieces
 from kwikcheck.checks.learner.metrics import exceeds, tolerances
 from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.worlds.families.base import Indexes
@@ -34,10 +34,18 @@ class History:
     def sampled(self) -> Any:
         return np.bincount(list(self.samples), minlength=len(self.places)) > 0
 
-    def ratios_of(self, steps: slice) -> Floats:
-        truths, estimates = self.means[self.places[steps]], self.estimates[: len(self.places)][steps]
-        beyond = np.abs(estimates - truths) - tolerances(estimates, truths, self.stage.resolution)
-        return exceeds(self.stage.distance(np.clip(beyond, 0, 1e100)), np.array(self.epsilons[steps]))
+    def by_pieces(self, measure: Callable[[Floats, Floats], Floats]) -> Floats:
+        """A number for each step, from its estimate and its truth. All at once could take gigabytes."""
+        places, estimates = self.places, self.estimates[: len(self.places)]
+        cuts = pieces(len(places), estimates.shape[1])
+        return np.concatenate([measure(estimates[cut], self.means[places[cut]]) for cut in cuts])
+
+    def ratios_so_far(self) -> Floats:
+        def error(estimates: Floats, truths: Floats) -> Floats:
+            beyond = np.abs(estimates - truths) - tolerances(estimates, truths, self.stage.resolution)
+            return self.stage.distance(np.clip(beyond, 0, 1e100))
+
+        return exceeds(self.by_pieces(error), np.array(self.epsilons))
 
     def residuals(self, steps: list[int]) -> tuple[Indexes, Floats]:
         """The inputs of these steps, and each sample less its mean, or 0 if a sample is no such thing."""
@@ -51,11 +59,15 @@ def _furthest_samples(history: History) -> int:
     stage, world = history.stage, history.stage.world
     if not history.samples:
         return len(world) - 1
-    places, residuals = history.residuals(list(history.samples))
-    own = world.actions[places] == world.actions[-1]
+    steps, sums, counts = list(history.samples), np.zeros(world.means.shape), np.zeros(len(world))
+    for piece in pieces(len(steps), world.means.shape[1]):
+        places, residuals = history.residuals(steps[piece])
+        np.add.at(sums, places, residuals)
+        np.add.at(counts, places, 1)
+    own = world.actions == world.actions[-1]
     if (
-        len(set(places[own].tolist())) > 1
-        and (state := stage.family.aim(world, places[own], residuals[own])) is not None
+        np.count_nonzero(own * counts) > 1
+        and (state := stage.family.aim(world, own * counts, own[:, None] * sums)) is not None
     ):
         history.states.append(state)
         history.actions.append(history.actions[-1])
@@ -63,10 +75,10 @@ def _furthest_samples(history: History) -> int:
             [world.means, stage.family.truth_at(world, state[None], world.actions[-1:])]
         )
         return len(world)
-    sums = np.zeros(world.means.shape)
-    np.add.at(sums, stage.first_equal[places], residuals)
-    counts = np.maximum(np.bincount(stage.first_equal[places], minlength=len(world)), 1)
-    return int(np.argmax(stage.distance.norm(sums / np.sqrt(counts)[:, None])))
+    merged = np.zeros(sums.shape)
+    np.add.at(merged, stage.first_equal, sums)
+    deviations = np.sqrt(np.maximum(np.bincount(stage.first_equal, counts, len(world)), 1))
+    return int(np.argmax(stage.distance.norm(merged / deviations[:, None])))
 
 
 def _as_planned_until(last: Callable[[History], int]) -> Callable[[History], Iterator[int]]:
@@ -83,7 +95,7 @@ def _worst_answer(history: History) -> int:
     if not history.places:
         return 0
     latest = list({place: step for step, place in enumerate(history.places)}.values())
-    return history.places[latest[int(history.ratios_of(slice(None))[latest].argmax())]]
+    return history.places[latest[int(history.ratios_so_far()[latest].argmax())]]
 
 
 def _is_off(history: History, step: int, earlier: int) -> bool:

@@ -142,7 +142,11 @@ class Run(History):
     @cached_property
     def ratios(self) -> Floats:
         """Error over epsilon, with rounding taken off: above 1 is a miss."""
-        return self.ratios_of(slice(None))
+        return self.ratios_so_far()
+
+    @property
+    def errors(self) -> Floats:
+        return self.by_pieces(lambda estimates, truths: self.stage.distance(estimates - truths))
 
     @cached_property
     def informative(self) -> Any:
@@ -151,9 +155,11 @@ class Run(History):
 
     def smooth_ratios(self) -> Floats:
         """As `ratios`, but an error that rounding could explain still shows its size."""
-        truths, distance = self.means[self.places], self.stage.distance
-        room = distance(0 * truths + tolerances(self.estimates, truths, self.stage.resolution))
-        smooth = exceeds(distance(self.estimates - truths), np.array(self.epsilons) + room)
+        distance, resolution = self.stage.distance, self.stage.resolution
+        room = self.by_pieces(
+            lambda ours, truths: distance(0 * truths + tolerances(ours, truths, resolution))
+        )
+        smooth = exceeds(self.errors, np.array(self.epsilons) + room)
         return np.where(self.ratios > 1, self.ratios, np.minimum(smooth, 1))
 
     def weights(self, steps: Indexes) -> Floats:

@@ -13,12 +13,14 @@ from kwikcheck.checks.learner.stage import Stage
 from kwikcheck.results.check import Witness
 from kwikcheck.results.encoding import plain
 from kwikcheck.results.traces import LearnerTrace, Profile
+from kwikcheck.runtime.garbage import uncollected
 from kwikcheck.words import series
 from kwikcheck.worlds.families.base import Indexes, World, numbers
 from kwikcheck.worlds.families.continuous import Continuous
 
 _INPUTS_LISTED, _TRUTHS_LISTED = 5, 3
 _PROFILE_POINTS = 401
+_MOST_NUMBERS, _FEWEST_KEPT = 10**6, 200  # in the estimates of a trace; and steps, enough for its figure
 _TIMES = {1: "once", 2: "twice"}
 _MIXED = {
     "cycle": "These visits are spread evenly among one another.",
@@ -26,27 +28,33 @@ _MIXED = {
 }
 
 
+@uncollected()
 def record(run: Run, event: str, eps: float | None = None, mistakes: int | None = None) -> Witness:
     stage, scenario = run.stage, run.stage.scenario
-    truths, abstained, steps = run.means[run.places], set(run.abstained), range(len(run.places))
+    truths, abstained, steps = run.means.tolist(), set(run.abstained), range(len(run.places))
     columns = {
         "states": [run.states[place] for place in run.places],
         "actions": [run.actions[place] for place in run.places],
         "deltas": [stage.told["delta"] if step < scenario.switch else scenario.delta for step in steps],
-        "truths": truths,
-        "estimates": [None if step in abstained else row for step, row in enumerate(run.estimates.tolist())],
         "samples": [run.samples.get(step) for step in steps],
         "epsilons": run.epsilons,
-        "errors": stage.distance(run.estimates - truths),
+        "errors": run.errors,
         "misses": run.ratios > 1,
     }
     trace = LearnerTrace(
         **plain(columns),
+        truths=[],
+        estimates=[],
         scored=(scenario.first + 1, scenario.length),
         profile=_profile(stage, run.actions[run.places[-1]]),
         eps=eps,
         mistakes=mistakes,
     )
+    kept, focus = max(_MOST_NUMBERS // run.estimates.shape[1], _FEWEST_KEPT), trace.focus
+    for step, place in enumerate(run.places):
+        is_kept = len(steps) <= kept or focus - kept < step <= focus
+        trace.truths.append(truths[place] if is_kept else [])
+        trace.estimates.append(None if step in abstained else run.estimates[step].tolist() if is_kept else [])
     family, missed = stage.family, trace.misses[-1]
     caution = family.caution(stage.world, run.places[-1]) if missed and isinstance(family, Simulated) else ""
     return Witness(

@@ -26,7 +26,7 @@ def learner_run(witness: Witness, trace: LearnerTrace, options: Mapping[str, Any
     if trace.eps is not None and witness.bound is not None:
         abstains = options.get("protocol") == "kwik"
         return _mistakes(trace, trace.eps, witness.bound, abstains, listed)
-    seen = _Seen(trace, _focus(trace))
+    seen = _Seen(trace, trace.focus)
     family, metric = options.get("family", ""), options.get("metric", "")
     tables: Blocks = [*_answer(seen), _coordinates(seen), _inputs(seen), _steps(seen)]
     return [
@@ -34,13 +34,6 @@ def learner_run(witness: Witness, trace: LearnerTrace, options: Mapping[str, Any
         picture(trace, seen.focus, family, metric, witness.spec.get("noise_sd")),
         error_against_epsilon(trace.errors, trace.epsilons, trace.misses, scored=trace.scored),
     ]
-
-
-def _focus(trace: LearnerTrace) -> int:
-    """The index of the scored step whose error is largest beside its epsilon, a miss if there is one."""
-    first, last = trace.scored
-    scored = range(first - 1, min(last, len(trace.errors)))
-    return max(scored, key=lambda t: (trace.misses[t], trace.errors[t] / (trace.epsilons[t] or 1e-300), -t))
 
 
 class _Seen:
@@ -54,7 +47,7 @@ class _Seen:
         self.here = visits[repr(trace.states[focus]), trace.actions[focus]]
         self.others = sorted((steps for steps in visits.values() if steps is not self.here), key=self._rank)
         self.has_actions = any(trace.actions[: focus + 1])
-        size = max(map(abs, trace.truths[focus]))
+        size = max(map(abs, trace.truths[focus]), default=0)
         self.digits = _digits_to_show(trace.errors[focus] * trace.misses[focus], size)
         gaps = [gap for steps in self.others if (gap := self.distance(steps))]
         self.state_digits = _digits_to_show(min(gaps, default=0), 1)
@@ -93,7 +86,9 @@ class _Seen:
         return {"state": shown, "action": str(self.trace.actions[t]) * self.has_actions}
 
     def output(self, values: list[float] | None, absent: str = "") -> str:
-        return absent if values is None else _vector(values, self.digits, _COORDINATES)
+        if values is None:
+            return absent
+        return _vector(values, self.digits, _COORDINATES) if values else "not kept"
 
 
 def _is_vector(value: Any, length: int | None = None) -> bool:

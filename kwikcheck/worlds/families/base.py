@@ -149,8 +149,11 @@ class Family(ABC):
         """Legal worlds that may make Σ weights[i]·truth[i] largest or smallest, output by output."""
         return []
 
-    def aim(self, world: World, places: Indexes, residuals: Floats) -> Floats | None:
-        """A new state at which these samples mislead most, if the family knows of one."""
+    def aim(self, world: World, counts: Floats, residuals: Floats) -> Floats | None:
+        """A new state at which the samples mislead most, if the family knows of one.
+
+        Each input has its number of samples, and the sum of their residuals.
+        """
         return None
 
     def everywhere(self, world: World, most: int, rng: np.random.Generator) -> World:

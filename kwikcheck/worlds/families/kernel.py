@@ -112,13 +112,13 @@ class Linear(_Kernel):
         lengths = world.spec["norm_bound"] * np.linalg.norm(world.states, axis=1)
         return np.outer(lengths, np.eye(1, world.spec["out_dim"]))
 
-    def aim(self, world: World, places: Indexes, residuals: Floats) -> Floats | None:
+    def aim(self, world: World, counts: Floats, residuals: Floats) -> Floats | None:
         """The state at which least squares is furthest off, in units of its own deviation."""
         # Once inputs are dropped, the weights that are left may describe another function than the means do.
         if np.abs(self.legal_means(world) - world.means).max() > _ROUNDING * world.spec["norm_bound"]:
             return None
-        states = world.states[places]
-        root = np.linalg.cholesky(states.T @ states + np.eye(states.shape[1]))
+        states = world.states
+        root = np.linalg.cholesky(counts * states.T @ states + np.eye(states.shape[1]))
         worst = root @ np.linalg.svd(np.linalg.solve(root, states.T @ residuals))[0][:, 0]
         return np.asarray(_INSIDE * worst / np.linalg.norm(worst))
 

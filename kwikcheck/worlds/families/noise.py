@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.arrays import Floats
+from kwikcheck.arrays import Floats, pieces
 
 Mask = NDArray[np.bool_]
 
@@ -142,12 +142,13 @@ class Tilt:
     def weights(self, draws: NDArray[Any], seen: Mask, steps: NDArray[np.intp]) -> Floats:
         """For each of `steps`, the likelihood ratio of the tilted draws that were seen before it."""
         used = np.flatnonzero(seen[self.steps[self.steps < len(seen)]])
-        sums = np.zeros((len(used) + 1, self._theta.shape[1]))
-        np.cumsum(self._noise.statistics(draws[used]), axis=0, out=sums[1:])
         before = self.steps[used].searchsorted(steps)
-        ratios = np.empty(len(steps))
-        for start in range(0, len(steps), 2048):  # in pieces, to bound the memory
-            piece = before[start : start + 2048]
-            exponents = sums[piece] @ self._theta.T - piece[:, None] * self._psi
-            ratios[start : start + 2048] = np.exp(np.minimum(exponents, 700)).sum(axis=1) / len(self._psi)
-        return 1 / (UNTILTED_SHARE + (1 - UNTILTED_SHARE) * ratios)
+        is_wanted = np.bincount(before, minlength=len(used) + 1)
+        ratios, sums = np.empty(len(is_wanted)), np.zeros((1, self._theta.shape[1]))  # by the number of draws
+        for piece in pieces(len(ratios), max(self._theta.shape)):
+            sums = np.concatenate([sums[-1:], self._noise.statistics(draws[used[piece]])]).cumsum(axis=0)
+            rows = is_wanted[piece].nonzero()[0]
+            counts = piece.start + rows
+            exponents = sums[rows] @ self._theta.T - counts[:, None] * self._psi
+            ratios[counts] = np.exp(np.minimum(exponents, 700)).sum(axis=1) / len(self._psi)
+        return 1 / (UNTILTED_SHARE + (1 - UNTILTED_SHARE) * ratios[before])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kwikcheck.arrays import Floats
+from kwikcheck.arrays import Floats, pieces
 from kwikcheck.worlds.families.base import (
     Coin,
     Indexes,
@@ -126,9 +126,9 @@ class Tabular(Pairs):
 
     def draw(self, world: World, places: Indexes, rng: np.random.Generator) -> Labels:
         edges = np.cumsum(world.means, axis=1)
-        return np.asarray(
-            (edges[places] <= (rng.random(len(places)) * edges[places, -1])[:, None]).sum(axis=1)
-        )
+        levels = rng.random(len(places)) * edges[places, -1]
+        cuts = pieces(len(places), edges.shape[1])
+        return np.concatenate([(edges[places[cut]] <= levels[cut, None]).sum(axis=1) for cut in cuts])
 
     def noise(self, world: World, place: int) -> Categorical | None:
         return Categorical(world.means[place]) if world.means[place].max() < 1 else None

@@ -9,6 +9,7 @@ import pytest
 from scipy import special
 
 import kwikcheck
+from kwikcheck.checks.interval.calling import Caller
 from tests.checks.interval.quickly import check
 from tests.galleries.intervals import fixed_n, sequences
 
@@ -159,3 +160,10 @@ def test_a_sampler_that_breaks_its_contract_is_an_error():
 def test_a_run_of_one_length_is_read_at_every_n_up_to_it():
     result = check(sequences.normal_mixture, settings={"n": 8}, budget=2500)
     assert result.options["settings"]["n"] == [1, 8]
+
+
+def test_a_function_is_not_followed_through_the_samples_before_its_first_look(monkeypatch):
+    looks, extended = [], Caller.extended
+    monkeypatch.setattr(Caller, "extended", lambda *given: looks.append(given[-1]) or extended(*given))
+    check(exact, data="bernoulli", scope="run", settings={"n": (300, 320)}, budget=20_000, shrink=False)
+    assert min(looks) == 300

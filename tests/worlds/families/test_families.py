@@ -273,7 +273,7 @@ def test_a_made_up_input_lies_on_the_linear_map_of_the_others_even_when_some_wer
     wanted = rng.standard_normal((12, 2)) * np.append(1e-6, np.ones(11))[:, None]
     whole = family.legal(replace(whole, states=rng.random((12, 2)) / 2, wanted=wanted, strength=1.0))
     for world in (whole, whole.take(slice(1, None))):
-        state = family.aim(world, np.arange(len(world)), rng.standard_normal(world.means.shape))
+        state = family.aim(world, np.ones(len(world)), rng.standard_normal(world.means.shape))
         assert state is not None or world is not whole
         if state is not None:
             matrix = np.linalg.lstsq(world.states, world.means)[0]
