@@ -23,6 +23,11 @@ _CONFIRMING_SHARE = 0.4  # of the allowance: the most that a simpler scenario ma
 _LEVELS = 99  # Hypothesis draws a level for each aspect; all but the lowest few leave that aspect as it is
 
 
+def _extent(lead: Lead[Any]) -> tuple[float, float]:
+    """Its size, and then its whole settings, such as the number of states."""
+    return lead.size, sum(value for value in lead.covered.values() if type(value) is int)
+
+
 class _Shrinker:
     def __init__(self, claim: Property[Any], meter: Meter, seed: int, lead: Lead[Any]) -> None:
         self.claim, self.meter, self.seed, self.found = claim, meter, seed, [lead]
@@ -148,9 +153,9 @@ class _Shrinker:
         drive(st.tuples(*[st.integers(0, _LEVELS)] * len(aspects)), test, self.seed, _LEVELS)
 
     def edit_while_smaller(self) -> None:
-        size = math.inf
-        while self.simplest.size < size and not self.meter.exhausted:
-            size = self.simplest.size
+        extent = (math.inf, math.inf)
+        while _extent(self.simplest) < extent and not self.meter.exhausted:
+            extent = _extent(self.simplest)
             if aspects := [edits for edits in self.claim.simplifications(self.simplest.scenario) if edits]:
                 self.by_edits(aspects)
 
@@ -163,11 +168,12 @@ def shrink(
     with suppress(OutOfTime):
         if lead.origin:
             shrinker.within_strategy(lead.origin)
-        meter.allowance = allowance * (_EDITING_SHARE if claim.varies and lead.size > READABLE else 1)
-        shrinker.edit_while_smaller()
-        meter.allowance = allowance
-        if claim.varies and shrinker.simplest.size > READABLE:
-            shrinker.by_variation(small, (1 - _EDITING_SHARE) * allowance)
-            meter.allowance = min(meter.spent + _EDITING_SHARE * allowance, allowance)
+        if claim.varies and lead.size > READABLE:
+            meter.allowance = _EDITING_SHARE * allowance
             shrinker.edit_while_smaller()
+            meter.allowance = allowance
+            if shrinker.simplest.size > READABLE:
+                shrinker.by_variation(small, (1 - _EDITING_SHARE) * allowance)
+            meter.allowance = min(meter.spent + _EDITING_SHARE * allowance, allowance)
+        shrinker.edit_while_smaller()
     return shrinker.found[1:]

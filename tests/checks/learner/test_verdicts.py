@@ -200,6 +200,18 @@ def test_the_demos_witness_is_short_enough_to_follow_by_hand():
     assert witness.steps <= 25 and "adaptive" in witness.description
 
 
+def test_a_witness_that_is_already_short_goes_on_to_lose_states():
+    class NoStatesInEpsilon(Counts):
+        def predict(self, state, action, delta):
+            counts = self.counts[state, action]
+            n = max(counts.sum(), 1)
+            return counts / n, np.sqrt(2 * np.log(2 / delta) / n)
+
+    # One sample of a uniform distribution is off by 2 − 2/S, which passes √(2 ln 4) from S = 6.
+    witness = kwikcheck.check(NoStatesInEpsilon, family="tabular", budget=1_000_000).smallest
+    assert witness.steps == 2 and "n_states = 6 " in witness.description
+
+
 def test_a_slow_learner_is_not_passed_on_a_few_steps():
     class Slow(tabular.Weissman):
         def update(self, state, action, next_state):
