@@ -111,7 +111,7 @@ def verdict_of(
     starved = starvation(
         could_refute=bool(coverage.tested) and len(bet.values) >= betting.runs_needed(bet.mean, bet.alpha),
         scenarios=math.inf if coverage.exhaustive else coverage.scenarios,
-        longest_run=coverage.ranges.get("steps", (1, 1))[1],
+        longest_run=search.longest_run,
         claimed_steps=search.statement.ranges.get("steps", (1, 1)),
         more=search.statement.more,
     )

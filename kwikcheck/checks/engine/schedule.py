@@ -17,7 +17,7 @@ from kwikcheck.checks.engine.budget import Meter, new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, run_batch
 from kwikcheck.checks.engine.exploring import explore, retest
 from kwikcheck.checks.engine.property import Lead
-from kwikcheck.checks.engine.search import Search, fewest_runs
+from kwikcheck.checks.engine.search import CLOSING_OVERRUN, Search, fewest_runs
 from kwikcheck.checks.engine.session import Session, Task
 from kwikcheck.checks.engine.shrinking import READABLE, shrink
 
@@ -42,8 +42,7 @@ _SHRINKING_WAIT = 0.12  # a share of `Session.wait`
 _WITHIN_STRATEGY_FACTOR = 8  # a user's strategy has far more to try than a few edits
 _UNREADABLE_FACTOR = 4  # a long witness is worth more effort
 _SIMPLER_TRIED = 4
-_CLOSING_BATCHES, _LOOSE_PILOTS = 12, 3
-_CLOSING_OVERRUN = 3  # times its allowance, to reach the fewest runs that a pass takes
+_CLOSING_BATCHES, _CLOSING_PILOTS = 12, 3
 _HEADROOM = 1.5  # on an estimate of work
 
 
@@ -199,14 +198,17 @@ def _close(session: Session, search: Search, allowance: float, end: float) -> No
     """
     if not (lead := search.closest_lead(allowance, session.options.alpha)):
         return
+    if lead.tested and search.lacks_long_runs:
+        meter = session.meter(allowance=0, longest=allowance / _CLOSING_PILOTS)
+        session.perform([_exploring(session, search, meter, (), [lead] * _CLOSING_PILOTS)])
     loose = search.claim.loosened(lead.scenario) if lead.tested else None
     if loose and search.runs_for_power(lead) * lead.run_cost > allowance:
-        session.perform([_exploring(session, search, session.meter(allowance=0), [loose] * _LOOSE_PILOTS)])
+        session.perform([_exploring(session, search, session.meter(allowance=0), [loose] * _CLOSING_PILOTS)])
         lead = search.closest_lead(allowance, session.options.alpha) or lead
     bet = search.closest = Confirmation(lead, new_seed(session.rng))
     needed: float = fewest_runs(lead, session.options.alpha) if lead.tested else 1
-    if (for_power := search.runs_for_power(lead)) * lead.run_cost < _CLOSING_OVERRUN * allowance:
-        needed = max(needed, for_power + 1)
+    if search.can_pay_for_power(lead, allowance):
+        needed = max(needed, search.runs_for_power(lead) + 1)
 
     def measure(runs: float, work: float) -> None:
         def go_on() -> bool:
@@ -215,7 +217,7 @@ def _close(session: Session, search: Search, allowance: float, end: float) -> No
 
         confirm(session, search, bet, go_on, allowance / _CLOSING_BATCHES)
 
-    measure(needed, _CLOSING_OVERRUN * allowance)
+    measure(needed, CLOSING_OVERRUN * allowance)
     # A calculated excess forbids a pass, so it must meet fresh runs. A random subject can fool the probes.
     calculated = [each for each in search.suspects if each.promise.calculated and not each.ordered]
     for each in sorted(search.bets + calculated, key=Confirmation.cost_to_refute):

@@ -11,6 +11,7 @@ from kwikcheck.checks.engine.budget import new_seed
 from kwikcheck.checks.engine.confirmation import Confirmation, Promise
 from kwikcheck.checks.engine.exploring import Coverage, Standing
 from kwikcheck.checks.engine.property import Lead, Property, Statement
+from kwikcheck.checks.engine.verdict import is_too_short
 
 _PARENTS = 4  # for each task
 _RANK_OFFSET, _GREED = 2, 1.4
@@ -23,6 +24,7 @@ _MOST_SUSPECTS = 60
 _TIE_BREAK = 1e-9  # where no run uses any of the claim, one that is drawn to be unlucky tells the most
 _HOPEFUL_FACTOR = 4  # a bet is taken to cost at most so many times the hopeful guess
 _FEWEST_RETESTED, _MOST_HOPE = 8, 100
+CLOSING_OVERRUN = 3  # times its allowance, to reach the fewest runs that a pass takes
 _SMALLEST_ALPHA_SHARE = 1e-4  # what a late bet may be left with
 
 
@@ -149,12 +151,24 @@ class Search:
             return min(lead.usage, 2) * (1 - doubt) + _TIE_BREAK * (lead.sampling != "plain")
 
         affordable = [lead for lead in leads if 2 * least_cost(lead) <= allowance]
-        decisive = [lead for lead in affordable if self.runs_for_power(lead) * lead.run_cost <= 2 * allowance]
+        decisive = [lead for lead in affordable if self.can_pay_for_power(lead, allowance)]
         return max(decisive or affordable, key=sure_usage, default=min(leads, key=least_cost, default=None))
+
+    @property
+    def longest_run(self) -> float:
+        """Of those that could have failed."""
+        return self.coverage.ranges.get("steps", (1, 1))[1]
+
+    @property
+    def lacks_long_runs(self) -> bool:
+        return is_too_short(self.longest_run, self.statement.ranges.get("steps", (1, 1)))
 
     def runs_for_power(self, lead: Lead[Any]) -> float:
         """How many more of it would make one failure expected among all the runs, as a pass requires."""
         return max(1 - self.coverage.expected_failures, 0) / lead.failures_expected
+
+    def can_pay_for_power(self, lead: Lead[Any], allowance: float) -> bool:
+        return self.runs_for_power(lead) * lead.run_cost < CLOSING_OVERRUN * allowance
 
     @property
     def worst_calculated(self) -> Lead[Any] | None:

@@ -64,6 +64,9 @@ class Coverage(Property[Scenario]):
     def vary(self, scenario: Scenario, rng: np.random.Generator) -> Scenario:
         return self.space.vary(scenario, rng)
 
+    def loosened(self, scenario: Scenario) -> Scenario:
+        return replace(scenario, delta=self.problem.claim.deltas[1], method="plain", model=None)
+
     def stretched(self, scenario: Scenario, longest: int, rng: np.random.Generator) -> Scenario:
         return self.space.stretched(scenario, self._largest_n(longest), rng)
 

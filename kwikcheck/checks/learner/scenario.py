@@ -62,8 +62,9 @@ class Scenario:
         if total <= length:
             return self
         kept = self.take(slice(-int(length), None)) if len(self.counts) > length else self
-        spare = kept.counts - 1
-        counts = 1 + (spare * ((length - len(spare)) / max(spare.sum(), length - len(spare), 1))).astype(int)
+        # Running totals are rounded, since rounding each count down could lose half of the length.
+        spare, room = np.cumsum(kept.counts - 1), int(length) - len(kept.counts)
+        counts = 1 + np.diff(spare * room // max(spare[-1], room, 1), prepend=0)
         told = int(counts.sum()) if self.steps == total else self.steps
         return replace(kept, counts=counts, steps=told)
 

@@ -12,8 +12,10 @@ from kwikcheck.checks.engine.in_process import ThisProcess
 from kwikcheck.checks.engine.session import Options
 from kwikcheck.checks.learner import witness
 from kwikcheck.checks.learner.check import LearnerCheck
+from kwikcheck.checks.learner.scenario import Scenario
 from kwikcheck.reports.layouts.learner_run import learner_run
 from kwikcheck.runtime.subject import locate
+from kwikcheck.worlds.families.base import World
 
 
 class Counts:
@@ -96,3 +98,12 @@ def test_a_huge_trace_keeps_what_its_report_draws(monkeypatch):
     assert [trace.estimates[step] for step in kept] == [whole.estimates[step] for step in kept]
     assert (trace.errors, trace.focus) == (whole.errors, whole.focus)
     assert "not kept" in repr(learner_run(thinned, trace, {"family": "tabular"}, listed=True))
+
+
+@pytest.mark.parametrize("counts", [[2] * 78, [1, 500, 3, 7], [3] * 150])
+def test_a_shortened_plan_has_just_the_length_asked_for(counts):
+    counts = np.array(counts)
+    world = World({}, np.arange(len(counts)), np.zeros(len(counts), int), np.ones((len(counts), 1)))
+    shortened = Scenario(world, counts, int(counts.sum()), 0.1).shortened(100)
+    assert shortened.length == shortened.steps == 100
+    assert (shortened.counts >= 1).all() and (shortened.counts <= counts[-100:]).all()
