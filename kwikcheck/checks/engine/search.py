@@ -17,7 +17,8 @@ _PARENTS = 4  # for each task
 _RANK_OFFSET, _GREED = 2, 1.4
 _APART_WEIGHT = 0.5
 _STRETCHING_CHANCE = 0.25  # but the last band always stretches a lead, so that the longest runs are tried
-_SELDOM_TESTED = 1 / 6  # if no more of the scenarios could have failed, the runs are probably too short
+# If no more of the scenarios could have failed, by share and by number, the runs are probably too short.
+_SELDOM_TESTED, _FEW_TESTED = 1 / 6, 5
 _TIGHTNESS_POWER = 8
 _PATIENCE = 25  # variations of a lead, after which it is half as likely to be varied again
 _MOST_SUSPECTS = 60
@@ -70,7 +71,8 @@ class Search:
         totals = [sum(weight for _, weight in each) for each in weighted.values()]
         in_turn = self.tasks % 2 or not sum(totals)
         band = bands[self.tasks // 2 % len(bands)] if in_turn else rng.choices(list(weighted), totals)[0]
-        if self.coverage.tested <= _SELDOM_TESTED * self.coverage.scenarios and self.tasks > len(bands):
+        too_few = min(_SELDOM_TESTED * self.coverage.scenarios, _FEW_TESTED)
+        if self.coverage.tested <= too_few and self.tasks > len(bands):
             band = bands[-1]
         own = [lead for lead, _ in weighted[band]]
         weights = [
