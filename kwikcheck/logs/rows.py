@@ -72,12 +72,11 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     file = Path(path)
     table = read_table(file)
     measured, columns = _read(table)
+    (run, runs), (step, steps) = (_ranked(table, key, columns.pop(key, None)) for key in ("run", "step"))
     columns["epsilon"][columns["epsilon"] >= _AS_GOOD_AS_INFINITE] = np.inf
     _validate(file, columns)
     precisions = {
-        name: Precision() if exact else _precision(table, name, column)
-        for name, column in columns.items()
-        if name not in ("run", "step")
+        name: Precision() if exact else _precision(table, name, column) for name, column in columns.items()
     }
     del table
     sources = [(columns[name], precisions[name]) for name in _COLUMNS[measured][3:]]
@@ -86,8 +85,6 @@ def read_log(path: str | os.PathLike[str], exact: bool) -> Log:
     misses = find_misses(columns["error"], columns["epsilon"], precisions["epsilon"], sources)
     del sources
     np.nan_to_num(columns["error"], copy=False, posinf=np.inf)  # abstentions
-    run, runs = _ranks(columns.pop("run"))
-    step, steps = _ranks(columns.pop("step"))
     row = _order(file, step.astype(np.int64) * len(runs) + run)
     error, epsilon = columns.pop("error")[row], columns.pop("epsilon")[row]
     delta = columns.pop("delta")[row] if "delta" in columns else None
@@ -104,8 +101,8 @@ def _precision(table: Table, name: str, column: Floats) -> Precision:
     return Precision.of(column, lambda row: table.cell(row, _column(table, name)))
 
 
-def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
-    """Runs and steps are read as numbers where they can be, which is quicker, and otherwise as labels."""
+def _read(table: Table) -> tuple[Measured, dict[str, Floats]]:
+    """Runs and steps are among the columns only where they are numbers, which are quicker than labels."""
     measured = _measured(table)
     keys = [
         key
@@ -123,13 +120,27 @@ def _read(table: Table) -> tuple[Measured, dict[str, NDArray[Any]]]:
         )
 
     try:
-        columns = numbers(values + keys)
+        return measured, numbers(values + keys)
     except UsageError:  # perhaps only the first run's label was a number
-        columns = numbers(values + [key for key in keys if key == "step"])
-    if "run" in columns and not _are_exact(columns["run"]):
-        del columns["run"]
-    labels = {key: table.labels(_column(table, key)) for key in ("run", "step") if key not in columns}
-    return measured, columns | labels
+        return measured, numbers(values + [key for key in keys if key == "step"])
+
+
+def _ranked(table: Table, key: str, numbers: Floats | None) -> tuple[Ranks, NDArray[Any]]:
+    """Each row's rank, and the label of each rank."""
+    labels = table.labels(_column(table, key)) if numbers is None else numbers
+    distinct = _distinct(labels)
+    if numbers is not None:
+        are_exact = _are_exact(distinct)
+        if key == "run" and not are_exact:
+            return _ranked(table, key, None)
+        if are_exact and distinct[-1] - distinct[0] + 1 == len(distinct):  # no gaps, so nothing to look up
+            return np.subtract(numbers, distinct[0], out=numbers).astype(np.int32), distinct
+    return np.searchsorted(distinct, labels).astype(np.int32), distinct
+
+
+def _distinct(labels: NDArray[Any]) -> NDArray[Any]:
+    ascending = np.sort(labels)
+    return np.compress(np.append(True, ascending[1:] != ascending[:-1]), ascending)
 
 
 def _are_exact(labels: Floats) -> bool:
@@ -160,14 +171,12 @@ def _cell(file: Path, row: int, name: str) -> str:
     return table.cell(row, _column(table, name))
 
 
-def _ranks(labels: NDArray[Any]) -> tuple[Ranks, NDArray[Any]]:
-    ascending = np.sort(labels)
-    distinct = ascending[np.append(True, ascending[1:] != ascending[:-1])]
-    del ascending
-    return np.searchsorted(distinct, labels).astype(np.int32), distinct
-
-
 def _order(file: Path, keys: NDArray[np.int64]) -> Ranks:
+    if keys.max() < len(keys):  # every run has every step, unless one is repeated, so a key is a row's place
+        order = np.full(len(keys), -1, np.int32)
+        order[keys] = np.arange(len(keys), dtype=np.int32)
+        if order.min() >= 0:
+            return order
     order = keys.argsort().astype(np.int32)
     keys.sort()
     repeats = np.flatnonzero(keys[1:] == keys[:-1])

@@ -201,7 +201,7 @@ class Trial:
         scores = self._scores(self.sure)
         distinct = np.unique(scores.score)
         lowest = 1 / self.standard.delta_precision.ceiling(1 / distinct)  # δ may have been rounded down
-        np.take(lowest, np.searchsorted(distinct, scores.score), out=scores.score)
+        scores.score[:] = lowest if len(lowest) == 1 else lowest[np.searchsorted(distinct, scores.score)]
         return scores
 
     def _among(self, runs: Flags) -> "Trial":
