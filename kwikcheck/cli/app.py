@@ -1,5 +1,6 @@
 """The `kwikcheck` command. Each module in commands/ is one subcommand, and its `command` the handler."""
 
+import gc
 import pkgutil
 import sys
 import traceback
@@ -11,6 +12,8 @@ from kwikcheck.cli import commands
 from kwikcheck.cli.options import checking_outputs
 from kwikcheck.cli.streams import prepare_streams
 from kwikcheck.errors import UsageError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's own 700 has it scan the imports again and again
 
 app = typer.Typer(
     help="Test guarantees in reinforcement-learning theory. Run kwikcheck COMMAND --help for a command's "
@@ -28,6 +31,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     prepare_streams()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app()
     except (UsageError, OSError) as error:  # such as a full disk
@@ -36,3 +40,5 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(2)  # Python's own code would be 1, which means "refuted"
+    finally:
+        gc.freeze()  # or Python spends a tenth of a second on collecting as it exits
