@@ -139,6 +139,7 @@ def _ranked(table: Table, key: str, numbers: Floats | None) -> tuple[Ranks, NDAr
 
 
 def _distinct(labels: NDArray[Any]) -> NDArray[Any]:
+    """np.unique hashes integers, which for millions of distinct codes is far slower than sorting."""
     ascending = np.sort(labels)
     return np.compress(np.append(True, ascending[1:] != ascending[:-1]), ascending)
 

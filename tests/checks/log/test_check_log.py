@@ -17,15 +17,6 @@ from kwikcheck.errors import UsageError
 HEADER = "run,step,error,epsilon"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="log.csv"):
-        (tmp_path / name).write_text(text, encoding="utf-8", newline="")
-        return tmp_path / name
-
-    return write
-
-
 def csv_of(errors, epsilons=0.5, logged=True, step_label=str):
     errors, epsilons, logged = np.broadcast_arrays(np.asarray(errors, float), epsilons, logged)
     lines = [f"{r},{step_label(t + 1)},{errors[r, t]},{epsilons[r, t]}" for r, t in np.argwhere(logged)]
